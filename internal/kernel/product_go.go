@@ -15,33 +15,27 @@ func (t *productTable[T]) setPlain() {
 	for i := range t.families {
 		f := &t.families[i]
 		if kind := family(i); kind == rowBroadcast || kind == rowDot {
-			f.setShape(1, 4, 1)
+			f.set(plainTiles[T], 1, 4, 1)
 		} else {
-			f.setShape(3, plainCols, 1)
-		}
-		for rows := range f.rows {
-			for cols := range f.cols {
-				f.tiles[rows][cols][0] = plainTile[T](rows+1, cols+1)
-			}
+			f.set(plainTiles[T], 3, plainCols, 1)
 		}
 	}
 }
 
-func plainTile[T Float](rows, cols int) tile[T] {
-	return func(c, a, b *T, args *tileArgs) {
-		for down := range args.down {
-			for across := range args.across {
-				c, a, b := ahead(c, down*rows*args.cRow+across*cols), ahead(a, down*args.aNext), ahead(b, across*args.bNext)
-				switch {
-				case rows == 3 && cols == 2:
-					plain3x2(c, a, b, args)
-				case cols == 4:
-					plain1x4(c, a, b, args)
-				default:
-					for i := range rows {
-						for j := range cols {
-							plain1x1(ahead(c, i*args.cRow+j), ahead(a, i*args.aRow), ahead(b, j*args.bCol), args)
-						}
+func plainTiles[T Float](c, a, b *T, args *tileArgs) {
+	rows, cols := args.rows, args.units
+	for down := range args.down {
+		for across := range args.across {
+			c, a, b := ahead(c, down*rows*args.cRow+across*cols), ahead(a, down*args.aNext), ahead(b, across*args.bNext)
+			switch {
+			case rows == 3 && cols == 2:
+				plain3x2(c, a, b, args)
+			case cols == 4:
+				plain1x4(c, a, b, args)
+			default:
+				for i := range rows {
+					for j := range cols {
+						plain1x1(ahead(c, i*args.cRow+j), ahead(a, i*args.aRow), ahead(b, j*args.bCol), args)
 					}
 				}
 			}

@@ -7,7 +7,7 @@ import (
 
 // A tile is a block of C whose sums stay in registers over k terms. A tile function
 // computes a grid of them.
-type tile[T Float] func(c, a, b *T, args *tileArgs)
+type tileFunc[T Float] func(c, a, b *T, args *tileArgs)
 
 // tileArgs are a tile function's arguments. Distances are in elements.
 type tileArgs struct {
@@ -17,6 +17,7 @@ type tileArgs struct {
 	down, across                 int // the size of the grid; the function counts down to 0
 	aNext, bNext                 int // from one tile to the next
 	cWrap                        int // from the end of a row of tiles to the start of the next
+	rows, units                  int // the size of a tile
 	edge                         int // the columns in a partial last unit
 	fetching                     bool
 	next                         [4]lookahead // the next block of B, and then what an epilogue reads
@@ -51,11 +52,11 @@ const (
 type tileFamily[T Float] struct {
 	rows, cols          int
 	colShift, unitShift uint8
-	tiles               [6][8][2]tile[T] // by rows-1, by units-1, and 1 for a partial last unit
+	compute             tileFunc[T]
 }
 
-func (f *tileFamily[T]) setShape(rows, units, unitCols int) {
-	f.rows, f.cols = rows, units*unitCols
+func (f *tileFamily[T]) set(compute tileFunc[T], rows, units, unitCols int) {
+	f.compute, f.rows, f.cols = compute, rows, units*unitCols
 	f.colShift, f.unitShift = uint8(bits.TrailingZeros(uint(f.cols))), uint8(bits.TrailingZeros(uint(unitCols)))
 }
 
@@ -92,18 +93,18 @@ func (f *tileFamily[T]) sweep(args *tileArgs, c, a, b *T, m, n int) {
 		if rows > f.rows {
 			rows, down = f.rows, int(uint32(rows)/uint32(f.rows))
 		}
-		tiles := &f.tiles[rows-1]
 		atC, atA := ahead(c, top*args.cRow), ahead(a, top*args.aRow)
-		args.aNext = rows * args.aRow
+		args.rows, args.aNext = rows, rows*args.aRow
 		if across > 0 {
 			args.down, args.across, args.cWrap = down, across, rows*args.cRow-(n-rest)
-			tiles[(f.cols-1)>>(f.unitShift&63)][0](atC, atA, b, args)
+			args.units, args.edge = f.cols>>(f.unitShift&63), 0
+			f.compute(atC, atA, b, args)
 		}
 		if rest > 0 {
 			last := (rest - 1) >> (f.unitShift & 63)
-			args.edge = rest & (1<<(f.unitShift&63) - 1)
+			args.units, args.edge = last+1, rest&(1<<(f.unitShift&63)-1)
 			args.down, args.across, args.cWrap = down, 1, rows*args.cRow-(last+1)<<(f.unitShift&63)
-			tiles[last][min(args.edge, 1)](ahead(atC, n-rest), atA, ahead(b, across*args.bNext), args)
+			f.compute(ahead(atC, n-rest), atA, ahead(b, across*args.bNext), args)
 		}
 		top += rows * down
 	}

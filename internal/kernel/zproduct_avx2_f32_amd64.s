@@ -5,2359 +5,26 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·broadcast1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·broadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 
-#define DO_broadcast1x1 \
+#define DO_broadcast \
 	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-skip5: \
-	VMOVUPS Y1, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x1
-
-TEXT ·broadcast1x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y1, Y1 \
-skip6: \
-	VMASKMOVPS Y1, Y14, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x1Masked
-
-TEXT ·broadcast1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip5: \
-	VMOVUPS Y2, (R8) \
-	VMOVUPS Y3, 32(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x2
-
-TEXT ·broadcast1x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Y0 \
-	VMASKMOVPS 32(R10), Y14, Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS 32(R8), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip6: \
-	VMOVUPS Y2, (R8) \
-	VMASKMOVPS Y3, Y14, 32(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x2Masked
-
-TEXT ·broadcast2x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-skip5: \
-	VMOVUPS Y1, (R8) \
-	VMOVUPS Y2, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x1
-
-TEXT ·broadcast2x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y2, Y2 \
-skip6: \
-	VMASKMOVPS Y1, Y14, (R8) \
-	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x1Masked
-
-TEXT ·broadcast2x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R8, $4 \
+	JLT skip1 \
+	CMPQ R8, $5 \
+	JLT skip2 \
+	CMPQ R8, $6 \
 	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip6: \
-	VMOVUPS Y2, (R8) \
-	VMOVUPS Y3, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMOVUPS Y5, 32(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x2
-
-TEXT ·broadcast2x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
+	CMPQ R9, $2 \
 	JLT skip4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip4: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Y0 \
-	VMASKMOVPS 32(R10), Y14, Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS 32(R8), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip7: \
-	VMOVUPS Y2, (R8) \
-	VMASKMOVPS Y3, Y14, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x2Masked
-
-TEXT ·broadcast3x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip5: \
-	VMOVUPS Y1, (R8) \
-	VMOVUPS Y2, (R8)(DI*1) \
-	VMOVUPS Y3, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x1
-
-TEXT ·broadcast3x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip6: \
-	VMASKMOVPS Y1, Y14, (R8) \
-	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
-	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x1Masked
-
-TEXT ·broadcast3x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-skip6: \
-	VMOVUPS Y2, (R8) \
-	VMOVUPS Y3, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMOVUPS Y5, 32(R8)(DI*1) \
-	VMOVUPS Y6, (R8)(DI*2) \
-	VMOVUPS Y7, 32(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x2
-
-TEXT ·broadcast3x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip4: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Y0 \
-	VMASKMOVPS 32(R10), Y14, Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS 32(R8), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y7, Y7 \
-skip7: \
-	VMOVUPS Y2, (R8) \
-	VMASKMOVPS Y3, Y14, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
-	VMOVUPS Y6, (R8)(DI*2) \
-	VMASKMOVPS Y7, Y14, 32(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x2Masked
-
-TEXT ·broadcast4x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y4, Y4 \
-skip5: \
-	VMOVUPS Y1, (R8) \
-	VMOVUPS Y2, (R8)(DI*1) \
-	VMOVUPS Y3, (R8)(DI*2) \
-	VMOVUPS Y4, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x1
-
-TEXT ·broadcast4x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VADDPS Y15, Y4, Y4 \
-skip6: \
-	VMASKMOVPS Y1, Y14, (R8) \
-	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
-	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
-	VMASKMOVPS Y4, Y14, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x1Masked
-
-TEXT ·broadcast4x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMOVUPS 32(R9), Y15 \
-	VADDPS Y15, Y9, Y9 \
-skip6: \
-	VMOVUPS Y2, (R8) \
-	VMOVUPS Y3, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMOVUPS Y5, 32(R8)(DI*1) \
-	VMOVUPS Y6, (R8)(DI*2) \
-	VMOVUPS Y7, 32(R8)(DI*2) \
-	VMOVUPS Y8, (R9) \
-	VMOVUPS Y9, 32(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x2
-
-TEXT ·broadcast4x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-skip4: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Y0 \
-	VMASKMOVPS 32(R10), Y14, Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS 32(R8), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMASKMOVPS 32(R9), Y14, Y15 \
-	VADDPS Y15, Y9, Y9 \
-skip7: \
-	VMOVUPS Y2, (R8) \
-	VMASKMOVPS Y3, Y14, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
-	VMOVUPS Y6, (R8)(DI*2) \
-	VMASKMOVPS Y7, Y14, 32(R8)(DI*2) \
-	VMOVUPS Y8, (R9) \
-	VMASKMOVPS Y9, Y14, 32(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x2Masked
-
-TEXT ·broadcast5x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y5 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip5: \
-	VMOVUPS Y1, (R8) \
-	VMOVUPS Y2, (R8)(DI*1) \
-	VMOVUPS Y3, (R8)(DI*2) \
-	VMOVUPS Y4, (R9) \
-	VMOVUPS Y5, (R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x1
-
-TEXT ·broadcast5x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y5 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMASKMOVPS (R9)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip6: \
-	VMASKMOVPS Y1, Y14, (R8) \
-	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
-	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
-	VMASKMOVPS Y4, Y14, (R9) \
-	VMASKMOVPS Y5, Y14, (R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x1Masked
-
-TEXT ·broadcast5x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y10 \
-	VFMADD231PS Y15, Y1, Y11 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMOVUPS 32(R9), Y15 \
-	VADDPS Y15, Y9, Y9 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y10, Y10 \
-	VMOVUPS 32(R9)(DI*1), Y15 \
-	VADDPS Y15, Y11, Y11 \
-skip6: \
-	VMOVUPS Y2, (R8) \
-	VMOVUPS Y3, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMOVUPS Y5, 32(R8)(DI*1) \
-	VMOVUPS Y6, (R8)(DI*2) \
-	VMOVUPS Y7, 32(R8)(DI*2) \
-	VMOVUPS Y8, (R9) \
-	VMOVUPS Y9, 32(R9) \
-	VMOVUPS Y10, (R9)(DI*1) \
-	VMOVUPS Y11, 32(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x2
-
-TEXT ·broadcast5x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-skip4: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Y0 \
-	VMASKMOVPS 32(R10), Y14, Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y10 \
-	VFMADD231PS Y15, Y1, Y11 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS 32(R8), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMASKMOVPS 32(R9), Y14, Y15 \
-	VADDPS Y15, Y9, Y9 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y10, Y10 \
-	VMASKMOVPS 32(R9)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y11, Y11 \
-skip7: \
-	VMOVUPS Y2, (R8) \
-	VMASKMOVPS Y3, Y14, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
-	VMOVUPS Y6, (R8)(DI*2) \
-	VMASKMOVPS Y7, Y14, 32(R8)(DI*2) \
-	VMOVUPS Y8, (R9) \
-	VMASKMOVPS Y9, Y14, 32(R9) \
-	VMOVUPS Y10, (R9)(DI*1) \
-	VMASKMOVPS Y11, Y14, 32(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x2Masked
-
-TEXT ·broadcast6x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y5 \
-	VBROADCASTSS (R9)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R9)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-skip5: \
-	VMOVUPS Y1, (R8) \
-	VMOVUPS Y2, (R8)(DI*1) \
-	VMOVUPS Y3, (R8)(DI*2) \
-	VMOVUPS Y4, (R9) \
-	VMOVUPS Y5, (R9)(DI*1) \
-	VMOVUPS Y6, (R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x1
-
-TEXT ·broadcast6x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y5 \
-	VBROADCASTSS (R9)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMASKMOVPS (R9)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMASKMOVPS (R9)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y6, Y6 \
-skip6: \
-	VMASKMOVPS Y1, Y14, (R8) \
-	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
-	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
-	VMASKMOVPS Y4, Y14, (R9) \
-	VMASKMOVPS Y5, Y14, (R9)(DI*1) \
-	VMASKMOVPS Y6, Y14, (R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x1Masked
-
-TEXT ·broadcast6x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	MOVQ (tileArgs_fetching+0)(AX), R12 \
-	ANDQ $1, R12 \
-	CMPQ R12, $0 \
-	JEQ skip4 \
-	CMPQ DI, $16 \
-	JLT done6 \
-loop5: \
-	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip7 \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip8 \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip8: \
-skip7: \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip9 \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip10 \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip10: \
-skip9: \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip11 \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip12 \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip12: \
-skip11: \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip13 \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip14 \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip14: \
-skip13: \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ $16, DI \
-	CMPQ DI, $1 \
-	JLT done16 \
-loop15: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y10 \
-	VFMADD231PS Y15, Y1, Y11 \
-	VBROADCASTSS (R9)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y12 \
-	VFMADD231PS Y15, Y1, Y13 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop15 \
-done16: \
-	MOVQ (tileArgs_termsLeft+0)(AX), DI \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop5 \
-done6: \
-skip4: \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	CMPQ DI, $1 \
-	JLT done18 \
-loop17: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y10 \
-	VFMADD231PS Y15, Y1, Y11 \
-	VBROADCASTSS (R9)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y12 \
-	VFMADD231PS Y15, Y1, Y13 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop17 \
-done18: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip19 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMOVUPS 32(R9), Y15 \
-	VADDPS Y15, Y9, Y9 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y10, Y10 \
-	VMOVUPS 32(R9)(DI*1), Y15 \
-	VADDPS Y15, Y11, Y11 \
-	VMOVUPS (R9)(DI*2), Y15 \
-	VADDPS Y15, Y12, Y12 \
-	VMOVUPS 32(R9)(DI*2), Y15 \
-	VADDPS Y15, Y13, Y13 \
-skip19: \
-	VMOVUPS Y2, (R8) \
-	VMOVUPS Y3, 32(R8) \
-	VMOVUPS Y4, (R8)(DI*1) \
-	VMOVUPS Y5, 32(R8)(DI*1) \
-	VMOVUPS Y6, (R8)(DI*2) \
-	VMOVUPS Y7, 32(R8)(DI*2) \
-	VMOVUPS Y8, (R9) \
-	VMOVUPS Y9, 32(R9) \
-	VMOVUPS Y10, (R9)(DI*1) \
-	VMOVUPS Y11, 32(R9)(DI*1) \
-	VMOVUPS Y12, (R9)(DI*2) \
-	VMOVUPS Y13, 32(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x2
-
-TEXT ·broadcast6x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+	CMPQ R10, $1 \
+	JLT skip5
+	DO_broadcast
 
 #define DO_broadcast6x2Masked \
-	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -2367,21 +34,21 @@ TEXT ·broadcast6x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip1 \
+	JGE skip6 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip1: \
+skip6: \
 	VMOVUPS (R15), Y14 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row2: \
+row7: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
+tile8: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip4 \
+	JLT skip9 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2393,7 +60,7 @@ tile3: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
-skip4: \
+skip9: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2412,8 +79,8 @@ skip4: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
+	JLT done11 \
+loop10: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -2439,8 +106,8 @@ loop5: \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
+	JGE loop10 \
+done11: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2449,7 +116,7 @@ done6: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip12 \
 	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
@@ -2474,7 +141,7 @@ done6: \
 	VADDPS Y15, Y12, Y12 \
 	VMASKMOVPS 32(R9)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y13, Y13 \
-skip7: \
+skip12: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -2492,7 +159,7 @@ skip7: \
 	ADDQ $64, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile3 \
+	JGT tile8 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -2501,15 +168,13 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row2 \
+	JGT row7 \
 	VZEROUPPER \
-	RET
+	RET \
+skip5:
 	DO_broadcast6x2Masked
 
-TEXT ·rowBroadcast1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1 \
-	MOVQ args+24(FP), AX \
+#define DO_broadcast6x2 \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -2518,245 +183,265 @@ TEXT ·rowBroadcast1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
+tile14: \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Y2, Y1, Y1 \
+	CMPQ DI, $64 \
+	JLT skip15 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-skip7: \
-	VMOVUPS Y1, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x1
-
-TEXT ·rowBroadcast1x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip1 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip1: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row2: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done5 \
-loop4: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop4 \
-done5: \
-	CMPQ DI, $1 \
-	JLT done7 \
-loop6: \
-	VMASKMOVPS (R10), Y14, Y0 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop6 \
-done7: \
-	VADDPS Y2, Y1, Y1 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y1, Y1 \
-skip8: \
-	VMASKMOVPS Y1, Y14, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile3 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row2 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x1Masked
-
-TEXT ·rowBroadcast1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+skip15: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
 	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
+	MOVQ (tileArgs_fetching+0)(AX), R12 \
+	ANDQ $1, R12 \
+	CMPQ R12, $0 \
+	JEQ skip16 \
+	CMPQ DI, $16 \
+	JLT done18 \
+loop17: \
+	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip19 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip20 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip20: \
+skip19: \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip21 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip22 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip22: \
+skip21: \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip23 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip24 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip24: \
+skip23: \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip25 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip26 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip26: \
+skip25: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ $16, DI \
+	CMPQ DI, $1 \
+	JLT done28 \
+loop27: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y2 \
 	VFMADD231PS Y15, Y1, Y3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
 	VFMADD231PS Y15, Y0, Y4 \
 	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y10 \
+	VFMADD231PS Y15, Y1, Y11 \
+	VBROADCASTSS (R9)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y12 \
+	VFMADD231PS Y15, Y1, Y13 \
 	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	ADDQ R12, R8 \
+	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Y4, Y2, Y2 \
-	VADDPS Y5, Y3, Y3 \
+	JGE loop27 \
+done28: \
+	MOVQ (tileArgs_termsLeft+0)(AX), DI \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop17 \
+done18: \
+skip16: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	CMPQ DI, $1 \
+	JLT done30 \
+loop29: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y10 \
+	VFMADD231PS Y15, Y1, Y11 \
+	VBROADCASTSS (R9)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y12 \
+	VFMADD231PS Y15, Y1, Y13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop29 \
+done30: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip31 \
 	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y2, Y2 \
 	VMOVUPS 32(R8), Y15 \
 	VADDPS Y15, Y3, Y3 \
-skip7: \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPS Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y8, Y8 \
+	VMOVUPS 32(R9), Y15 \
+	VADDPS Y15, Y9, Y9 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPS Y15, Y10, Y10 \
+	VMOVUPS 32(R9)(DI*1), Y15 \
+	VADDPS Y15, Y11, Y11 \
+	VMOVUPS (R9)(DI*2), Y15 \
+	VADDPS Y15, Y12, Y12 \
+	VMOVUPS 32(R9)(DI*2), Y15 \
+	VADDPS Y15, Y13, Y13 \
+skip31: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMOVUPS Y9, 32(R9) \
+	VMOVUPS Y10, (R9)(DI*1) \
+	VMOVUPS Y11, 32(R9)(DI*1) \
+	VMOVUPS Y12, (R9)(DI*2) \
+	VMOVUPS Y13, 32(R9)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -2765,15 +450,15 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row13 \
 	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x2
+	RET \
+skip4: \
+	CMPQ R10, $1 \
+	JLT skip32
+	DO_broadcast6x2
 
-TEXT ·rowBroadcast1x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2Masked \
-	MOVQ args+24(FP), AX \
+#define DO_broadcast6x1Masked \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -2783,18 +468,1482 @@ TEXT ·rowBroadcast1x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip1 \
+	JGE skip33 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip1: \
+skip33: \
 	VMOVUPS (R15), Y14 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row2: \
+row34: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
+tile35: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done37 \
+loop36: \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y5 \
+	VBROADCASTSS (R9)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop36 \
+done37: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip38 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMASKMOVPS (R9)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMASKMOVPS (R9)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y6, Y6 \
+skip38: \
+	VMASKMOVPS Y1, Y14, (R8) \
+	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
+	VMASKMOVPS Y4, Y14, (R9) \
+	VMASKMOVPS Y5, Y14, (R9)(DI*1) \
+	VMASKMOVPS Y6, Y14, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile35 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row34 \
+	VZEROUPPER \
+	RET \
+skip32:
+	DO_broadcast6x1Masked
+
+#define DO_broadcast6x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row39: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile40: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done42 \
+loop41: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y5 \
+	VBROADCASTSS (R9)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop41 \
+done42: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip43 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R9)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+skip43: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	VMOVUPS Y4, (R9) \
+	VMOVUPS Y5, (R9)(DI*1) \
+	VMOVUPS Y6, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile40 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row39 \
+	VZEROUPPER \
+	RET \
+skip3: \
+	CMPQ R9, $2 \
+	JLT skip44 \
+	CMPQ R10, $1 \
+	JLT skip45
+	DO_broadcast6x1
+
+#define DO_broadcast5x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip46 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip46: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row47: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile48: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip49 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip49: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done51 \
+loop50: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPS 32(R10), Y14, Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y10 \
+	VFMADD231PS Y15, Y1, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop50 \
+done51: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip52 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS 32(R8), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y8, Y8 \
+	VMASKMOVPS 32(R9), Y14, Y15 \
+	VADDPS Y15, Y9, Y9 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPS Y15, Y10, Y10 \
+	VMASKMOVPS 32(R9)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y11, Y11 \
+skip52: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPS Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMASKMOVPS Y7, Y14, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMASKMOVPS Y9, Y14, 32(R9) \
+	VMOVUPS Y10, (R9)(DI*1) \
+	VMASKMOVPS Y11, Y14, 32(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile48 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row47 \
+	VZEROUPPER \
+	RET \
+skip45:
+	DO_broadcast5x2Masked
+
+#define DO_broadcast5x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row53: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile54: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip55 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip55: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done57 \
+loop56: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y10 \
+	VFMADD231PS Y15, Y1, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop56 \
+done57: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip58 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPS Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y8, Y8 \
+	VMOVUPS 32(R9), Y15 \
+	VADDPS Y15, Y9, Y9 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPS Y15, Y10, Y10 \
+	VMOVUPS 32(R9)(DI*1), Y15 \
+	VADDPS Y15, Y11, Y11 \
+skip58: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMOVUPS Y9, 32(R9) \
+	VMOVUPS Y10, (R9)(DI*1) \
+	VMOVUPS Y11, 32(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile54 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row53 \
+	VZEROUPPER \
+	RET \
+skip44: \
+	CMPQ R10, $1 \
+	JLT skip59
+	DO_broadcast5x2
+
+#define DO_broadcast5x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip60 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip60: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row61: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile62: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done64 \
+loop63: \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop63 \
+done64: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip65 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMASKMOVPS (R9)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y5, Y5 \
+skip65: \
+	VMASKMOVPS Y1, Y14, (R8) \
+	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
+	VMASKMOVPS Y4, Y14, (R9) \
+	VMASKMOVPS Y5, Y14, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile62 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row61 \
+	VZEROUPPER \
+	RET \
+skip59:
+	DO_broadcast5x1Masked
+
+#define DO_broadcast5x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row66: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile67: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done69 \
+loop68: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop68 \
+done69: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip70 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPS Y15, Y5, Y5 \
+skip70: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	VMOVUPS Y4, (R9) \
+	VMOVUPS Y5, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile67 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row66 \
+	VZEROUPPER \
+	RET \
+skip2: \
+	CMPQ R9, $2 \
+	JLT skip71 \
+	CMPQ R10, $1 \
+	JLT skip72
+	DO_broadcast5x1
+
+#define DO_broadcast4x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip73 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip73: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row74: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile75: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip76 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip76: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done78 \
+loop77: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPS 32(R10), Y14, Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop77 \
+done78: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip79 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS 32(R8), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y8, Y8 \
+	VMASKMOVPS 32(R9), Y14, Y15 \
+	VADDPS Y15, Y9, Y9 \
+skip79: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPS Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMASKMOVPS Y7, Y14, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMASKMOVPS Y9, Y14, 32(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile75 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row74 \
+	VZEROUPPER \
+	RET \
+skip72:
+	DO_broadcast4x2Masked
+
+#define DO_broadcast4x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row80: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile81: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip82 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip82: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done84 \
+loop83: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop83 \
+done84: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip85 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPS Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y8, Y8 \
+	VMOVUPS 32(R9), Y15 \
+	VADDPS Y15, Y9, Y9 \
+skip85: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMOVUPS Y9, 32(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile81 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row80 \
+	VZEROUPPER \
+	RET \
+skip71: \
+	CMPQ R10, $1 \
+	JLT skip86
+	DO_broadcast4x2
+
+#define DO_broadcast4x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip87 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip87: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row88: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile89: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done91 \
+loop90: \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop90 \
+done91: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip92 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VADDPS Y15, Y4, Y4 \
+skip92: \
+	VMASKMOVPS Y1, Y14, (R8) \
+	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
+	VMASKMOVPS Y4, Y14, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile89 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row88 \
+	VZEROUPPER \
+	RET \
+skip86:
+	DO_broadcast4x1Masked
+
+#define DO_broadcast4x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row93: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile94: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done96 \
+loop95: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop95 \
+done96: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip97 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R9), Y15 \
+	VADDPS Y15, Y4, Y4 \
+skip97: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	VMOVUPS Y4, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile94 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row93 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R8, $2 \
+	JLT skip98 \
+	CMPQ R8, $3 \
+	JLT skip99 \
+	CMPQ R9, $2 \
+	JLT skip100 \
+	CMPQ R10, $1 \
+	JLT skip101
+	DO_broadcast4x1
+
+#define DO_broadcast3x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip102 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip102: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row103: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile104: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip105 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip105: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done107 \
+loop106: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPS 32(R10), Y14, Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop106 \
+done107: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip108 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS 32(R8), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y7, Y7 \
+skip108: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPS Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMASKMOVPS Y7, Y14, 32(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile104 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row103 \
+	VZEROUPPER \
+	RET \
+skip101:
+	DO_broadcast3x2Masked
+
+#define DO_broadcast3x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row109: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile110: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip111 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip111: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done113 \
+loop112: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop112 \
+done113: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip114 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPS Y15, Y7, Y7 \
+skip114: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile110 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row109 \
+	VZEROUPPER \
+	RET \
+skip100: \
+	CMPQ R10, $1 \
+	JLT skip115
+	DO_broadcast3x2
+
+#define DO_broadcast3x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip116 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip116: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row117: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile118: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done120 \
+loop119: \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop119 \
+done120: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip121 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+skip121: \
+	VMASKMOVPS Y1, Y14, (R8) \
+	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile118 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row117 \
+	VZEROUPPER \
+	RET \
+skip115:
+	DO_broadcast3x1Masked
+
+#define DO_broadcast3x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row122: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile123: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done125 \
+loop124: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop124 \
+done125: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip126 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPS Y15, Y3, Y3 \
+skip126: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile123 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row122 \
+	VZEROUPPER \
+	RET \
+skip99: \
+	CMPQ R9, $2 \
+	JLT skip127 \
+	CMPQ R10, $1 \
+	JLT skip128
+	DO_broadcast3x1
+
+#define DO_broadcast2x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip129 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip129: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row130: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile131: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip132 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip132: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2802,30 +1951,326 @@ tile3: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done5 \
-loop4: \
+	CMPQ DI, $1 \
+	JLT done134 \
+loop133: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y2 \
 	VFMADD231PS Y15, Y1, Y3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Y0 \
-	VMASKMOVPS 32(R10), Y14, Y1 \
-	VBROADCASTSS (R8), Y15 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
 	VFMADD231PS Y15, Y0, Y4 \
 	VFMADD231PS Y15, Y1, Y5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop4 \
-done5: \
+	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JLT done7 \
-loop6: \
+	JGE loop133 \
+done134: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip135 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS 32(R8), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y5, Y5 \
+skip135: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPS Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPS Y5, Y14, 32(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile131 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row130 \
+	VZEROUPPER \
+	RET \
+skip128:
+	DO_broadcast2x2Masked
+
+#define DO_broadcast2x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row136: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile137: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip138 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip138: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done140 \
+loop139: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop139 \
+done140: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip141 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPS Y15, Y5, Y5 \
+skip141: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile137 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row136 \
+	VZEROUPPER \
+	RET \
+skip127: \
+	CMPQ R10, $1 \
+	JLT skip142
+	DO_broadcast2x2
+
+#define DO_broadcast2x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip143 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip143: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row144: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile145: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done147 \
+loop146: \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop146 \
+done147: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip148 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y2, Y2 \
+skip148: \
+	VMASKMOVPS Y1, Y14, (R8) \
+	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile145 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row144 \
+	VZEROUPPER \
+	RET \
+skip142:
+	DO_broadcast2x1Masked
+
+#define DO_broadcast2x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row149: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile150: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done152 \
+loop151: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop151 \
+done152: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip153 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPS Y15, Y2, Y2 \
+skip153: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile150 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row149 \
+	VZEROUPPER \
+	RET \
+skip98: \
+	CMPQ R9, $2 \
+	JLT skip154 \
+	CMPQ R10, $1 \
+	JLT skip155
+	DO_broadcast2x1
+
+#define DO_broadcast1x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip156 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip156: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row157: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile158: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done160 \
+loop159: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -2835,22 +2280,20 @@ loop6: \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop6 \
-done7: \
-	VADDPS Y4, Y2, Y2 \
-	VADDPS Y5, Y3, Y3 \
+	JGE loop159 \
+done160: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip8 \
+	JEQ skip161 \
 	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-skip8: \
+skip161: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -2858,7 +2301,7 @@ skip8: \
 	ADDQ $64, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile3 \
+	JGT tile158 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -2867,15 +2310,13 @@ skip8: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row2 \
+	JGT row157 \
 	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x2Masked
+	RET \
+skip155:
+	DO_broadcast1x2Masked
 
-TEXT ·rowBroadcast1x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3 \
-	MOVQ args+24(FP), AX \
+#define DO_broadcast1x2 \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -2884,86 +2325,49 @@ TEXT ·rowBroadcast1x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row162: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile163: \
+	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMOVUPS 64(R10), Y2 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VFMADD231PS Y15, Y1, Y4 \
-	VFMADD231PS Y15, Y2, Y5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMOVUPS 64(R10), Y2 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VFMADD231PS Y15, Y2, Y8 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
 	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
+	JLT done165 \
+loop164: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
-	VMOVUPS 64(R10), Y2 \
 	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VFMADD231PS Y15, Y1, Y4 \
-	VFMADD231PS Y15, Y2, Y5 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Y6, Y3, Y3 \
-	VADDPS Y7, Y4, Y4 \
-	VADDPS Y8, Y5, Y5 \
+	JGE loop164 \
+done165: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip166 \
 	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
+	VADDPS Y15, Y2, Y2 \
 	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 64(R8), Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip7: \
-	VMOVUPS Y3, (R8) \
-	VMOVUPS Y4, 32(R8) \
-	VMOVUPS Y5, 64(R8) \
+	VADDPS Y15, Y3, Y3 \
+skip166: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $96, DX \
+	ADDQ $64, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile163 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -2972,15 +2376,15 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row162 \
 	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x3
+	RET \
+skip154: \
+	CMPQ R10, $1 \
+	JLT skip167
+	DO_broadcast1x2
 
-TEXT ·rowBroadcast1x3MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3Masked \
-	MOVQ args+24(FP), AX \
+#define DO_broadcast1x1Masked \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -2990,94 +2394,51 @@ TEXT ·rowBroadcast1x3MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip1 \
+	JGE skip168 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip1: \
+skip168: \
 	VMOVUPS (R15), Y14 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row2: \
+row169: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
+tile170: \
+	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMASKMOVPS 64(R10), Y14, Y2 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VFMADD231PS Y15, Y1, Y4 \
-	VFMADD231PS Y15, Y2, Y5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMASKMOVPS 64(R10), Y14, Y2 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VFMADD231PS Y15, Y2, Y8 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop4 \
-done5: \
 	CMPQ DI, $1 \
-	JLT done7 \
-loop6: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMASKMOVPS 64(R10), Y14, Y2 \
+	JLT done172 \
+loop171: \
+	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y3 \
-	VFMADD231PS Y15, Y1, Y4 \
-	VFMADD231PS Y15, Y2, Y5 \
+	VFMADD231PS Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop6 \
-done7: \
-	VADDPS Y6, Y3, Y3 \
-	VADDPS Y7, Y4, Y4 \
-	VADDPS Y8, Y5, Y5 \
+	JGE loop171 \
+done172: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMASKMOVPS 64(R8), Y14, Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip8: \
-	VMOVUPS Y3, (R8) \
-	VMOVUPS Y4, 32(R8) \
-	VMASKMOVPS Y5, Y14, 64(R8) \
+	JEQ skip173 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y1, Y1 \
+skip173: \
+	VMASKMOVPS Y1, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $96, DX \
+	ADDQ $32, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile3 \
+	JGT tile170 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -3086,15 +2447,13 @@ skip8: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row2 \
+	JGT row169 \
 	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x3Masked
+	RET \
+skip167:
+	DO_broadcast1x1Masked
 
-TEXT ·rowBroadcast1x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x4 \
-	MOVQ args+24(FP), AX \
+#define DO_broadcast1x1 \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -3103,98 +2462,43 @@ TEXT ·rowBroadcast1x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row174: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
+tile175: \
+	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMOVUPS 64(R10), Y2 \
-	VMOVUPS 96(R10), Y3 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VFMADD231PS Y15, Y2, Y6 \
-	VFMADD231PS Y15, Y3, Y7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMOVUPS 64(R10), Y2 \
-	VMOVUPS 96(R10), Y3 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	VFMADD231PS Y15, Y2, Y10 \
-	VFMADD231PS Y15, Y3, Y11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
 	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
+	JLT done177 \
+loop176: \
 	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VMOVUPS 64(R10), Y2 \
-	VMOVUPS 96(R10), Y3 \
 	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VFMADD231PS Y15, Y2, Y6 \
-	VFMADD231PS Y15, Y3, Y7 \
+	VFMADD231PS Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Y8, Y4, Y4 \
-	VADDPS Y9, Y5, Y5 \
-	VADDPS Y10, Y6, Y6 \
-	VADDPS Y11, Y7, Y7 \
+	JGE loop176 \
+done177: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip178 \
 	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS 64(R8), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 96(R8), Y15 \
-	VADDPS Y15, Y7, Y7 \
-skip7: \
-	VMOVUPS Y4, (R8) \
-	VMOVUPS Y5, 32(R8) \
-	VMOVUPS Y6, 64(R8) \
-	VMOVUPS Y7, 96(R8) \
+	VADDPS Y15, Y1, Y1 \
+skip178: \
+	VMOVUPS Y1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
+	ADDQ $32, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile175 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -3203,15 +2507,27 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row174 \
 	VZEROUPPER \
 	RET
-	DO_rowBroadcast1x4
+	DO_broadcast1x1
 
-TEXT ·rowBroadcast1x4MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·rowBroadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_rowBroadcast \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R9, $3 \
+	JLT skip1 \
+	CMPQ R9, $4 \
+	JLT skip2 \
+	CMPQ R10, $1 \
+	JLT skip3
+	DO_rowBroadcast
 
 #define DO_rowBroadcast1x4Masked \
-	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -3221,18 +2537,18 @@ TEXT ·rowBroadcast1x4MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip1 \
+	JGE skip4 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip1: \
+skip4: \
 	VMOVUPS (R15), Y14 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row2: \
+row5: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile3: \
+tile6: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -3245,8 +2561,8 @@ tile3: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done5 \
-loop4: \
+	JLT done8 \
+loop7: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -3271,11 +2587,11 @@ loop4: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop4 \
-done5: \
+	JGE loop7 \
+done8: \
 	CMPQ DI, $1 \
-	JLT done7 \
-loop6: \
+	JLT done10 \
+loop9: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -3289,8 +2605,8 @@ loop6: \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop6 \
-done7: \
+	JGE loop9 \
+done10: \
 	VADDPS Y8, Y4, Y4 \
 	VADDPS Y9, Y5, Y5 \
 	VADDPS Y10, Y6, Y6 \
@@ -3301,7 +2617,7 @@ done7: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip8 \
+	JEQ skip11 \
 	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y4, Y4 \
 	VMOVUPS 32(R8), Y15 \
@@ -3310,7 +2626,7 @@ done7: \
 	VADDPS Y15, Y6, Y6 \
 	VMASKMOVPS 96(R8), Y14, Y15 \
 	VADDPS Y15, Y7, Y7 \
-skip8: \
+skip11: \
 	VMOVUPS Y4, (R8) \
 	VMOVUPS Y5, 32(R8) \
 	VMOVUPS Y6, 64(R8) \
@@ -3320,7 +2636,7 @@ skip8: \
 	ADDQ $128, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile3 \
+	JGT tile6 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -3329,850 +2645,113 @@ skip8: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row2 \
+	JGT row5 \
 	VZEROUPPER \
-	RET
+	RET \
+skip3:
 	DO_rowBroadcast1x4Masked
 
-TEXT ·dot1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
+#define DO_rowBroadcast1x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
 	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row12: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y1 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y1, Y0 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y1 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y1, Y0 \
-skip5: \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVSS (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-skip7: \
-	VMOVSS X0, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x1
-
-TEXT ·dot1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y2 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y2, Y0 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y2, Y1 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y2 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y2, Y0 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y2, Y1 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVSD (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-skip7: \
-	VMOVSD X0, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x2
-
-TEXT ·dot1x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y3 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y3, Y0 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y3, Y1 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y3, Y2 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y3 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y3, Y0 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y3, Y1 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y3, Y2 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y2, Y2, Y15 \
-	VSHUFPS $0x88, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ $3, R10 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ R10, $8 \
-	JGE skip7 \
-	NEGQ R10 \
-	LEAQ 32(R15)(R10*4), R15 \
-	NEGQ R10 \
-skip7: \
-	VMOVUPS (R15), Y14 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y0, Y0 \
-skip8: \
-	VMASKMOVPS Y0, Y14, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x3
-
-TEXT ·dot1x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y4 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y4, Y0 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y4, Y2 \
-	VMOVUPS (R10), Y15 \
-	VFMADD231PS Y15, Y4, Y3 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	ADDQ $32, R10 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y4 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y0 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y2 \
-	VMASKMOVPS (R10), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y3 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-skip7: \
-	VMOVUPS X0, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x4
-
-TEXT ·dot2x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y2 \
-	VMOVUPS (R8)(R12*1), Y3 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y2, Y0 \
-	VFMADD231PS Y15, Y3, Y1 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y2 \
-	VMASKMOVPS (R8)(R12*1), Y14, Y3 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y2, Y0 \
-	VFMADD231PS Y15, Y3, Y1 \
-skip5: \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y1, Y1, Y15 \
-	VSHUFPS $0x88, Y1, Y1, Y1 \
-	VADDPS Y15, Y1, Y1 \
-	VSHUFPS $0xdd, Y1, Y1, Y15 \
-	VSHUFPS $0x88, Y1, Y1, Y1 \
-	VADDPS Y15, Y1, Y1 \
-	VPERM2F128 $0x31, Y1, Y1, Y15 \
-	VPERM2F128 $0x20, Y1, Y1, Y1 \
-	VADDPS Y15, Y1, Y1 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVSS (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-	VMOVSS (R8)(DI*1), X15 \
-	VADDPS Y15, Y1, Y1 \
-skip7: \
-	VMOVSS X0, (R8) \
-	VMOVSS X1, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot2x1
-
-TEXT ·dot2x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y4 \
-	VMOVUPS (R8)(R12*1), Y5 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y4, Y0 \
-	VFMADD231PS Y15, Y5, Y2 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VFMADD231PS Y15, Y5, Y3 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y4 \
-	VMASKMOVPS (R8)(R12*1), Y14, Y5 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y0 \
-	VFMADD231PS Y15, Y5, Y2 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VFMADD231PS Y15, Y5, Y3 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y2, Y15 \
-	VSHUFPS $0x88, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VPERM2F128 $0x31, Y2, Y2, Y15 \
-	VPERM2F128 $0x20, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVSD (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-	VMOVSD (R8)(DI*1), X15 \
-	VADDPS Y15, Y2, Y2 \
-skip7: \
-	VMOVSD X0, (R8) \
-	VMOVSD X2, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot2x2
-
-TEXT ·dot2x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y6 \
-	VMOVUPS (R8)(R12*1), Y7 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y6, Y0 \
-	VFMADD231PS Y15, Y7, Y3 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y6, Y1 \
-	VFMADD231PS Y15, Y7, Y4 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y6, Y2 \
-	VFMADD231PS Y15, Y7, Y5 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y6 \
-	VMASKMOVPS (R8)(R12*1), Y14, Y7 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y0 \
-	VFMADD231PS Y15, Y7, Y3 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y1 \
-	VFMADD231PS Y15, Y7, Y4 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y2 \
-	VFMADD231PS Y15, Y7, Y5 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y2, Y2, Y15 \
-	VSHUFPS $0x88, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y4, Y3, Y15 \
-	VSHUFPS $0x88, Y4, Y3, Y3 \
-	VADDPS Y15, Y3, Y3 \
-	VSHUFPS $0xdd, Y5, Y5, Y15 \
-	VSHUFPS $0x88, Y5, Y5, Y5 \
-	VADDPS Y15, Y5, Y5 \
-	VSHUFPS $0xdd, Y5, Y3, Y15 \
-	VSHUFPS $0x88, Y5, Y3, Y3 \
-	VADDPS Y15, Y3, Y3 \
-	VPERM2F128 $0x31, Y3, Y3, Y15 \
-	VPERM2F128 $0x20, Y3, Y3, Y3 \
-	VADDPS Y15, Y3, Y3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ $3, R10 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ R10, $8 \
-	JGE skip7 \
-	NEGQ R10 \
-	LEAQ 32(R15)(R10*4), R15 \
-	NEGQ R10 \
-skip7: \
-	VMOVUPS (R15), Y14 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y0, Y0 \
-	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip8: \
-	VMASKMOVPS Y0, Y14, (R8) \
-	VMASKMOVPS Y3, Y14, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot2x3
-
-TEXT ·dot2x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
+tile13: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
 	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
 	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done15 \
+loop14: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VFMADD231PS Y15, Y2, Y6 \
+	VFMADD231PS Y15, Y3, Y7 \
+	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y8 \
-	VMOVUPS (R8)(R12*1), Y9 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y8, Y0 \
-	VFMADD231PS Y15, Y9, Y4 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y8, Y1 \
-	VFMADD231PS Y15, Y9, Y5 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y8, Y2 \
-	VFMADD231PS Y15, Y9, Y6 \
-	VMOVUPS (R10), Y15 \
-	VFMADD231PS Y15, Y8, Y3 \
-	VFMADD231PS Y15, Y9, Y7 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	ADDQ $32, R10 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y8 \
-	VMASKMOVPS (R8)(R12*1), Y14, Y9 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y8, Y0 \
-	VFMADD231PS Y15, Y9, Y4 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y8, Y1 \
-	VFMADD231PS Y15, Y9, Y5 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y8, Y2 \
-	VFMADD231PS Y15, Y9, Y6 \
-	VMASKMOVPS (R10), Y14, Y15 \
-	VFMADD231PS Y15, Y8, Y3 \
-	VFMADD231PS Y15, Y9, Y7 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y5, Y4, Y15 \
-	VSHUFPS $0x88, Y5, Y4, Y4 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	VFMADD231PS Y15, Y2, Y10 \
+	VFMADD231PS Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop14 \
+done15: \
+	CMPQ DI, $1 \
+	JLT done17 \
+loop16: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VFMADD231PS Y15, Y2, Y6 \
+	VFMADD231PS Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop16 \
+done17: \
+	VADDPS Y8, Y4, Y4 \
+	VADDPS Y9, Y5, Y5 \
+	VADDPS Y10, Y6, Y6 \
+	VADDPS Y11, Y7, Y7 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip18 \
+	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y4, Y4 \
-	VSHUFPS $0xdd, Y7, Y6, Y15 \
-	VSHUFPS $0x88, Y7, Y6, Y6 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y5, Y5 \
+	VMOVUPS 64(R8), Y15 \
 	VADDPS Y15, Y6, Y6 \
-	VSHUFPS $0xdd, Y6, Y4, Y15 \
-	VSHUFPS $0x88, Y6, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VPERM2F128 $0x31, Y4, Y4, Y15 \
-	VPERM2F128 $0x20, Y4, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-	VMOVUPS (R8)(DI*1), X15 \
-	VADDPS Y15, Y4, Y4 \
-skip7: \
-	VMOVUPS X0, (R8) \
-	VMOVUPS X4, (R8)(DI*1) \
+	VMOVUPS 96(R8), Y15 \
+	VADDPS Y15, Y7, Y7 \
+skip18: \
+	VMOVUPS Y4, (R8) \
+	VMOVUPS Y5, 32(R8) \
+	VMOVUPS Y6, 64(R8) \
+	VMOVUPS Y7, 96(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
+	ADDQ $128, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile13 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -4181,273 +2760,36 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row12 \
 	VZEROUPPER \
-	RET
-	DO_dot2x4
+	RET \
+skip2: \
+	CMPQ R10, $1 \
+	JLT skip19
+	DO_rowBroadcast1x4
 
-TEXT ·dot3x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
+#define DO_rowBroadcast1x3Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
 	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y3 \
-	VMOVUPS (R8)(R12*1), Y4 \
-	VMOVUPS (R8)(R12*2), Y5 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y3, Y0 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VFMADD231PS Y15, Y5, Y2 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip20 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip20: \
 	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y3 \
-	VMASKMOVPS (R8)(R12*1), Y14, Y4 \
-	VMASKMOVPS (R8)(R12*2), Y14, Y5 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y3, Y0 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VFMADD231PS Y15, Y5, Y2 \
-skip5: \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y1, Y1, Y15 \
-	VSHUFPS $0x88, Y1, Y1, Y1 \
-	VADDPS Y15, Y1, Y1 \
-	VSHUFPS $0xdd, Y1, Y1, Y15 \
-	VSHUFPS $0x88, Y1, Y1, Y1 \
-	VADDPS Y15, Y1, Y1 \
-	VPERM2F128 $0x31, Y1, Y1, Y15 \
-	VPERM2F128 $0x20, Y1, Y1, Y1 \
-	VADDPS Y15, Y1, Y1 \
-	VSHUFPS $0xdd, Y2, Y2, Y15 \
-	VSHUFPS $0x88, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y2, Y15 \
-	VSHUFPS $0x88, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VPERM2F128 $0x31, Y2, Y2, Y15 \
-	VPERM2F128 $0x20, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVSS (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-	VMOVSS (R8)(DI*1), X15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVSS (R8)(DI*2), X15 \
-	VADDPS Y15, Y2, Y2 \
-skip7: \
-	VMOVSS X0, (R8) \
-	VMOVSS X1, (R8)(DI*1) \
-	VMOVSS X2, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot3x1
-
-TEXT ·dot3x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row21: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y6 \
-	VMOVUPS (R8)(R12*1), Y7 \
-	VMOVUPS (R8)(R12*2), Y8 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y6, Y0 \
-	VFMADD231PS Y15, Y7, Y2 \
-	VFMADD231PS Y15, Y8, Y4 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y6, Y1 \
-	VFMADD231PS Y15, Y7, Y3 \
-	VFMADD231PS Y15, Y8, Y5 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y6 \
-	VMASKMOVPS (R8)(R12*1), Y14, Y7 \
-	VMASKMOVPS (R8)(R12*2), Y14, Y8 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y0 \
-	VFMADD231PS Y15, Y7, Y2 \
-	VFMADD231PS Y15, Y8, Y4 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y1 \
-	VFMADD231PS Y15, Y7, Y3 \
-	VFMADD231PS Y15, Y8, Y5 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y2, Y15 \
-	VSHUFPS $0x88, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VPERM2F128 $0x31, Y2, Y2, Y15 \
-	VPERM2F128 $0x20, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y5, Y4, Y15 \
-	VSHUFPS $0x88, Y5, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VSHUFPS $0xdd, Y4, Y4, Y15 \
-	VSHUFPS $0x88, Y4, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VPERM2F128 $0x31, Y4, Y4, Y15 \
-	VPERM2F128 $0x20, Y4, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVSD (R8), X15 \
-	VADDPS Y15, Y0, Y0 \
-	VMOVSD (R8)(DI*1), X15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVSD (R8)(DI*2), X15 \
-	VADDPS Y15, Y4, Y4 \
-skip7: \
-	VMOVSD X0, (R8) \
-	VMOVSD X2, (R8)(DI*1) \
-	VMOVSD X4, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot3x2
-
-TEXT ·dot3x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
+tile22: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -4455,126 +2797,75 @@ tile2: \
 	VXORPS X7, X7, X7 \
 	VXORPS X8, X8, X8 \
 	MOVQ BX, R8 \
-	MOVQ CX, R9 \
+	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y9 \
-	VMOVUPS (R8)(R12*1), Y10 \
-	VMOVUPS (R8)(R12*2), Y11 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y9, Y0 \
-	VFMADD231PS Y15, Y10, Y3 \
-	VFMADD231PS Y15, Y11, Y6 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y9, Y1 \
-	VFMADD231PS Y15, Y10, Y4 \
-	VFMADD231PS Y15, Y11, Y7 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y9, Y2 \
-	VFMADD231PS Y15, Y10, Y5 \
-	VFMADD231PS Y15, Y11, Y8 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y9 \
-	VMASKMOVPS (R8)(R12*1), Y14, Y10 \
-	VMASKMOVPS (R8)(R12*2), Y14, Y11 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y9, Y0 \
-	VFMADD231PS Y15, Y10, Y3 \
-	VFMADD231PS Y15, Y11, Y6 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y9, Y1 \
-	VFMADD231PS Y15, Y10, Y4 \
-	VFMADD231PS Y15, Y11, Y7 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y9, Y2 \
-	VFMADD231PS Y15, Y10, Y5 \
-	VFMADD231PS Y15, Y11, Y8 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y2, Y2, Y15 \
-	VSHUFPS $0x88, Y2, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VPERM2F128 $0x31, Y0, Y0, Y15 \
-	VPERM2F128 $0x20, Y0, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y4, Y3, Y15 \
-	VSHUFPS $0x88, Y4, Y3, Y3 \
-	VADDPS Y15, Y3, Y3 \
-	VSHUFPS $0xdd, Y5, Y5, Y15 \
-	VSHUFPS $0x88, Y5, Y5, Y5 \
-	VADDPS Y15, Y5, Y5 \
-	VSHUFPS $0xdd, Y5, Y3, Y15 \
-	VSHUFPS $0x88, Y5, Y3, Y3 \
-	VADDPS Y15, Y3, Y3 \
-	VPERM2F128 $0x31, Y3, Y3, Y15 \
-	VPERM2F128 $0x20, Y3, Y3, Y3 \
-	VADDPS Y15, Y3, Y3 \
-	VSHUFPS $0xdd, Y7, Y6, Y15 \
-	VSHUFPS $0x88, Y7, Y6, Y6 \
-	VADDPS Y15, Y6, Y6 \
-	VSHUFPS $0xdd, Y8, Y8, Y15 \
-	VSHUFPS $0x88, Y8, Y8, Y8 \
-	VADDPS Y15, Y8, Y8 \
-	VSHUFPS $0xdd, Y8, Y6, Y15 \
-	VSHUFPS $0x88, Y8, Y6, Y6 \
-	VADDPS Y15, Y6, Y6 \
-	VPERM2F128 $0x31, Y6, Y6, Y15 \
-	VPERM2F128 $0x20, Y6, Y6, Y6 \
-	VADDPS Y15, Y6, Y6 \
+	CMPQ DI, $2 \
+	JLT done24 \
+loop23: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMASKMOVPS 64(R10), Y14, Y2 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VFMADD231PS Y15, Y1, Y4 \
+	VFMADD231PS Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMASKMOVPS 64(R10), Y14, Y2 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VFMADD231PS Y15, Y2, Y8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop23 \
+done24: \
+	CMPQ DI, $1 \
+	JLT done26 \
+loop25: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMASKMOVPS 64(R10), Y14, Y2 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VFMADD231PS Y15, Y1, Y4 \
+	VFMADD231PS Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop25 \
+done26: \
+	VADDPS Y6, Y3, Y3 \
+	VADDPS Y7, Y4, Y4 \
+	VADDPS Y8, Y5, Y5 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
-	MOVQ $3, R10 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ R10, $8 \
-	JGE skip7 \
-	NEGQ R10 \
-	LEAQ 32(R15)(R10*4), R15 \
-	NEGQ R10 \
-skip7: \
-	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y0, Y0 \
-	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	JEQ skip27 \
+	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y3, Y3 \
-	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
-	VADDPS Y15, Y6, Y6 \
-skip8: \
-	VMASKMOVPS Y0, Y14, (R8) \
-	VMASKMOVPS Y3, Y14, (R8)(DI*1) \
-	VMASKMOVPS Y6, Y14, (R8)(DI*2) \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMASKMOVPS 64(R8), Y14, Y15 \
+	VADDPS Y15, Y5, Y5 \
+skip27: \
+	VMOVUPS Y3, (R8) \
+	VMOVUPS Y4, 32(R8) \
+	VMASKMOVPS Y5, Y14, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
+	ADDQ $96, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile22 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -4583,32 +2874,513 @@ skip8: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row21 \
+	VZEROUPPER \
+	RET \
+skip19:
+	DO_rowBroadcast1x3Masked
+
+#define DO_rowBroadcast1x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row28: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile29: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done31 \
+loop30: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VFMADD231PS Y15, Y1, Y4 \
+	VFMADD231PS Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VFMADD231PS Y15, Y2, Y8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop30 \
+done31: \
+	CMPQ DI, $1 \
+	JLT done33 \
+loop32: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y3 \
+	VFMADD231PS Y15, Y1, Y4 \
+	VFMADD231PS Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop32 \
+done33: \
+	VADDPS Y6, Y3, Y3 \
+	VADDPS Y7, Y4, Y4 \
+	VADDPS Y8, Y5, Y5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip34 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y4, Y4 \
+	VMOVUPS 64(R8), Y15 \
+	VADDPS Y15, Y5, Y5 \
+skip34: \
+	VMOVUPS Y3, (R8) \
+	VMOVUPS Y4, 32(R8) \
+	VMOVUPS Y5, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $96, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile29 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row28 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R9, $2 \
+	JLT skip35 \
+	CMPQ R10, $1 \
+	JLT skip36
+	DO_rowBroadcast1x3
+
+#define DO_rowBroadcast1x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip37 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip37: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row38: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile39: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done41 \
+loop40: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPS 32(R10), Y14, Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPS 32(R10), Y14, Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop40 \
+done41: \
+	CMPQ DI, $1 \
+	JLT done43 \
+loop42: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPS 32(R10), Y14, Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop42 \
+done43: \
+	VADDPS Y4, Y2, Y2 \
+	VADDPS Y5, Y3, Y3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip44 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMASKMOVPS 32(R8), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+skip44: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPS Y3, Y14, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile39 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row38 \
+	VZEROUPPER \
+	RET \
+skip36:
+	DO_rowBroadcast1x2Masked
+
+#define DO_rowBroadcast1x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row45: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile46: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done48 \
+loop47: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop47 \
+done48: \
+	CMPQ DI, $1 \
+	JLT done50 \
+loop49: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop49 \
+done50: \
+	VADDPS Y4, Y2, Y2 \
+	VADDPS Y5, Y3, Y3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip51 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPS Y15, Y3, Y3 \
+skip51: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile46 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row45 \
+	VZEROUPPER \
+	RET \
+skip35: \
+	CMPQ R10, $1 \
+	JLT skip52
+	DO_rowBroadcast1x2
+
+#define DO_rowBroadcast1x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip53 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip53: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row54: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile55: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done57 \
+loop56: \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop56 \
+done57: \
+	CMPQ DI, $1 \
+	JLT done59 \
+loop58: \
+	VMASKMOVPS (R10), Y14, Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop58 \
+done59: \
+	VADDPS Y2, Y1, Y1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip60 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y1, Y1 \
+skip60: \
+	VMASKMOVPS Y1, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile55 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row54 \
+	VZEROUPPER \
+	RET \
+skip52:
+	DO_rowBroadcast1x1Masked
+
+#define DO_rowBroadcast1x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row61: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile62: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done64 \
+loop63: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop63 \
+done64: \
+	CMPQ DI, $1 \
+	JLT done66 \
+loop65: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop65 \
+done66: \
+	VADDPS Y2, Y1, Y1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip67 \
+	VMOVUPS (R8), Y15 \
+	VADDPS Y15, Y1, Y1 \
+skip67: \
+	VMOVUPS Y1, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile62 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row61 \
 	VZEROUPPER \
 	RET
-	DO_dot3x3
+	DO_rowBroadcast1x1
 
-TEXT ·dot3x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·dotAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_dot \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R8, $2 \
+	JLT skip1 \
+	CMPQ R8, $3 \
+	JLT skip2 \
+	CMPQ R9, $3 \
+	JLT skip3 \
+	CMPQ R9, $4 \
+	JLT skip4
+	DO_dot
 
 #define DO_dot3x4 \
-	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row5: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile6: \
 	MOVQ SI, R9 \
 	SUBQ $1, R9 \
 	IMULQ $128, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	SHLQ $2, DI \
 	CMPQ R9, DI \
-	JGE skip3 \
+	JGE skip7 \
 	ADDQ BX, R9 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (R9)(DI*4), R9 \
@@ -4619,7 +3391,7 @@ tile2: \
 	PREFETCHT0 64(R8)(R12*1) \
 	PREFETCHT0 (R8)(R12*2) \
 	PREFETCHT0 64(R8)(R12*2) \
-skip3: \
+skip7: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4638,8 +3410,8 @@ skip3: \
 	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done5 \
-loop4: \
+	JLT done9 \
+loop8: \
 	VMOVUPS (R8), Y12 \
 	VMOVUPS (R8)(R12*1), Y13 \
 	VMOVUPS (R8)(R12*2), Y14 \
@@ -4664,17 +3436,17 @@ loop4: \
 	ADDQ $32, R10 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop4 \
-done5: \
+	JGE loop8 \
+done9: \
 	CMPQ DI, $0 \
-	JLE skip6 \
+	JLE skip10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip7 \
+	JGE skip11 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip7: \
+skip11: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y12 \
 	VMASKMOVPS (R8)(R12*1), Y14, Y13 \
@@ -4699,7 +3471,7 @@ skip7: \
 	VFMADD231PS Y15, Y12, Y10 \
 	VMASKMOVPS (R10), Y14, Y15 \
 	VFMADD231PS Y15, Y12, Y11 \
-skip6: \
+skip10: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4742,14 +3514,14 @@ skip6: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip8 \
+	JEQ skip12 \
 	VMOVUPS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
 	VMOVUPS (R8)(DI*1), X15 \
 	VADDPS Y15, Y4, Y4 \
 	VMOVUPS (R8)(DI*2), X15 \
 	VADDPS Y15, Y8, Y8 \
-skip8: \
+skip12: \
 	VMOVUPS X0, (R8) \
 	VMOVUPS X4, (R8)(DI*1) \
 	VMOVUPS X8, (R8)(DI*2) \
@@ -4758,7 +3530,7 @@ skip8: \
 	ADDQ $16, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile6 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -4767,81 +3539,153 @@ skip8: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row5 \
 	VZEROUPPER \
-	RET
+	RET \
+skip4:
 	DO_dot3x4
 
-TEXT ·rowDot1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x1 \
-	MOVQ args+24(FP), AX \
+#define DO_dot3x3 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile14: \
 	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y1 \
+	JLT done16 \
+loop15: \
+	VMOVUPS (R8), Y9 \
+	VMOVUPS (R8)(R12*1), Y10 \
+	VMOVUPS (R8)(R12*2), Y11 \
 	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y1, Y0 \
+	VFMADD231PS Y15, Y9, Y0 \
+	VFMADD231PS Y15, Y10, Y3 \
+	VFMADD231PS Y15, Y11, Y6 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y9, Y1 \
+	VFMADD231PS Y15, Y10, Y4 \
+	VFMADD231PS Y15, Y11, Y7 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y9, Y2 \
+	VFMADD231PS Y15, Y10, Y5 \
+	VFMADD231PS Y15, Y11, Y8 \
 	ADDQ $32, R8 \
 	ADDQ $32, R9 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
+	JGE loop15 \
+done16: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip17 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip18 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip18: \
 	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y1 \
+	VMASKMOVPS (R8), Y14, Y9 \
+	VMASKMOVPS (R8)(R12*1), Y14, Y10 \
+	VMASKMOVPS (R8)(R12*2), Y14, Y11 \
 	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y1, Y0 \
-skip5: \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VFMADD231PS Y15, Y9, Y0 \
+	VFMADD231PS Y15, Y10, Y3 \
+	VFMADD231PS Y15, Y11, Y6 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y9, Y1 \
+	VFMADD231PS Y15, Y10, Y4 \
+	VFMADD231PS Y15, Y11, Y7 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y9, Y2 \
+	VFMADD231PS Y15, Y10, Y5 \
+	VFMADD231PS Y15, Y11, Y8 \
+skip17: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y0, Y0, Y15 \
-	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VSHUFPS $0xdd, Y2, Y2, Y15 \
+	VSHUFPS $0x88, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
 	VPERM2F128 $0x31, Y0, Y0, Y15 \
 	VPERM2F128 $0x20, Y0, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y4, Y3, Y15 \
+	VSHUFPS $0x88, Y4, Y3, Y3 \
+	VADDPS Y15, Y3, Y3 \
+	VSHUFPS $0xdd, Y5, Y5, Y15 \
+	VSHUFPS $0x88, Y5, Y5, Y5 \
+	VADDPS Y15, Y5, Y5 \
+	VSHUFPS $0xdd, Y5, Y3, Y15 \
+	VSHUFPS $0x88, Y5, Y3, Y3 \
+	VADDPS Y15, Y3, Y3 \
+	VPERM2F128 $0x31, Y3, Y3, Y15 \
+	VPERM2F128 $0x20, Y3, Y3, Y3 \
+	VADDPS Y15, Y3, Y3 \
+	VSHUFPS $0xdd, Y7, Y6, Y15 \
+	VSHUFPS $0x88, Y7, Y6, Y6 \
+	VADDPS Y15, Y6, Y6 \
+	VSHUFPS $0xdd, Y8, Y8, Y15 \
+	VSHUFPS $0x88, Y8, Y8, Y8 \
+	VADDPS Y15, Y8, Y8 \
+	VSHUFPS $0xdd, Y8, Y6, Y15 \
+	VSHUFPS $0x88, Y8, Y6, Y6 \
+	VADDPS Y15, Y6, Y6 \
+	VPERM2F128 $0x31, Y6, Y6, Y15 \
+	VPERM2F128 $0x20, Y6, Y6, Y6 \
+	VADDPS Y15, Y6, Y6 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $8 \
+	JGE skip19 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*4), R15 \
+	NEGQ R10 \
+skip19: \
+	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVSS (R8), X15 \
+	JEQ skip20 \
+	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip7: \
-	VMOVSS X0, (R8) \
+	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
+	VADDPS Y15, Y6, Y6 \
+skip20: \
+	VMASKMOVPS Y0, Y14, (R8) \
+	VMASKMOVPS Y3, Y14, (R8)(DI*1) \
+	VMASKMOVPS Y6, Y14, (R8)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
+	ADDQ $12, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -4850,60 +3694,76 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row13 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x1
+	RET \
+skip3: \
+	CMPQ R9, $2 \
+	JLT skip21
+	DO_dot3x3
 
-TEXT ·rowDot1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x2 \
-	MOVQ args+24(FP), AX \
+#define DO_dot3x2 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row22: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile23: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y2 \
+	JLT done25 \
+loop24: \
+	VMOVUPS (R8), Y6 \
+	VMOVUPS (R8)(R12*1), Y7 \
+	VMOVUPS (R8)(R12*2), Y8 \
 	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y2, Y0 \
+	VFMADD231PS Y15, Y6, Y0 \
+	VFMADD231PS Y15, Y7, Y2 \
+	VFMADD231PS Y15, Y8, Y4 \
 	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y2, Y1 \
+	VFMADD231PS Y15, Y6, Y1 \
+	VFMADD231PS Y15, Y7, Y3 \
+	VFMADD231PS Y15, Y8, Y5 \
 	ADDQ $32, R8 \
 	ADDQ $32, R9 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
+	JGE loop24 \
+done25: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip26 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip27 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip27: \
 	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y2 \
+	VMASKMOVPS (R8), Y14, Y6 \
+	VMASKMOVPS (R8)(R12*1), Y14, Y7 \
+	VMASKMOVPS (R8)(R12*2), Y14, Y8 \
 	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y2, Y0 \
+	VFMADD231PS Y15, Y6, Y0 \
+	VFMADD231PS Y15, Y7, Y2 \
+	VFMADD231PS Y15, Y8, Y4 \
 	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y2, Y1 \
-skip5: \
+	VFMADD231PS Y15, Y6, Y1 \
+	VFMADD231PS Y15, Y7, Y3 \
+	VFMADD231PS Y15, Y8, Y5 \
+skip26: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4913,23 +3773,47 @@ skip5: \
 	VPERM2F128 $0x31, Y0, Y0, Y15 \
 	VPERM2F128 $0x20, Y0, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y2, Y15 \
+	VSHUFPS $0x88, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y2, Y15 \
+	VPERM2F128 $0x20, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y5, Y4, Y15 \
+	VSHUFPS $0x88, Y5, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VSHUFPS $0xdd, Y4, Y4, Y15 \
+	VSHUFPS $0x88, Y4, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y4, Y15 \
+	VPERM2F128 $0x20, Y4, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip28 \
 	VMOVSD (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
-skip7: \
+	VMOVSD (R8)(DI*1), X15 \
+	VADDPS Y15, Y2, Y2 \
+	VMOVSD (R8)(DI*2), X15 \
+	VADDPS Y15, Y4, Y4 \
+skip28: \
 	VMOVSD X0, (R8) \
+	VMOVSD X2, (R8)(DI*1) \
+	VMOVSD X4, (R8)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile23 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -4938,25 +3822,23 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row22 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x2
+	RET \
+skip21:
+	DO_dot3x2
 
-TEXT ·rowDot1x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x3 \
-	MOVQ args+24(FP), AX \
+#define DO_dot3x1 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row29: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile30: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4964,8 +3846,699 @@ tile2: \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
+	JLT done32 \
+loop31: \
+	VMOVUPS (R8), Y3 \
+	VMOVUPS (R8)(R12*1), Y4 \
+	VMOVUPS (R8)(R12*2), Y5 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y3, Y0 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VFMADD231PS Y15, Y5, Y2 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop31 \
+done32: \
+	CMPQ DI, $0 \
+	JLE skip33 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip34 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip34: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y3 \
+	VMASKMOVPS (R8)(R12*1), Y14, Y4 \
+	VMASKMOVPS (R8)(R12*2), Y14, Y5 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y3, Y0 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VFMADD231PS Y15, Y5, Y2 \
+skip33: \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y1, Y1, Y15 \
+	VSHUFPS $0x88, Y1, Y1, Y1 \
+	VADDPS Y15, Y1, Y1 \
+	VSHUFPS $0xdd, Y1, Y1, Y15 \
+	VSHUFPS $0x88, Y1, Y1, Y1 \
+	VADDPS Y15, Y1, Y1 \
+	VPERM2F128 $0x31, Y1, Y1, Y15 \
+	VPERM2F128 $0x20, Y1, Y1, Y1 \
+	VADDPS Y15, Y1, Y1 \
+	VSHUFPS $0xdd, Y2, Y2, Y15 \
+	VSHUFPS $0x88, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y2, Y15 \
+	VSHUFPS $0x88, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y2, Y15 \
+	VPERM2F128 $0x20, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip35 \
+	VMOVSS (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+	VMOVSS (R8)(DI*1), X15 \
+	VADDPS Y15, Y1, Y1 \
+	VMOVSS (R8)(DI*2), X15 \
+	VADDPS Y15, Y2, Y2 \
+skip35: \
+	VMOVSS X0, (R8) \
+	VMOVSS X1, (R8)(DI*1) \
+	VMOVSS X2, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile30 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row29 \
+	VZEROUPPER \
+	RET \
+skip2: \
+	CMPQ R9, $3 \
+	JLT skip36 \
+	CMPQ R9, $4 \
+	JLT skip37
+	DO_dot3x1
+
+#define DO_dot2x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row38: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile39: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done41 \
+loop40: \
+	VMOVUPS (R8), Y8 \
+	VMOVUPS (R8)(R12*1), Y9 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y8, Y0 \
+	VFMADD231PS Y15, Y9, Y4 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y8, Y1 \
+	VFMADD231PS Y15, Y9, Y5 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y8, Y2 \
+	VFMADD231PS Y15, Y9, Y6 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PS Y15, Y8, Y3 \
+	VFMADD231PS Y15, Y9, Y7 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop40 \
+done41: \
+	CMPQ DI, $0 \
+	JLE skip42 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip43 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip43: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y8 \
+	VMASKMOVPS (R8)(R12*1), Y14, Y9 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y8, Y0 \
+	VFMADD231PS Y15, Y9, Y4 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y8, Y1 \
+	VFMADD231PS Y15, Y9, Y5 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y8, Y2 \
+	VFMADD231PS Y15, Y9, Y6 \
+	VMASKMOVPS (R10), Y14, Y15 \
+	VFMADD231PS Y15, Y8, Y3 \
+	VFMADD231PS Y15, Y9, Y7 \
+skip42: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y5, Y4, Y15 \
+	VSHUFPS $0x88, Y5, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VSHUFPS $0xdd, Y7, Y6, Y15 \
+	VSHUFPS $0x88, Y7, Y6, Y6 \
+	VADDPS Y15, Y6, Y6 \
+	VSHUFPS $0xdd, Y6, Y4, Y15 \
+	VSHUFPS $0x88, Y6, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y4, Y15 \
+	VPERM2F128 $0x20, Y4, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip44 \
+	VMOVUPS (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+	VMOVUPS (R8)(DI*1), X15 \
+	VADDPS Y15, Y4, Y4 \
+skip44: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X4, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile39 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row38 \
+	VZEROUPPER \
+	RET \
+skip37:
+	DO_dot2x4
+
+#define DO_dot2x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row45: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile46: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done48 \
+loop47: \
+	VMOVUPS (R8), Y6 \
+	VMOVUPS (R8)(R12*1), Y7 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y6, Y0 \
+	VFMADD231PS Y15, Y7, Y3 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y6, Y1 \
+	VFMADD231PS Y15, Y7, Y4 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y6, Y2 \
+	VFMADD231PS Y15, Y7, Y5 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop47 \
+done48: \
+	CMPQ DI, $0 \
+	JLE skip49 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip50 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip50: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y6 \
+	VMASKMOVPS (R8)(R12*1), Y14, Y7 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y0 \
+	VFMADD231PS Y15, Y7, Y3 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y1 \
+	VFMADD231PS Y15, Y7, Y4 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y2 \
+	VFMADD231PS Y15, Y7, Y5 \
+skip49: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y2, Y2, Y15 \
+	VSHUFPS $0x88, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y4, Y3, Y15 \
+	VSHUFPS $0x88, Y4, Y3, Y3 \
+	VADDPS Y15, Y3, Y3 \
+	VSHUFPS $0xdd, Y5, Y5, Y15 \
+	VSHUFPS $0x88, Y5, Y5, Y5 \
+	VADDPS Y15, Y5, Y5 \
+	VSHUFPS $0xdd, Y5, Y3, Y15 \
+	VSHUFPS $0x88, Y5, Y3, Y3 \
+	VADDPS Y15, Y3, Y3 \
+	VPERM2F128 $0x31, Y3, Y3, Y15 \
+	VPERM2F128 $0x20, Y3, Y3, Y3 \
+	VADDPS Y15, Y3, Y3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $8 \
+	JGE skip51 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*4), R15 \
+	NEGQ R10 \
+skip51: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip52 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y0, Y0 \
+	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
+	VADDPS Y15, Y3, Y3 \
+skip52: \
+	VMASKMOVPS Y0, Y14, (R8) \
+	VMASKMOVPS Y3, Y14, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $12, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile46 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row45 \
+	VZEROUPPER \
+	RET \
+skip36: \
+	CMPQ R9, $2 \
+	JLT skip53
+	DO_dot2x3
+
+#define DO_dot2x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row54: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile55: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done57 \
+loop56: \
+	VMOVUPS (R8), Y4 \
+	VMOVUPS (R8)(R12*1), Y5 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y4, Y0 \
+	VFMADD231PS Y15, Y5, Y2 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VFMADD231PS Y15, Y5, Y3 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop56 \
+done57: \
+	CMPQ DI, $0 \
+	JLE skip58 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip59 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip59: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y4 \
+	VMASKMOVPS (R8)(R12*1), Y14, Y5 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y0 \
+	VFMADD231PS Y15, Y5, Y2 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VFMADD231PS Y15, Y5, Y3 \
+skip58: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y2, Y15 \
+	VSHUFPS $0x88, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y2, Y15 \
+	VPERM2F128 $0x20, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip60 \
+	VMOVSD (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+	VMOVSD (R8)(DI*1), X15 \
+	VADDPS Y15, Y2, Y2 \
+skip60: \
+	VMOVSD X0, (R8) \
+	VMOVSD X2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile55 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row54 \
+	VZEROUPPER \
+	RET \
+skip53:
+	DO_dot2x2
+
+#define DO_dot2x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row61: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile62: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done64 \
+loop63: \
+	VMOVUPS (R8), Y2 \
+	VMOVUPS (R8)(R12*1), Y3 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y2, Y0 \
+	VFMADD231PS Y15, Y3, Y1 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop63 \
+done64: \
+	CMPQ DI, $0 \
+	JLE skip65 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip66 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip66: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y2 \
+	VMASKMOVPS (R8)(R12*1), Y14, Y3 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y2, Y0 \
+	VFMADD231PS Y15, Y3, Y1 \
+skip65: \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y1, Y1, Y15 \
+	VSHUFPS $0x88, Y1, Y1, Y1 \
+	VADDPS Y15, Y1, Y1 \
+	VSHUFPS $0xdd, Y1, Y1, Y15 \
+	VSHUFPS $0x88, Y1, Y1, Y1 \
+	VADDPS Y15, Y1, Y1 \
+	VPERM2F128 $0x31, Y1, Y1, Y15 \
+	VPERM2F128 $0x20, Y1, Y1, Y1 \
+	VADDPS Y15, Y1, Y1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip67 \
+	VMOVSS (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+	VMOVSS (R8)(DI*1), X15 \
+	VADDPS Y15, Y1, Y1 \
+skip67: \
+	VMOVSS X0, (R8) \
+	VMOVSS X1, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile62 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row61 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R9, $3 \
+	JLT skip68 \
+	CMPQ R9, $4 \
+	JLT skip69
+	DO_dot2x1
+
+#define DO_dot1x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row70: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile71: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done73 \
+loop72: \
+	VMOVUPS (R8), Y4 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y4, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y4, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PS Y15, Y4, Y3 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop72 \
+done73: \
+	CMPQ DI, $0 \
+	JLE skip74 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip75 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip75: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y4 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y0 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y2 \
+	VMASKMOVPS (R10), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y3 \
+skip74: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip76 \
+	VMOVUPS (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+skip76: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile71 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row70 \
+	VZEROUPPER \
+	RET \
+skip69:
+	DO_dot1x4
+
+#define DO_dot1x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row77: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile78: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done80 \
+loop79: \
 	VMOVUPS (R8), Y3 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y3, Y0 \
@@ -4977,17 +4550,17 @@ loop3: \
 	ADDQ $32, R9 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
+	JGE loop79 \
+done80: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip81 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip82 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip82: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y3 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -4996,7 +4569,7 @@ skip6: \
 	VFMADD231PS Y15, Y3, Y1 \
 	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
 	VFMADD231PS Y15, Y3, Y2 \
-skip5: \
+skip81: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -5015,26 +4588,26 @@ skip5: \
 	MOVQ $3, R10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R10, $8 \
-	JGE skip7 \
+	JGE skip83 \
 	NEGQ R10 \
 	LEAQ 32(R15)(R10*4), R15 \
 	NEGQ R10 \
-skip7: \
+skip83: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip8 \
+	JEQ skip84 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip8: \
+skip84: \
 	VMASKMOVPS Y0, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile78 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -5043,81 +4616,65 @@ skip8: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row77 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x3
+	RET \
+skip68: \
+	CMPQ R9, $2 \
+	JLT skip85
+	DO_dot1x3
 
-TEXT ·rowDot1x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x4 \
-	MOVQ args+24(FP), AX \
+#define DO_dot1x2 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row86: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile87: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y4 \
+	JLT done89 \
+loop88: \
+	VMOVUPS (R8), Y2 \
 	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y4, Y0 \
+	VFMADD231PS Y15, Y2, Y0 \
 	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y4, Y2 \
-	VMOVUPS (R10), Y15 \
-	VFMADD231PS Y15, Y4, Y3 \
+	VFMADD231PS Y15, Y2, Y1 \
 	ADDQ $32, R8 \
 	ADDQ $32, R9 \
-	ADDQ $32, R10 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
+	JGE loop88 \
+done89: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip90 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip91 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip91: \
 	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y4 \
+	VMASKMOVPS (R8), Y14, Y2 \
 	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y0 \
+	VFMADD231PS Y15, Y2, Y0 \
 	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y1 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y2 \
-	VMASKMOVPS (R10), Y14, Y15 \
-	VFMADD231PS Y15, Y4, Y3 \
-skip5: \
+	VFMADD231PS Y15, Y2, Y1 \
+skip90: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
 	VPERM2F128 $0x31, Y0, Y0, Y15 \
 	VPERM2F128 $0x20, Y0, Y0, Y0 \
@@ -5128,17 +4685,17 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), X15 \
+	JEQ skip92 \
+	VMOVSD (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
-skip7: \
-	VMOVUPS X0, (R8) \
+skip92: \
+	VMOVSD X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
+	ADDQ $8, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile87 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -5147,122 +4704,79 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row86 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x4
+	RET \
+skip85:
+	DO_dot1x2
 
-TEXT ·rowDot1x5AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x5 \
-	MOVQ args+24(FP), AX \
+#define DO_dot1x1 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row93: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile94: \
 	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y5 \
+	JLT done96 \
+loop95: \
+	VMOVUPS (R8), Y1 \
 	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y5, Y0 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y5, Y1 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y5, Y2 \
-	VMOVUPS (R10), Y15 \
-	VFMADD231PS Y15, Y5, Y3 \
-	VMOVUPS (R10)(R13*1), Y15 \
-	VFMADD231PS Y15, Y5, Y4 \
+	VFMADD231PS Y15, Y1, Y0 \
 	ADDQ $32, R8 \
 	ADDQ $32, R9 \
-	ADDQ $32, R10 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
+	JGE loop95 \
+done96: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip97 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip98 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip98: \
 	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y5 \
+	VMASKMOVPS (R8), Y14, Y1 \
 	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y5, Y0 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y5, Y1 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y5, Y2 \
-	VMASKMOVPS (R10), Y14, Y15 \
-	VFMADD231PS Y15, Y5, Y3 \
-	VMASKMOVPS (R10)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y5, Y4 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VFMADD231PS Y15, Y1, Y0 \
+skip97: \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y4, Y4, Y15 \
-	VSHUFPS $0x88, Y4, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y4, Y4, Y15 \
-	VSHUFPS $0x88, Y4, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VPERM2F128 $0x31, Y4, Y0, Y15 \
-	VPERM2F128 $0x20, Y4, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
-	MOVQ $5, R10 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ R10, $8 \
-	JGE skip7 \
-	NEGQ R10 \
-	LEAQ 32(R15)(R10*4), R15 \
-	NEGQ R10 \
-skip7: \
-	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMASKMOVPS (R8), Y14, Y15 \
+	JEQ skip99 \
+	VMOVSS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
-skip8: \
-	VMASKMOVPS Y0, Y14, (R8) \
+skip99: \
+	VMOVSS X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $20, DX \
+	ADDQ $4, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile94 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -5271,294 +4785,37 @@ skip8: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row93 \
 	VZEROUPPER \
 	RET
-	DO_rowDot1x5
+	DO_dot1x1
 
-TEXT ·rowDot1x6AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·rowDotAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 
-#define DO_rowDot1x6 \
+#define DO_rowDot \
 	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y6 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y6, Y0 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y6, Y1 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y6, Y2 \
-	VMOVUPS (R10), Y15 \
-	VFMADD231PS Y15, Y6, Y3 \
-	VMOVUPS (R10)(R13*1), Y15 \
-	VFMADD231PS Y15, Y6, Y4 \
-	VMOVUPS (R10)(R13*2), Y15 \
-	VFMADD231PS Y15, Y6, Y5 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	ADDQ $32, R10 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y6 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y0 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y1 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y2 \
-	VMASKMOVPS (R10), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y3 \
-	VMASKMOVPS (R10)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y4 \
-	VMASKMOVPS (R10)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y6, Y5 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y5, Y4, Y15 \
-	VSHUFPS $0x88, Y5, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y4, Y4, Y15 \
-	VSHUFPS $0x88, Y4, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VPERM2F128 $0x31, Y4, Y0, Y15 \
-	VPERM2F128 $0x20, Y4, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ $6, R10 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ R10, $8 \
-	JGE skip7 \
-	NEGQ R10 \
-	LEAQ 32(R15)(R10*4), R15 \
-	NEGQ R10 \
-skip7: \
-	VMOVUPS (R15), Y14 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y0, Y0 \
-skip8: \
-	VMASKMOVPS Y0, Y14, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $24, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowDot1x6
-
-TEXT ·rowDot1x7AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x7 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
-	LEAQ (R10)(R13*2), R11 \
-	ADDQ R13, R11 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Y7 \
-	VMOVUPS (R9), Y15 \
-	VFMADD231PS Y15, Y7, Y0 \
-	VMOVUPS (R9)(R13*1), Y15 \
-	VFMADD231PS Y15, Y7, Y1 \
-	VMOVUPS (R9)(R13*2), Y15 \
-	VFMADD231PS Y15, Y7, Y2 \
-	VMOVUPS (R10), Y15 \
-	VFMADD231PS Y15, Y7, Y3 \
-	VMOVUPS (R10)(R13*1), Y15 \
-	VFMADD231PS Y15, Y7, Y4 \
-	VMOVUPS (R10)(R13*2), Y15 \
-	VFMADD231PS Y15, Y7, Y5 \
-	VMOVUPS (R11), Y15 \
-	VFMADD231PS Y15, Y7, Y6 \
-	ADDQ $32, R8 \
-	ADDQ $32, R9 \
-	ADDQ $32, R10 \
-	ADDQ $32, R11 \
-	SUBQ $8, DI \
-	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip6 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip6: \
-	VMOVUPS (R15), Y14 \
-	VMASKMOVPS (R8), Y14, Y7 \
-	VMASKMOVPS (R9), Y14, Y15 \
-	VFMADD231PS Y15, Y7, Y0 \
-	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y7, Y1 \
-	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y7, Y2 \
-	VMASKMOVPS (R10), Y14, Y15 \
-	VFMADD231PS Y15, Y7, Y3 \
-	VMASKMOVPS (R10)(R13*1), Y14, Y15 \
-	VFMADD231PS Y15, Y7, Y4 \
-	VMASKMOVPS (R10)(R13*2), Y14, Y15 \
-	VFMADD231PS Y15, Y7, Y5 \
-	VMASKMOVPS (R11), Y14, Y15 \
-	VFMADD231PS Y15, Y7, Y6 \
-skip5: \
-	VSHUFPS $0xdd, Y1, Y0, Y15 \
-	VSHUFPS $0x88, Y1, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y3, Y2, Y15 \
-	VSHUFPS $0x88, Y3, Y2, Y2 \
-	VADDPS Y15, Y2, Y2 \
-	VSHUFPS $0xdd, Y5, Y4, Y15 \
-	VSHUFPS $0x88, Y5, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VSHUFPS $0xdd, Y6, Y6, Y15 \
-	VSHUFPS $0x88, Y6, Y6, Y6 \
-	VADDPS Y15, Y6, Y6 \
-	VSHUFPS $0xdd, Y2, Y0, Y15 \
-	VSHUFPS $0x88, Y2, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	VSHUFPS $0xdd, Y6, Y4, Y15 \
-	VSHUFPS $0x88, Y6, Y4, Y4 \
-	VADDPS Y15, Y4, Y4 \
-	VPERM2F128 $0x31, Y4, Y0, Y15 \
-	VPERM2F128 $0x20, Y4, Y0, Y0 \
-	VADDPS Y15, Y0, Y0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ $7, R10 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ R10, $8 \
-	JGE skip7 \
-	NEGQ R10 \
-	LEAQ 32(R15)(R10*4), R15 \
-	NEGQ R10 \
-skip7: \
-	VMOVUPS (R15), Y14 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip8 \
-	VMASKMOVPS (R8), Y14, Y15 \
-	VADDPS Y15, Y0, Y0 \
-skip8: \
-	VMASKMOVPS Y0, Y14, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $28, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowDot1x7
-
-TEXT ·rowDot1x8AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R9, $5 \
+	JLT skip1 \
+	CMPQ R9, $7 \
+	JLT skip2 \
+	CMPQ R9, $8 \
+	JLT skip3
+	DO_rowDot
 
 #define DO_rowDot1x8 \
-	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row4: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile5: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -5575,8 +4832,8 @@ tile2: \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done4 \
-loop3: \
+	JLT done7 \
+loop6: \
 	VMOVUPS (R8), Y8 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y8, Y0 \
@@ -5600,17 +4857,17 @@ loop3: \
 	ADDQ $32, R11 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop3 \
-done4: \
+	JGE loop6 \
+done7: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip8 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip9 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip9: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y8 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -5629,7 +4886,7 @@ skip6: \
 	VFMADD231PS Y15, Y8, Y6 \
 	VMASKMOVPS (R11)(R13*1), Y14, Y15 \
 	VFMADD231PS Y15, Y8, Y7 \
-skip5: \
+skip8: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -5657,17 +4914,17 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip10 \
 	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip7: \
+skip10: \
 	VMOVUPS Y0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile5 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -5676,10 +4933,777 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row4 \
+	VZEROUPPER \
+	RET \
+skip3:
+	DO_rowDot1x8
+
+#define DO_rowDot1x7 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row11: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile12: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done14 \
+loop13: \
+	VMOVUPS (R8), Y7 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y7, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y7, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y7, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PS Y15, Y7, Y3 \
+	VMOVUPS (R10)(R13*1), Y15 \
+	VFMADD231PS Y15, Y7, Y4 \
+	VMOVUPS (R10)(R13*2), Y15 \
+	VFMADD231PS Y15, Y7, Y5 \
+	VMOVUPS (R11), Y15 \
+	VFMADD231PS Y15, Y7, Y6 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	ADDQ $32, R11 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop13 \
+done14: \
+	CMPQ DI, $0 \
+	JLE skip15 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip16 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip16: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y7 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y7, Y0 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y7, Y1 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y7, Y2 \
+	VMASKMOVPS (R10), Y14, Y15 \
+	VFMADD231PS Y15, Y7, Y3 \
+	VMASKMOVPS (R10)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y7, Y4 \
+	VMASKMOVPS (R10)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y7, Y5 \
+	VMASKMOVPS (R11), Y14, Y15 \
+	VFMADD231PS Y15, Y7, Y6 \
+skip15: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y5, Y4, Y15 \
+	VSHUFPS $0x88, Y5, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VSHUFPS $0xdd, Y6, Y6, Y15 \
+	VSHUFPS $0x88, Y6, Y6, Y6 \
+	VADDPS Y15, Y6, Y6 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y6, Y4, Y15 \
+	VSHUFPS $0x88, Y6, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y0, Y15 \
+	VPERM2F128 $0x20, Y4, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $7, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $8 \
+	JGE skip17 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*4), R15 \
+	NEGQ R10 \
+skip17: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip18 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y0, Y0 \
+skip18: \
+	VMASKMOVPS Y0, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $28, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile12 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row11 \
+	VZEROUPPER \
+	RET \
+skip2: \
+	CMPQ R9, $6 \
+	JLT skip19
+	DO_rowDot1x7
+
+#define DO_rowDot1x6 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row20: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile21: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done23 \
+loop22: \
+	VMOVUPS (R8), Y6 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y6, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y6, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y6, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PS Y15, Y6, Y3 \
+	VMOVUPS (R10)(R13*1), Y15 \
+	VFMADD231PS Y15, Y6, Y4 \
+	VMOVUPS (R10)(R13*2), Y15 \
+	VFMADD231PS Y15, Y6, Y5 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop22 \
+done23: \
+	CMPQ DI, $0 \
+	JLE skip24 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip25 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip25: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y6 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y0 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y1 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y2 \
+	VMASKMOVPS (R10), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y3 \
+	VMASKMOVPS (R10)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y4 \
+	VMASKMOVPS (R10)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y6, Y5 \
+skip24: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y5, Y4, Y15 \
+	VSHUFPS $0x88, Y5, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y4, Y4, Y15 \
+	VSHUFPS $0x88, Y4, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y0, Y15 \
+	VPERM2F128 $0x20, Y4, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $6, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $8 \
+	JGE skip26 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*4), R15 \
+	NEGQ R10 \
+skip26: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip27 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y0, Y0 \
+skip27: \
+	VMASKMOVPS Y0, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile21 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row20 \
+	VZEROUPPER \
+	RET \
+skip19:
+	DO_rowDot1x6
+
+#define DO_rowDot1x5 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row28: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile29: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done31 \
+loop30: \
+	VMOVUPS (R8), Y5 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y5, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y5, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y5, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PS Y15, Y5, Y3 \
+	VMOVUPS (R10)(R13*1), Y15 \
+	VFMADD231PS Y15, Y5, Y4 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop30 \
+done31: \
+	CMPQ DI, $0 \
+	JLE skip32 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip33 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip33: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y5 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y5, Y0 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y5, Y1 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y5, Y2 \
+	VMASKMOVPS (R10), Y14, Y15 \
+	VFMADD231PS Y15, Y5, Y3 \
+	VMASKMOVPS (R10)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y5, Y4 \
+skip32: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y4, Y4, Y15 \
+	VSHUFPS $0x88, Y4, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y4, Y4, Y15 \
+	VSHUFPS $0x88, Y4, Y4, Y4 \
+	VADDPS Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y0, Y15 \
+	VPERM2F128 $0x20, Y4, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $5, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $8 \
+	JGE skip34 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*4), R15 \
+	NEGQ R10 \
+skip34: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip35 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y0, Y0 \
+skip35: \
+	VMASKMOVPS Y0, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $20, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile29 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row28 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R9, $3 \
+	JLT skip36 \
+	CMPQ R9, $4 \
+	JLT skip37
+	DO_rowDot1x5
+
+#define DO_rowDot1x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row38: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile39: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done41 \
+loop40: \
+	VMOVUPS (R8), Y4 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y4, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y4, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PS Y15, Y4, Y3 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop40 \
+done41: \
+	CMPQ DI, $0 \
+	JLE skip42 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip43 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip43: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y4 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y0 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y1 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y2 \
+	VMASKMOVPS (R10), Y14, Y15 \
+	VFMADD231PS Y15, Y4, Y3 \
+skip42: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y3, Y2, Y15 \
+	VSHUFPS $0x88, Y3, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip44 \
+	VMOVUPS (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+skip44: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile39 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row38 \
+	VZEROUPPER \
+	RET \
+skip37:
+	DO_rowDot1x4
+
+#define DO_rowDot1x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row45: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile46: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done48 \
+loop47: \
+	VMOVUPS (R8), Y3 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y3, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y3, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PS Y15, Y3, Y2 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop47 \
+done48: \
+	CMPQ DI, $0 \
+	JLE skip49 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip50 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip50: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y3 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y3, Y0 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y3, Y1 \
+	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
+	VFMADD231PS Y15, Y3, Y2 \
+skip49: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y2, Y2, Y15 \
+	VSHUFPS $0x88, Y2, Y2, Y2 \
+	VADDPS Y15, Y2, Y2 \
+	VSHUFPS $0xdd, Y2, Y0, Y15 \
+	VSHUFPS $0x88, Y2, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $8 \
+	JGE skip51 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*4), R15 \
+	NEGQ R10 \
+skip51: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip52 \
+	VMASKMOVPS (R8), Y14, Y15 \
+	VADDPS Y15, Y0, Y0 \
+skip52: \
+	VMASKMOVPS Y0, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $12, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile46 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row45 \
+	VZEROUPPER \
+	RET \
+skip36: \
+	CMPQ R9, $2 \
+	JLT skip53
+	DO_rowDot1x3
+
+#define DO_rowDot1x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row54: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile55: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done57 \
+loop56: \
+	VMOVUPS (R8), Y2 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y2, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PS Y15, Y2, Y1 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop56 \
+done57: \
+	CMPQ DI, $0 \
+	JLE skip58 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip59 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip59: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y2 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y2, Y0 \
+	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
+	VFMADD231PS Y15, Y2, Y1 \
+skip58: \
+	VSHUFPS $0xdd, Y1, Y0, Y15 \
+	VSHUFPS $0x88, Y1, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip60 \
+	VMOVSD (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+skip60: \
+	VMOVSD X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile55 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row54 \
+	VZEROUPPER \
+	RET \
+skip53:
+	DO_rowDot1x2
+
+#define DO_rowDot1x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row61: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile62: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done64 \
+loop63: \
+	VMOVUPS (R8), Y1 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y1, Y0 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop63 \
+done64: \
+	CMPQ DI, $0 \
+	JLE skip65 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip66 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip66: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y1 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y1, Y0 \
+skip65: \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip67 \
+	VMOVSS (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+skip67: \
+	VMOVSS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile62 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row61 \
 	VZEROUPPER \
 	RET
-	DO_rowDot1x8
+	DO_rowDot1x1
 
 TEXT ·transposeStripAVX2F32(SB), NOSPLIT|NOFRAME, $0-48
 

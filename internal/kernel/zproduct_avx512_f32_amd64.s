@@ -5,5910 +5,28 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·broadcast1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·broadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
-#define DO_broadcast1x1 \
+#define DO_broadcast \
 	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-skip5: \
-	VMOVUPS Z1, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x1
-
-TEXT ·broadcast1x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z1, Z1 \
-skip5: \
-	VMOVUPS Z1, K7, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x1Masked
-
-TEXT ·broadcast1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip5: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x2
-
-TEXT ·broadcast1x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip5: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x2Masked
-
-TEXT ·broadcast1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip5: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x3
-
-TEXT ·broadcast1x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x3Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 128(R8), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip5: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, K7, 128(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x3Masked
-
-TEXT ·broadcast1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip5: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x4
-
-TEXT ·broadcast1x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x4Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop3 \
-done4: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip5 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 192(R8), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip5: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, K7, 192(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast1x4Masked
-
-TEXT ·broadcast2x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R8, $4 \
+	JLT skip1 \
+	CMPQ R8, $5 \
+	JLT skip2 \
+	CMPQ R8, $6 \
 	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-skip6: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x1
-
-TEXT ·broadcast2x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z2, Z2 \
-skip6: \
-	VMOVUPS Z1, K7, (R8) \
-	VMOVUPS Z2, K7, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x1Masked
-
-TEXT ·broadcast2x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x2
-
-TEXT ·broadcast2x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, K7, 64(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x2Masked
-
-TEXT ·broadcast2x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x3
-
-TEXT ·broadcast2x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x3Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 128(R8), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z8, Z8 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, K7, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, K7, 128(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x3Masked
-
-TEXT ·broadcast2x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x4
-
-TEXT ·broadcast2x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x4Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 192(R8), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, K7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, K7, 192(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast2x4Masked
-
-TEXT ·broadcast3x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip6: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x1
-
-TEXT ·broadcast3x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip6: \
-	VMOVUPS Z1, K7, (R8) \
-	VMOVUPS Z2, K7, (R8)(DI*1) \
-	VMOVUPS Z3, K7, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x1Masked
-
-TEXT ·broadcast3x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x2
-
-TEXT ·broadcast3x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, K7, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, K7, 64(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x2Masked
-
-TEXT ·broadcast3x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x3
-
-TEXT ·broadcast3x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x3Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 128(R8), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, K7, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, K7, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, K7, 128(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x3Masked
-
-TEXT ·broadcast3x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, 192(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x4
-
-TEXT ·broadcast3x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x4Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 192(R8), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z15, Z15 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, K7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, K7, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, K7, 192(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast3x4Masked
-
-TEXT ·broadcast4x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z4, Z4 \
-skip6: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	VMOVUPS Z4, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x1
-
-TEXT ·broadcast4x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VADDPS Z31, Z4, Z4 \
-skip6: \
-	VMOVUPS Z1, K7, (R8) \
-	VMOVUPS Z2, K7, (R8)(DI*1) \
-	VMOVUPS Z3, K7, (R8)(DI*2) \
-	VMOVUPS Z4, K7, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x1Masked
-
-TEXT ·broadcast4x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z9, Z9 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, 64(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x2
-
-TEXT ·broadcast4x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS.Z 64(R9), K7, Z31 \
-	VADDPS Z31, Z9, Z9 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, K7, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, K7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, K7, 64(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x2Masked
-
-TEXT ·broadcast4x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z14, Z14 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, 128(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x3
-
-TEXT ·broadcast4x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x3Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 128(R8), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS.Z 128(R9), K7, Z31 \
-	VADDPS Z31, Z14, Z14 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, K7, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, K7, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, K7, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, K7, 128(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x3Masked
-
-TEXT ·broadcast4x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 192(R9) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 192(R9), Z31 \
-	VADDPS Z31, Z19, Z19 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, 192(R8)(DI*2) \
-	VMOVUPS Z16, (R9) \
-	VMOVUPS Z17, 64(R9) \
-	VMOVUPS Z18, 128(R9) \
-	VMOVUPS Z19, 192(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x4
-
-TEXT ·broadcast4x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x4Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 192(R9) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 192(R8), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS.Z 192(R9), K7, Z31 \
-	VADDPS Z31, Z19, Z19 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, K7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, K7, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, K7, 192(R8)(DI*2) \
-	VMOVUPS Z16, (R9) \
-	VMOVUPS Z17, 64(R9) \
-	VMOVUPS Z18, 128(R9) \
-	VMOVUPS Z19, K7, 192(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast4x4Masked
-
-TEXT ·broadcast5x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip6: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	VMOVUPS Z4, (R9) \
-	VMOVUPS Z5, (R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x1
-
-TEXT ·broadcast5x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip6: \
-	VMOVUPS Z1, K7, (R8) \
-	VMOVUPS Z2, K7, (R8)(DI*1) \
-	VMOVUPS Z3, K7, (R8)(DI*2) \
-	VMOVUPS Z4, K7, (R9) \
-	VMOVUPS Z5, K7, (R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x1Masked
-
-TEXT ·broadcast5x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z10 \
-	VFMADD231PS Z31, Z1, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, 64(R9) \
-	VMOVUPS Z10, (R9)(DI*1) \
-	VMOVUPS Z11, 64(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x2
-
-TEXT ·broadcast5x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z10 \
-	VFMADD231PS Z31, Z1, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS.Z 64(R9), K7, Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 64(R9)(DI*1), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, K7, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, K7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, K7, 64(R9) \
-	VMOVUPS Z10, (R9)(DI*1) \
-	VMOVUPS Z11, K7, 64(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x2Masked
-
-TEXT ·broadcast5x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z15 \
-	VFMADD231PS Z31, Z1, Z16 \
-	VFMADD231PS Z31, Z2, Z17 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z17, Z17 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, 128(R9) \
-	VMOVUPS Z15, (R9)(DI*1) \
-	VMOVUPS Z16, 64(R9)(DI*1) \
-	VMOVUPS Z17, 128(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x3
-
-TEXT ·broadcast5x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x3Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z15 \
-	VFMADD231PS Z31, Z1, Z16 \
-	VFMADD231PS Z31, Z2, Z17 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 128(R8), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS.Z 128(R9), K7, Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS.Z 128(R9)(DI*1), K7, Z31 \
-	VADDPS Z31, Z17, Z17 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, K7, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, K7, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, K7, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, K7, 128(R9) \
-	VMOVUPS Z15, (R9)(DI*1) \
-	VMOVUPS Z16, 64(R9)(DI*1) \
-	VMOVUPS Z17, K7, 128(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x3Masked
-
-TEXT ·broadcast5x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 192(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-	PREFETCHT0 192(R9)(DI*1) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	VXORPS X21, X21, X21 \
-	VXORPS X22, X22, X22 \
-	VXORPS X23, X23, X23 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z20 \
-	VFMADD231PS Z31, Z1, Z21 \
-	VFMADD231PS Z31, Z2, Z22 \
-	VFMADD231PS Z31, Z3, Z23 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 192(R9), Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z20, Z20 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z21, Z21 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z22, Z22 \
-	VMOVUPS 192(R9)(DI*1), Z31 \
-	VADDPS Z31, Z23, Z23 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, 192(R8)(DI*2) \
-	VMOVUPS Z16, (R9) \
-	VMOVUPS Z17, 64(R9) \
-	VMOVUPS Z18, 128(R9) \
-	VMOVUPS Z19, 192(R9) \
-	VMOVUPS Z20, (R9)(DI*1) \
-	VMOVUPS Z21, 64(R9)(DI*1) \
-	VMOVUPS Z22, 128(R9)(DI*1) \
-	VMOVUPS Z23, 192(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x4
-
-TEXT ·broadcast5x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x4Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 192(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-	PREFETCHT0 192(R9)(DI*1) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	VXORPS X21, X21, X21 \
-	VXORPS X22, X22, X22 \
-	VXORPS X23, X23, X23 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z20 \
-	VFMADD231PS Z31, Z1, Z21 \
-	VFMADD231PS Z31, Z2, Z22 \
-	VFMADD231PS Z31, Z3, Z23 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 192(R8), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS.Z 192(R9), K7, Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z20, Z20 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z21, Z21 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z22, Z22 \
-	VMOVUPS.Z 192(R9)(DI*1), K7, Z31 \
-	VADDPS Z31, Z23, Z23 \
-skip6: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, K7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, K7, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, K7, 192(R8)(DI*2) \
-	VMOVUPS Z16, (R9) \
-	VMOVUPS Z17, 64(R9) \
-	VMOVUPS Z18, 128(R9) \
-	VMOVUPS Z19, K7, 192(R9) \
-	VMOVUPS Z20, (R9)(DI*1) \
-	VMOVUPS Z21, 64(R9)(DI*1) \
-	VMOVUPS Z22, 128(R9)(DI*1) \
-	VMOVUPS Z23, K7, 192(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast5x4Masked
-
-TEXT ·broadcast6x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z5 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-skip6: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	VMOVUPS Z4, (R9) \
-	VMOVUPS Z5, (R9)(DI*1) \
-	VMOVUPS Z6, (R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x1
-
-TEXT ·broadcast6x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-skip3: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z5 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS.Z (R9)(DI*2), K7, Z31 \
-	VADDPS Z31, Z6, Z6 \
-skip6: \
-	VMOVUPS Z1, K7, (R8) \
-	VMOVUPS Z2, K7, (R8)(DI*1) \
-	VMOVUPS Z3, K7, (R8)(DI*2) \
-	VMOVUPS Z4, K7, (R9) \
-	VMOVUPS Z5, K7, (R9)(DI*1) \
-	VMOVUPS Z6, K7, (R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x1Masked
-
-TEXT ·broadcast6x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-	PREFETCHT0 64(R9)(DI*2) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z10 \
-	VFMADD231PS Z31, Z1, Z11 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, 64(R9) \
-	VMOVUPS Z10, (R9)(DI*1) \
-	VMOVUPS Z11, 64(R9)(DI*1) \
-	VMOVUPS Z12, (R9)(DI*2) \
-	VMOVUPS Z13, 64(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x2
-
-TEXT ·broadcast6x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-	PREFETCHT0 64(R9)(DI*2) \
-skip3: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z10 \
-	VFMADD231PS Z31, Z1, Z11 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS.Z 64(R9), K7, Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 64(R9)(DI*1), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS.Z 64(R9)(DI*2), K7, Z31 \
-	VADDPS Z31, Z13, Z13 \
-skip6: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, K7, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, K7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, K7, 64(R9) \
-	VMOVUPS Z10, (R9)(DI*1) \
-	VMOVUPS Z11, K7, 64(R9)(DI*1) \
-	VMOVUPS Z12, (R9)(DI*2) \
-	VMOVUPS Z13, K7, 64(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x2Masked
-
-TEXT ·broadcast6x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-	PREFETCHT0 64(R9)(DI*2) \
-	PREFETCHT0 128(R9)(DI*2) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z15 \
-	VFMADD231PS Z31, Z1, Z16 \
-	VFMADD231PS Z31, Z2, Z17 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z18 \
-	VFMADD231PS Z31, Z1, Z19 \
-	VFMADD231PS Z31, Z2, Z20 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS 128(R9)(DI*2), Z31 \
-	VADDPS Z31, Z20, Z20 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, 128(R9) \
-	VMOVUPS Z15, (R9)(DI*1) \
-	VMOVUPS Z16, 64(R9)(DI*1) \
-	VMOVUPS Z17, 128(R9)(DI*1) \
-	VMOVUPS Z18, (R9)(DI*2) \
-	VMOVUPS Z19, 64(R9)(DI*2) \
-	VMOVUPS Z20, 128(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x3
-
-TEXT ·broadcast6x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x3Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-	PREFETCHT0 64(R9)(DI*2) \
-	PREFETCHT0 128(R9)(DI*2) \
-skip3: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z15 \
-	VFMADD231PS Z31, Z1, Z16 \
-	VFMADD231PS Z31, Z2, Z17 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z18 \
-	VFMADD231PS Z31, Z1, Z19 \
-	VFMADD231PS Z31, Z2, Z20 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 128(R8), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS.Z 128(R9), K7, Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS.Z 128(R9)(DI*1), K7, Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS.Z 128(R9)(DI*2), K7, Z31 \
-	VADDPS Z31, Z20, Z20 \
-skip6: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, K7, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, K7, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, K7, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, K7, 128(R9) \
-	VMOVUPS Z15, (R9)(DI*1) \
-	VMOVUPS Z16, 64(R9)(DI*1) \
-	VMOVUPS Z17, K7, 128(R9)(DI*1) \
-	VMOVUPS Z18, (R9)(DI*2) \
-	VMOVUPS Z19, 64(R9)(DI*2) \
-	VMOVUPS Z20, K7, 128(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x3Masked
-
-TEXT ·broadcast6x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 192(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-	PREFETCHT0 192(R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-	PREFETCHT0 64(R9)(DI*2) \
-	PREFETCHT0 128(R9)(DI*2) \
-	PREFETCHT0 192(R9)(DI*2) \
-skip3: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	VXORPS X21, X21, X21 \
-	VXORPS X22, X22, X22 \
-	VXORPS X23, X23, X23 \
-	VXORPS X24, X24, X24 \
-	VXORPS X25, X25, X25 \
-	VXORPS X26, X26, X26 \
-	VXORPS X27, X27, X27 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	MOVQ (tileArgs_fetching+0)(AX), R12 \
-	ANDQ $1, R12 \
-	CMPQ R12, $0 \
-	JEQ skip4 \
-	CMPQ DI, $16 \
-	JLT done6 \
-loop5: \
-	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip7 \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip8 \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip8: \
-skip7: \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip9 \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip10 \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip10: \
-skip9: \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip11 \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip12 \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip12: \
-skip11: \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip13 \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
-	ADDQ $64, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
-	PREFETCHT0 -64(DI) \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
-	CMPQ DI, R12 \
-	JLT skip14 \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
-	ADDQ $-1, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12 \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
-	ADDQ R12, DI \
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
-skip14: \
-skip13: \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ $16, DI \
-	CMPQ DI, $1 \
-	JLT done16 \
-loop15: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z20 \
-	VFMADD231PS Z31, Z1, Z21 \
-	VFMADD231PS Z31, Z2, Z22 \
-	VFMADD231PS Z31, Z3, Z23 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z24 \
-	VFMADD231PS Z31, Z1, Z25 \
-	VFMADD231PS Z31, Z2, Z26 \
-	VFMADD231PS Z31, Z3, Z27 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop15 \
-done16: \
-	MOVQ (tileArgs_termsLeft+0)(AX), DI \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop5 \
-done6: \
-skip4: \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	CMPQ DI, $1 \
-	JLT done18 \
-loop17: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z20 \
-	VFMADD231PS Z31, Z1, Z21 \
-	VFMADD231PS Z31, Z2, Z22 \
-	VFMADD231PS Z31, Z3, Z23 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z24 \
-	VFMADD231PS Z31, Z1, Z25 \
-	VFMADD231PS Z31, Z2, Z26 \
-	VFMADD231PS Z31, Z3, Z27 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop17 \
-done18: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip19 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 192(R9), Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z20, Z20 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z21, Z21 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z22, Z22 \
-	VMOVUPS 192(R9)(DI*1), Z31 \
-	VADDPS Z31, Z23, Z23 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z24, Z24 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z25, Z25 \
-	VMOVUPS 128(R9)(DI*2), Z31 \
-	VADDPS Z31, Z26, Z26 \
-	VMOVUPS 192(R9)(DI*2), Z31 \
-	VADDPS Z31, Z27, Z27 \
-skip19: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, 192(R8)(DI*2) \
-	VMOVUPS Z16, (R9) \
-	VMOVUPS Z17, 64(R9) \
-	VMOVUPS Z18, 128(R9) \
-	VMOVUPS Z19, 192(R9) \
-	VMOVUPS Z20, (R9)(DI*1) \
-	VMOVUPS Z21, 64(R9)(DI*1) \
-	VMOVUPS Z22, 128(R9)(DI*1) \
-	VMOVUPS Z23, 192(R9)(DI*1) \
-	VMOVUPS Z24, (R9)(DI*2) \
-	VMOVUPS Z25, 64(R9)(DI*2) \
-	VMOVUPS Z26, 128(R9)(DI*2) \
-	VMOVUPS Z27, 192(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_broadcast6x4
-
-TEXT ·broadcast6x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
+	CMPQ R9, $3 \
+	JLT skip4 \
+	CMPQ R9, $4 \
+	JLT skip5 \
+	CMPQ R10, $1 \
+	JLT skip6
+	DO_broadcast
 
 #define DO_broadcast6x4Masked \
-	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -5921,13 +39,13 @@ TEXT ·broadcast6x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	KMOVW R15, K7 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row7: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile8: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip3 \
+	JLT skip9 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -5957,7 +75,7 @@ tile2: \
 	PREFETCHT0 64(R9)(DI*2) \
 	PREFETCHT0 128(R9)(DI*2) \
 	PREFETCHT0 192(R9)(DI*2) \
-skip3: \
+skip9: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -5988,8 +106,8 @@ skip3: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $1 \
-	JLT done5 \
-loop4: \
+	JLT done11 \
+loop10: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6029,8 +147,8 @@ loop4: \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop4 \
-done5: \
+	JGE loop10 \
+done11: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -6039,7 +157,7 @@ done5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
+	JEQ skip12 \
 	VMOVUPS (R8), Z31 \
 	VADDPS Z31, Z4, Z4 \
 	VMOVUPS 64(R8), Z31 \
@@ -6088,7 +206,7 @@ done5: \
 	VADDPS Z31, Z26, Z26 \
 	VMOVUPS.Z 192(R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z27, Z27 \
-skip6: \
+skip12: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -6118,7 +236,7 @@ skip6: \
 	ADDQ $256, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile8 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -6127,15 +245,13 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row7 \
 	VZEROUPPER \
-	RET
+	RET \
+skip6:
 	DO_broadcast6x4Masked
 
-TEXT ·rowBroadcast1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1 \
-	MOVQ args+24(FP), AX \
+#define DO_broadcast6x4 \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -6144,580 +260,43 @@ TEXT ·rowBroadcast1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
+tile14: \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z2, Z1, Z1 \
+	CMPQ DI, $64 \
+	JLT skip15 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-skip7: \
-	VMOVUPS Z1, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x1
-
-TEXT ·rowBroadcast1x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS.Z (R10), K7, Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z2, Z1, Z1 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z1, Z1 \
-skip7: \
-	VMOVUPS Z1, K7, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x1Masked
-
-TEXT ·rowBroadcast1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z4, Z2, Z2 \
-	VADDPS Z5, Z3, Z3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip7: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x2
-
-TEXT ·rowBroadcast1x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z4, Z2, Z2 \
-	VADDPS Z5, Z3, Z3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip7: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x2Masked
-
-TEXT ·rowBroadcast1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z6, Z3, Z3 \
-	VADDPS Z7, Z4, Z4 \
-	VADDPS Z8, Z5, Z5 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip7: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x3
-
-TEXT ·rowBroadcast1x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3Masked \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS.Z 128(R10), K7, Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z6, Z3, Z3 \
-	VADDPS Z7, Z4, Z4 \
-	VADDPS Z8, Z5, Z5 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS.Z 128(R8), K7, Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip7: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, K7, 128(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x3Masked
-
-TEXT ·rowBroadcast1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 192(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+	PREFETCHT0 128(R9)(DI*2) \
+	PREFETCHT0 192(R9)(DI*2) \
+skip15: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -6726,12 +305,133 @@ tile2: \
 	VXORPS X9, X9, X9 \
 	VXORPS X10, X10, X10 \
 	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	VXORPS X24, X24, X24 \
+	VXORPS X25, X25, X25 \
+	VXORPS X26, X26, X26 \
+	VXORPS X27, X27, X27 \
 	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
+	MOVQ (tileArgs_fetching+0)(AX), R12 \
+	ANDQ $1, R12 \
+	CMPQ R12, $0 \
+	JEQ skip16 \
+	CMPQ DI, $16 \
+	JLT done18 \
+loop17: \
+	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip19 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip20 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip20: \
+skip19: \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip21 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip22 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip22: \
+skip21: \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip23 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip24 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip24: \
+skip23: \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip25 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip26 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip26: \
+skip25: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ $16, DI \
+	CMPQ DI, $1 \
+	JLT done28 \
+loop27: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6741,26 +441,49 @@ loop3: \
 	VFMADD231PS Z31, Z1, Z5 \
 	VFMADD231PS Z31, Z2, Z6 \
 	VFMADD231PS Z31, Z3, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
 	VFMADD231PS Z31, Z0, Z8 \
 	VFMADD231PS Z31, Z1, Z9 \
 	VFMADD231PS Z31, Z2, Z10 \
 	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z16 \
+	VFMADD231PS Z31, Z1, Z17 \
+	VFMADD231PS Z31, Z2, Z18 \
+	VFMADD231PS Z31, Z3, Z19 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z20 \
+	VFMADD231PS Z31, Z1, Z21 \
+	VFMADD231PS Z31, Z2, Z22 \
+	VFMADD231PS Z31, Z3, Z23 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z24 \
+	VFMADD231PS Z31, Z1, Z25 \
+	VFMADD231PS Z31, Z2, Z26 \
+	VFMADD231PS Z31, Z3, Z27 \
 	ADDQ R12, R8 \
+	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
+	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
+	JGE loop27 \
+done28: \
+	MOVQ (tileArgs_termsLeft+0)(AX), DI \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop17 \
+done18: \
+skip16: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	CMPQ DI, $1 \
+	JLT done30 \
+loop29: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6770,23 +493,47 @@ loop5: \
 	VFMADD231PS Z31, Z1, Z5 \
 	VFMADD231PS Z31, Z2, Z6 \
 	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z16 \
+	VFMADD231PS Z31, Z1, Z17 \
+	VFMADD231PS Z31, Z2, Z18 \
+	VFMADD231PS Z31, Z3, Z19 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z20 \
+	VFMADD231PS Z31, Z1, Z21 \
+	VFMADD231PS Z31, Z2, Z22 \
+	VFMADD231PS Z31, Z3, Z23 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z24 \
+	VFMADD231PS Z31, Z1, Z25 \
+	VFMADD231PS Z31, Z2, Z26 \
+	VFMADD231PS Z31, Z3, Z27 \
 	ADDQ R12, R8 \
+	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	SUBQ $1, DI \
 	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z8, Z4, Z4 \
-	VADDPS Z9, Z5, Z5 \
-	VADDPS Z10, Z6, Z6 \
-	VADDPS Z11, Z7, Z7 \
+	JGE loop29 \
+done30: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip31 \
 	VMOVUPS (R8), Z31 \
 	VADDPS Z31, Z4, Z4 \
 	VMOVUPS 64(R8), Z31 \
@@ -6795,17 +542,77 @@ done6: \
 	VADDPS Z31, Z6, Z6 \
 	VMOVUPS 192(R8), Z31 \
 	VADDPS Z31, Z7, Z7 \
-skip7: \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z18, Z18 \
+	VMOVUPS 192(R9), Z31 \
+	VADDPS Z31, Z19, Z19 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z20, Z20 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z21, Z21 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPS Z31, Z22, Z22 \
+	VMOVUPS 192(R9)(DI*1), Z31 \
+	VADDPS Z31, Z23, Z23 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPS Z31, Z24, Z24 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPS Z31, Z25, Z25 \
+	VMOVUPS 128(R9)(DI*2), Z31 \
+	VADDPS Z31, Z26, Z26 \
+	VMOVUPS 192(R9)(DI*2), Z31 \
+	VADDPS Z31, Z27, Z27 \
+skip31: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
 	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, 192(R9) \
+	VMOVUPS Z20, (R9)(DI*1) \
+	VMOVUPS Z21, 64(R9)(DI*1) \
+	VMOVUPS Z22, 128(R9)(DI*1) \
+	VMOVUPS Z23, 192(R9)(DI*1) \
+	VMOVUPS Z24, (R9)(DI*2) \
+	VMOVUPS Z25, 64(R9)(DI*2) \
+	VMOVUPS Z26, 128(R9)(DI*2) \
+	VMOVUPS Z27, 192(R9)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -6814,15 +621,15 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row13 \
 	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x4
+	RET \
+skip5: \
+	CMPQ R10, $1 \
+	JLT skip32
+	DO_broadcast6x4
 
-TEXT ·rowBroadcast1x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x4Masked \
-	MOVQ args+24(FP), AX \
+#define DO_broadcast6x3Masked \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -6835,2037 +642,37 @@ TEXT ·rowBroadcast1x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	KMOVW R15, K7 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row33: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
+tile34: \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $1 \
-	JLT done6 \
-loop5: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS.Z 192(R10), K7, Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop5 \
-done6: \
-	VADDPS Z8, Z4, Z4 \
-	VADDPS Z9, Z5, Z5 \
-	VADDPS Z10, Z6, Z6 \
-	VADDPS Z11, Z7, Z7 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip7 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z 192(R8), K7, Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip7: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, K7, 192(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_rowBroadcast1x4Masked
-
-TEXT ·dot1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z1 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z1, Z0 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z1 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z1, Z0 \
-skip5: \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVSS X0, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x1
-
-TEXT ·dot1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z2 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z2, Z0 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z2, Z1 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z2 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z2, Z0 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z2, Z1 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSD (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVSD X0, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x2
-
-TEXT ·dot1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z3 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z3, Z0 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z3, Z1 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z3, Z2 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z3 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z3, Z0 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z3, Z1 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z3, Z2 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ $3, R10 \
-	MOVL $-1, R15 \
-	BZHIL R10, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVUPS Z0, K7, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x3
-
-TEXT ·dot1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z4 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z4, Z2 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z4, Z3 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z4 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z2 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z3 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVUPS X0, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot1x4
-
-TEXT ·dot2x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z2 \
-	VMOVUPS (R8)(R12*1), Z3 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z2, Z0 \
-	VFMADD231PS Z31, Z3, Z1 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z2 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z3 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z2, Z0 \
-	VFMADD231PS Z31, Z3, Z1 \
-skip5: \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSS (R8)(DI*1), X31 \
-	VADDPS Z31, Z1, Z1 \
-skip6: \
-	VMOVSS X0, (R8) \
-	VMOVSS X1, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot2x1
-
-TEXT ·dot2x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z4 \
-	VMOVUPS (R8)(R12*1), Z5 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
-	VFMADD231PS Z31, Z5, Z2 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VFMADD231PS Z31, Z5, Z3 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z4 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z5 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
-	VFMADD231PS Z31, Z5, Z2 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VFMADD231PS Z31, Z5, Z3 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSD (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSD (R8)(DI*1), X31 \
-	VADDPS Z31, Z2, Z2 \
-skip6: \
-	VMOVSD X0, (R8) \
-	VMOVSD X2, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot2x2
-
-TEXT ·dot2x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z6 \
-	VMOVUPS (R8)(R12*1), Z7 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
-	VFMADD231PS Z31, Z7, Z3 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z6, Z1 \
-	VFMADD231PS Z31, Z7, Z4 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z6, Z2 \
-	VFMADD231PS Z31, Z7, Z5 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z6 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z7 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
-	VFMADD231PS Z31, Z7, Z3 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z1 \
-	VFMADD231PS Z31, Z7, Z4 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z2 \
-	VFMADD231PS Z31, Z7, Z5 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z4, Z3, Z31 \
-	VSHUFPS $0x88, Z4, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z5, Z5, Z31 \
-	VSHUFPS $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	VSHUFPS $0xdd, Z5, Z3, Z31 \
-	VSHUFPS $0x88, Z5, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ $3, R10 \
-	MOVL $-1, R15 \
-	BZHIL R10, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip6: \
-	VMOVUPS Z0, K7, (R8) \
-	VMOVUPS Z3, K7, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot2x3
-
-TEXT ·dot2x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z8 \
-	VMOVUPS (R8)(R12*1), Z9 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z8, Z0 \
-	VFMADD231PS Z31, Z9, Z4 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z8, Z1 \
-	VFMADD231PS Z31, Z9, Z5 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z8, Z2 \
-	VFMADD231PS Z31, Z9, Z6 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z8, Z3 \
-	VFMADD231PS Z31, Z9, Z7 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z8 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z9 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z0 \
-	VFMADD231PS Z31, Z9, Z4 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z1 \
-	VFMADD231PS Z31, Z9, Z5 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z2 \
-	VFMADD231PS Z31, Z9, Z6 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z3 \
-	VFMADD231PS Z31, Z9, Z7 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z5, Z4, Z31 \
-	VSHUFPS $0x88, Z5, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z6, Z4, Z31 \
-	VSHUFPS $0x88, Z6, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVUPS (R8)(DI*1), X31 \
-	VADDPS Z31, Z4, Z4 \
-skip6: \
-	VMOVUPS X0, (R8) \
-	VMOVUPS X4, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot2x4
-
-TEXT ·dot3x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z3 \
-	VMOVUPS (R8)(R12*1), Z4 \
-	VMOVUPS (R8)(R12*2), Z5 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z3, Z0 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VFMADD231PS Z31, Z5, Z2 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z3 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z4 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z5 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z3, Z0 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VFMADD231PS Z31, Z5, Z2 \
-skip5: \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSS (R8)(DI*1), X31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVSS (R8)(DI*2), X31 \
-	VADDPS Z31, Z2, Z2 \
-skip6: \
-	VMOVSS X0, (R8) \
-	VMOVSS X1, (R8)(DI*1) \
-	VMOVSS X2, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot3x1
-
-TEXT ·dot3x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z6 \
-	VMOVUPS (R8)(R12*1), Z7 \
-	VMOVUPS (R8)(R12*2), Z8 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
-	VFMADD231PS Z31, Z7, Z2 \
-	VFMADD231PS Z31, Z8, Z4 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z6, Z1 \
-	VFMADD231PS Z31, Z7, Z3 \
-	VFMADD231PS Z31, Z8, Z5 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z6 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z7 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z8 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
-	VFMADD231PS Z31, Z7, Z2 \
-	VFMADD231PS Z31, Z8, Z4 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z1 \
-	VFMADD231PS Z31, Z7, Z3 \
-	VFMADD231PS Z31, Z8, Z5 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z5, Z4, Z31 \
-	VSHUFPS $0x88, Z5, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSD (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSD (R8)(DI*1), X31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVSD (R8)(DI*2), X31 \
-	VADDPS Z31, Z4, Z4 \
-skip6: \
-	VMOVSD X0, (R8) \
-	VMOVSD X2, (R8)(DI*1) \
-	VMOVSD X4, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot3x2
-
-TEXT ·dot3x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z9 \
-	VMOVUPS (R8)(R12*1), Z10 \
-	VMOVUPS (R8)(R12*2), Z11 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z9, Z0 \
-	VFMADD231PS Z31, Z10, Z3 \
-	VFMADD231PS Z31, Z11, Z6 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z9, Z1 \
-	VFMADD231PS Z31, Z10, Z4 \
-	VFMADD231PS Z31, Z11, Z7 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z9, Z2 \
-	VFMADD231PS Z31, Z10, Z5 \
-	VFMADD231PS Z31, Z11, Z8 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z9 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z10 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z11 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z9, Z0 \
-	VFMADD231PS Z31, Z10, Z3 \
-	VFMADD231PS Z31, Z11, Z6 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z9, Z1 \
-	VFMADD231PS Z31, Z10, Z4 \
-	VFMADD231PS Z31, Z11, Z7 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z9, Z2 \
-	VFMADD231PS Z31, Z10, Z5 \
-	VFMADD231PS Z31, Z11, Z8 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z4, Z3, Z31 \
-	VSHUFPS $0x88, Z4, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z5, Z5, Z31 \
-	VSHUFPS $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	VSHUFPS $0xdd, Z5, Z3, Z31 \
-	VSHUFPS $0x88, Z5, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z8, Z8, Z31 \
-	VSHUFPS $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z8, Z6, Z31 \
-	VSHUFPS $0x88, Z8, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ $3, R10 \
-	MOVL $-1, R15 \
-	BZHIL R10, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z6, Z6 \
-skip6: \
-	VMOVUPS Z0, K7, (R8) \
-	VMOVUPS Z3, K7, (R8)(DI*1) \
-	VMOVUPS Z6, K7, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot3x3
-
-TEXT ·dot3x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z12 \
-	VMOVUPS (R8)(R12*1), Z13 \
-	VMOVUPS (R8)(R12*2), Z14 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z12, Z0 \
-	VFMADD231PS Z31, Z13, Z4 \
-	VFMADD231PS Z31, Z14, Z8 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z12, Z1 \
-	VFMADD231PS Z31, Z13, Z5 \
-	VFMADD231PS Z31, Z14, Z9 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z12, Z2 \
-	VFMADD231PS Z31, Z13, Z6 \
-	VFMADD231PS Z31, Z14, Z10 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z12, Z3 \
-	VFMADD231PS Z31, Z13, Z7 \
-	VFMADD231PS Z31, Z14, Z11 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z12 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z13 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z14 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z0 \
-	VFMADD231PS Z31, Z13, Z4 \
-	VFMADD231PS Z31, Z14, Z8 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z1 \
-	VFMADD231PS Z31, Z13, Z5 \
-	VFMADD231PS Z31, Z14, Z9 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z2 \
-	VFMADD231PS Z31, Z13, Z6 \
-	VFMADD231PS Z31, Z14, Z10 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z3 \
-	VFMADD231PS Z31, Z13, Z7 \
-	VFMADD231PS Z31, Z14, Z11 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z5, Z4, Z31 \
-	VSHUFPS $0x88, Z5, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z6, Z4, Z31 \
-	VSHUFPS $0x88, Z6, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z9, Z8, Z31 \
-	VSHUFPS $0x88, Z9, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z11, Z10, Z31 \
-	VSHUFPS $0x88, Z11, Z10, Z10 \
-	VADDPS Z31, Z10, Z10 \
-	VSHUFPS $0xdd, Z10, Z8, Z31 \
-	VSHUFPS $0x88, Z10, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVUPS (R8)(DI*1), X31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS (R8)(DI*2), X31 \
-	VADDPS Z31, Z8, Z8 \
-skip6: \
-	VMOVUPS X0, (R8) \
-	VMOVUPS X4, (R8)(DI*1) \
-	VMOVUPS X8, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot3x4
-
-TEXT ·dot4x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z4 \
-	VMOVUPS (R8)(R12*1), Z5 \
-	VMOVUPS (R8)(R12*2), Z6 \
-	VMOVUPS (R9), Z7 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
-	VFMADD231PS Z31, Z5, Z1 \
-	VFMADD231PS Z31, Z6, Z2 \
-	VFMADD231PS Z31, Z7, Z3 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z4 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z5 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z6 \
-	VMOVUPS.Z (R9), K7, Z7 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
-	VFMADD231PS Z31, Z5, Z1 \
-	VFMADD231PS Z31, Z6, Z2 \
-	VFMADD231PS Z31, Z7, Z3 \
-skip5: \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z3, Z3, Z31 \
-	VSHUFPS $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z3, Z3, Z31 \
-	VSHUFPS $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
+	CMPQ DI, $64 \
+	JLT skip35 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	LEAQ (R8)(DI*2), R9 \
 	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSS (R8)(DI*1), X31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVSS (R8)(DI*2), X31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVSS (R9), X31 \
-	VADDPS Z31, Z3, Z3 \
-skip6: \
-	VMOVSS X0, (R8) \
-	VMOVSS X1, (R8)(DI*1) \
-	VMOVSS X2, (R8)(DI*2) \
-	VMOVSS X3, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot4x1
-
-TEXT ·dot4x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z8 \
-	VMOVUPS (R8)(R12*1), Z9 \
-	VMOVUPS (R8)(R12*2), Z10 \
-	VMOVUPS (R9), Z11 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z8, Z0 \
-	VFMADD231PS Z31, Z9, Z2 \
-	VFMADD231PS Z31, Z10, Z4 \
-	VFMADD231PS Z31, Z11, Z6 \
-	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z8, Z1 \
-	VFMADD231PS Z31, Z9, Z3 \
-	VFMADD231PS Z31, Z10, Z5 \
-	VFMADD231PS Z31, Z11, Z7 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z8 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z9 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z10 \
-	VMOVUPS.Z (R9), K7, Z11 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z0 \
-	VFMADD231PS Z31, Z9, Z2 \
-	VFMADD231PS Z31, Z10, Z4 \
-	VFMADD231PS Z31, Z11, Z6 \
-	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z1 \
-	VFMADD231PS Z31, Z9, Z3 \
-	VFMADD231PS Z31, Z10, Z5 \
-	VFMADD231PS Z31, Z11, Z7 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z5, Z4, Z31 \
-	VSHUFPS $0x88, Z5, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z6, Z6, Z31 \
-	VSHUFPS $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSD (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSD (R8)(DI*1), X31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVSD (R8)(DI*2), X31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVSD (R9), X31 \
-	VADDPS Z31, Z6, Z6 \
-skip6: \
-	VMOVSD X0, (R8) \
-	VMOVSD X2, (R8)(DI*1) \
-	VMOVSD X4, (R8)(DI*2) \
-	VMOVSD X6, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot4x2
-
-TEXT ·dot4x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z12 \
-	VMOVUPS (R8)(R12*1), Z13 \
-	VMOVUPS (R8)(R12*2), Z14 \
-	VMOVUPS (R9), Z15 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z12, Z0 \
-	VFMADD231PS Z31, Z13, Z3 \
-	VFMADD231PS Z31, Z14, Z6 \
-	VFMADD231PS Z31, Z15, Z9 \
-	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z12, Z1 \
-	VFMADD231PS Z31, Z13, Z4 \
-	VFMADD231PS Z31, Z14, Z7 \
-	VFMADD231PS Z31, Z15, Z10 \
-	VMOVUPS (R10)(R13*2), Z31 \
-	VFMADD231PS Z31, Z12, Z2 \
-	VFMADD231PS Z31, Z13, Z5 \
-	VFMADD231PS Z31, Z14, Z8 \
-	VFMADD231PS Z31, Z15, Z11 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z12 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z13 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z14 \
-	VMOVUPS.Z (R9), K7, Z15 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z0 \
-	VFMADD231PS Z31, Z13, Z3 \
-	VFMADD231PS Z31, Z14, Z6 \
-	VFMADD231PS Z31, Z15, Z9 \
-	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z1 \
-	VFMADD231PS Z31, Z13, Z4 \
-	VFMADD231PS Z31, Z14, Z7 \
-	VFMADD231PS Z31, Z15, Z10 \
-	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z2 \
-	VFMADD231PS Z31, Z13, Z5 \
-	VFMADD231PS Z31, Z14, Z8 \
-	VFMADD231PS Z31, Z15, Z11 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z4, Z3, Z31 \
-	VSHUFPS $0x88, Z4, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z5, Z5, Z31 \
-	VSHUFPS $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	VSHUFPS $0xdd, Z5, Z3, Z31 \
-	VSHUFPS $0x88, Z5, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z8, Z8, Z31 \
-	VSHUFPS $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z8, Z6, Z31 \
-	VSHUFPS $0x88, Z8, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z10, Z9, Z31 \
-	VSHUFPS $0x88, Z10, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	VSHUFPS $0xdd, Z11, Z11, Z31 \
-	VSHUFPS $0x88, Z11, Z11, Z11 \
-	VADDPS Z31, Z11, Z11 \
-	VSHUFPS $0xdd, Z11, Z9, Z31 \
-	VSHUFPS $0x88, Z11, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
-	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
-	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ $3, R10 \
-	MOVL $-1, R15 \
-	BZHIL R10, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VADDPS Z31, Z9, Z9 \
-skip6: \
-	VMOVUPS Z0, K7, (R8) \
-	VMOVUPS Z3, K7, (R8)(DI*1) \
-	VMOVUPS Z6, K7, (R8)(DI*2) \
-	VMOVUPS Z9, K7, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot4x3
-
-TEXT ·dot4x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x4 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+	PREFETCHT0 128(R9)(DI*2) \
+skip35: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -8879,138 +686,53 @@ tile2: \
 	VXORPS X13, X13, X13 \
 	VXORPS X14, X14, X14 \
 	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
 	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
 	MOVQ CX, R10 \
-	LEAQ (R10)(R13*2), R11 \
-	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z16 \
-	VMOVUPS (R8)(R12*1), Z17 \
-	VMOVUPS (R8)(R12*2), Z18 \
-	VMOVUPS (R9), Z19 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z16, Z0 \
-	VFMADD231PS Z31, Z17, Z4 \
-	VFMADD231PS Z31, Z18, Z8 \
-	VFMADD231PS Z31, Z19, Z12 \
-	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z16, Z1 \
-	VFMADD231PS Z31, Z17, Z5 \
-	VFMADD231PS Z31, Z18, Z9 \
-	VFMADD231PS Z31, Z19, Z13 \
-	VMOVUPS (R10)(R13*2), Z31 \
-	VFMADD231PS Z31, Z16, Z2 \
-	VFMADD231PS Z31, Z17, Z6 \
-	VFMADD231PS Z31, Z18, Z10 \
-	VFMADD231PS Z31, Z19, Z14 \
-	VMOVUPS (R11), Z31 \
-	VFMADD231PS Z31, Z16, Z3 \
-	VFMADD231PS Z31, Z17, Z7 \
-	VFMADD231PS Z31, Z18, Z11 \
-	VFMADD231PS Z31, Z19, Z15 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	ADDQ $64, R11 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z16 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z17 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z18 \
-	VMOVUPS.Z (R9), K7, Z19 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z16, Z0 \
-	VFMADD231PS Z31, Z17, Z4 \
-	VFMADD231PS Z31, Z18, Z8 \
-	VFMADD231PS Z31, Z19, Z12 \
-	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z16, Z1 \
-	VFMADD231PS Z31, Z17, Z5 \
-	VFMADD231PS Z31, Z18, Z9 \
-	VFMADD231PS Z31, Z19, Z13 \
-	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z16, Z2 \
-	VFMADD231PS Z31, Z17, Z6 \
-	VFMADD231PS Z31, Z18, Z10 \
-	VFMADD231PS Z31, Z19, Z14 \
-	VMOVUPS.Z (R11), K7, Z31 \
-	VFMADD231PS Z31, Z16, Z3 \
-	VFMADD231PS Z31, Z17, Z7 \
-	VFMADD231PS Z31, Z18, Z11 \
-	VFMADD231PS Z31, Z19, Z15 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z5, Z4, Z31 \
-	VSHUFPS $0x88, Z5, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z6, Z4, Z31 \
-	VSHUFPS $0x88, Z6, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z9, Z8, Z31 \
-	VSHUFPS $0x88, Z9, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z11, Z10, Z31 \
-	VSHUFPS $0x88, Z11, Z10, Z10 \
-	VADDPS Z31, Z10, Z10 \
-	VSHUFPS $0xdd, Z10, Z8, Z31 \
-	VSHUFPS $0x88, Z10, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z13, Z12, Z31 \
-	VSHUFPS $0x88, Z13, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
-	VSHUFPS $0xdd, Z15, Z14, Z31 \
-	VSHUFPS $0x88, Z15, Z14, Z14 \
-	VADDPS Z31, Z14, Z14 \
-	VSHUFPS $0xdd, Z14, Z12, Z31 \
-	VSHUFPS $0x88, Z14, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
-	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
-	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
+	CMPQ DI, $1 \
+	JLT done37 \
+loop36: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z15 \
+	VFMADD231PS Z31, Z1, Z16 \
+	VFMADD231PS Z31, Z2, Z17 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z18 \
+	VFMADD231PS Z31, Z1, Z19 \
+	VFMADD231PS Z31, Z2, Z20 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop36 \
+done37: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -9019,26 +741,68 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVUPS (R8)(DI*1), X31 \
+	JEQ skip38 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
 	VADDPS Z31, Z4, Z4 \
-	VMOVUPS (R8)(DI*2), X31 \
+	VMOVUPS.Z 128(R8), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R9), X31 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
 	VADDPS Z31, Z12, Z12 \
-skip6: \
-	VMOVUPS X0, (R8) \
-	VMOVUPS X4, (R8)(DI*1) \
-	VMOVUPS X8, (R8)(DI*2) \
-	VMOVUPS X12, (R9) \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS.Z 128(R9), K7, Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS.Z 128(R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z17, Z17 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPS Z31, Z18, Z18 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPS Z31, Z19, Z19 \
+	VMOVUPS.Z 128(R9)(DI*2), K7, Z31 \
+	VADDPS Z31, Z20, Z20 \
+skip38: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, K7, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, K7, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPS Z17, K7, 128(R9)(DI*1) \
+	VMOVUPS Z18, (R9)(DI*2) \
+	VMOVUPS Z19, 64(R9)(DI*2) \
+	VMOVUPS Z20, K7, 128(R9)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
+	ADDQ $192, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile34 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -9047,133 +811,112 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row33 \
 	VZEROUPPER \
-	RET
-	DO_dot4x4
+	RET \
+skip32:
+	DO_broadcast6x3Masked
 
-TEXT ·dot5x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
+#define DO_broadcast6x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
 	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row39: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
+tile40: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip41 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+	PREFETCHT0 128(R9)(DI*2) \
+skip41: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
 	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z5 \
-	VMOVUPS (R8)(R12*1), Z6 \
-	VMOVUPS (R8)(R12*2), Z7 \
-	VMOVUPS (R9), Z8 \
-	VMOVUPS (R9)(R12*1), Z9 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z5, Z0 \
-	VFMADD231PS Z31, Z6, Z1 \
-	VFMADD231PS Z31, Z7, Z2 \
-	VFMADD231PS Z31, Z8, Z3 \
-	VFMADD231PS Z31, Z9, Z4 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z5 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z6 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z7 \
-	VMOVUPS.Z (R9), K7, Z8 \
-	VMOVUPS.Z (R9)(R12*1), K7, Z9 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z5, Z0 \
-	VFMADD231PS Z31, Z6, Z1 \
-	VFMADD231PS Z31, Z7, Z2 \
-	VFMADD231PS Z31, Z8, Z3 \
-	VFMADD231PS Z31, Z9, Z4 \
-skip5: \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z3, Z3, Z31 \
-	VSHUFPS $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z3, Z3, Z31 \
-	VSHUFPS $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
+	CMPQ DI, $1 \
+	JLT done43 \
+loop42: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z15 \
+	VFMADD231PS Z31, Z1, Z16 \
+	VFMADD231PS Z31, Z2, Z17 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z18 \
+	VFMADD231PS Z31, Z1, Z19 \
+	VFMADD231PS Z31, Z2, Z20 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop42 \
+done43: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -9182,29 +925,68 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSS (R8)(DI*1), X31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVSS (R8)(DI*2), X31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVSS (R9), X31 \
+	JEQ skip44 \
+	VMOVUPS (R8), Z31 \
 	VADDPS Z31, Z3, Z3 \
-	VMOVSS (R9)(DI*1), X31 \
+	VMOVUPS 64(R8), Z31 \
 	VADDPS Z31, Z4, Z4 \
-skip6: \
-	VMOVSS X0, (R8) \
-	VMOVSS X1, (R8)(DI*1) \
-	VMOVSS X2, (R8)(DI*2) \
-	VMOVSS X3, (R9) \
-	VMOVSS X4, (R9)(DI*1) \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPS Z31, Z17, Z17 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPS Z31, Z18, Z18 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPS Z31, Z19, Z19 \
+	VMOVUPS 128(R9)(DI*2), Z31 \
+	VADDPS Z31, Z20, Z20 \
+skip44: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPS Z17, 128(R9)(DI*1) \
+	VMOVUPS Z18, (R9)(DI*2) \
+	VMOVUPS Z19, 64(R9)(DI*2) \
+	VMOVUPS Z20, 128(R9)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
+	ADDQ $192, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile40 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -9213,27 +995,54 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row39 \
 	VZEROUPPER \
-	RET
-	DO_dot5x1
+	RET \
+skip4: \
+	CMPQ R9, $2 \
+	JLT skip45 \
+	CMPQ R10, $1 \
+	JLT skip46
+	DO_broadcast6x3
 
-TEXT ·dot5x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
+#define DO_broadcast6x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
 	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row47: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
+tile48: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip49 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+skip49: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -9242,121 +1051,45 @@ tile2: \
 	VXORPS X7, X7, X7 \
 	VXORPS X8, X8, X8 \
 	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
 	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z10 \
-	VMOVUPS (R8)(R12*1), Z11 \
-	VMOVUPS (R8)(R12*2), Z12 \
-	VMOVUPS (R9), Z13 \
-	VMOVUPS (R9)(R12*1), Z14 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z10, Z0 \
-	VFMADD231PS Z31, Z11, Z2 \
-	VFMADD231PS Z31, Z12, Z4 \
-	VFMADD231PS Z31, Z13, Z6 \
-	VFMADD231PS Z31, Z14, Z8 \
-	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z10, Z1 \
-	VFMADD231PS Z31, Z11, Z3 \
-	VFMADD231PS Z31, Z12, Z5 \
-	VFMADD231PS Z31, Z13, Z7 \
-	VFMADD231PS Z31, Z14, Z9 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z10 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z11 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z12 \
-	VMOVUPS.Z (R9), K7, Z13 \
-	VMOVUPS.Z (R9)(R12*1), K7, Z14 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z10, Z0 \
-	VFMADD231PS Z31, Z11, Z2 \
-	VFMADD231PS Z31, Z12, Z4 \
-	VFMADD231PS Z31, Z13, Z6 \
-	VFMADD231PS Z31, Z14, Z8 \
-	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z10, Z1 \
-	VFMADD231PS Z31, Z11, Z3 \
-	VFMADD231PS Z31, Z12, Z5 \
-	VFMADD231PS Z31, Z13, Z7 \
-	VFMADD231PS Z31, Z14, Z9 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z5, Z4, Z31 \
-	VSHUFPS $0x88, Z5, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z6, Z6, Z31 \
-	VSHUFPS $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z9, Z8, Z31 \
-	VSHUFPS $0x88, Z9, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z8, Z8, Z31 \
-	VSHUFPS $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
+	CMPQ DI, $1 \
+	JLT done51 \
+loop50: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z10 \
+	VFMADD231PS Z31, Z1, Z11 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop50 \
+done51: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -9365,29 +1098,50 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSD (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSD (R8)(DI*1), X31 \
+	JEQ skip52 \
+	VMOVUPS (R8), Z31 \
 	VADDPS Z31, Z2, Z2 \
-	VMOVSD (R8)(DI*2), X31 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
 	VADDPS Z31, Z4, Z4 \
-	VMOVSD (R9), X31 \
+	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
 	VADDPS Z31, Z6, Z6 \
-	VMOVSD (R9)(DI*1), X31 \
+	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
 	VADDPS Z31, Z8, Z8 \
-skip6: \
-	VMOVSD X0, (R8) \
-	VMOVSD X2, (R8)(DI*1) \
-	VMOVSD X4, (R8)(DI*2) \
-	VMOVSD X6, (R9) \
-	VMOVSD X8, (R9)(DI*1) \
+	VMOVUPS.Z 64(R9), K7, Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 64(R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS.Z 64(R9)(DI*2), K7, Z31 \
+	VADDPS Z31, Z13, Z13 \
+skip52: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, K7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, K7, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPS Z11, K7, 64(R9)(DI*1) \
+	VMOVUPS Z12, (R9)(DI*2) \
+	VMOVUPS Z13, K7, 64(R9)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
+	ADDQ $128, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile48 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -9396,28 +1150,2003 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row47 \
 	VZEROUPPER \
-	RET
-	DO_dot5x2
+	RET \
+skip46:
+	DO_broadcast6x2Masked
 
-TEXT ·dot5x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x3 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
+#define DO_broadcast6x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
 	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row53: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
+tile54: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip55 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+skip55: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done57 \
+loop56: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z10 \
+	VFMADD231PS Z31, Z1, Z11 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop56 \
+done57: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip58 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+skip58: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPS Z11, 64(R9)(DI*1) \
+	VMOVUPS Z12, (R9)(DI*2) \
+	VMOVUPS Z13, 64(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile54 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row53 \
+	VZEROUPPER \
+	RET \
+skip45: \
+	CMPQ R10, $1 \
+	JLT skip59
+	DO_broadcast6x2
+
+#define DO_broadcast6x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row60: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile61: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip62 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+skip62: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done64 \
+loop63: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z5 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop63 \
+done64: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip65 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS.Z (R9)(DI*2), K7, Z31 \
+	VADDPS Z31, Z6, Z6 \
+skip65: \
+	VMOVUPS Z1, K7, (R8) \
+	VMOVUPS Z2, K7, (R8)(DI*1) \
+	VMOVUPS Z3, K7, (R8)(DI*2) \
+	VMOVUPS Z4, K7, (R9) \
+	VMOVUPS Z5, K7, (R9)(DI*1) \
+	VMOVUPS Z6, K7, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile61 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row60 \
+	VZEROUPPER \
+	RET \
+skip59:
+	DO_broadcast6x1Masked
+
+#define DO_broadcast6x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row66: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile67: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip68 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+skip68: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done70 \
+loop69: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z5 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop69 \
+done70: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip71 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+skip71: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	VMOVUPS Z4, (R9) \
+	VMOVUPS Z5, (R9)(DI*1) \
+	VMOVUPS Z6, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile67 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row66 \
+	VZEROUPPER \
+	RET \
+skip3: \
+	CMPQ R9, $3 \
+	JLT skip72 \
+	CMPQ R9, $4 \
+	JLT skip73 \
+	CMPQ R10, $1 \
+	JLT skip74
+	DO_broadcast6x1
+
+#define DO_broadcast5x4Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row75: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile76: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip77 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 192(R9)(DI*1) \
+skip77: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done79 \
+loop78: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z16 \
+	VFMADD231PS Z31, Z1, Z17 \
+	VFMADD231PS Z31, Z2, Z18 \
+	VFMADD231PS Z31, Z3, Z19 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z20 \
+	VFMADD231PS Z31, Z1, Z21 \
+	VFMADD231PS Z31, Z2, Z22 \
+	VFMADD231PS Z31, Z3, Z23 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop78 \
+done79: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip80 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 192(R8), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z18, Z18 \
+	VMOVUPS.Z 192(R9), K7, Z31 \
+	VADDPS Z31, Z19, Z19 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z20, Z20 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z21, Z21 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPS Z31, Z22, Z22 \
+	VMOVUPS.Z 192(R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z23, Z23 \
+skip80: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, K7, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, K7, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, K7, 192(R9) \
+	VMOVUPS Z20, (R9)(DI*1) \
+	VMOVUPS Z21, 64(R9)(DI*1) \
+	VMOVUPS Z22, 128(R9)(DI*1) \
+	VMOVUPS Z23, K7, 192(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile76 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row75 \
+	VZEROUPPER \
+	RET \
+skip74:
+	DO_broadcast5x4Masked
+
+#define DO_broadcast5x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row81: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile82: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip83 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 192(R9)(DI*1) \
+skip83: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done85 \
+loop84: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z16 \
+	VFMADD231PS Z31, Z1, Z17 \
+	VFMADD231PS Z31, Z2, Z18 \
+	VFMADD231PS Z31, Z3, Z19 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z20 \
+	VFMADD231PS Z31, Z1, Z21 \
+	VFMADD231PS Z31, Z2, Z22 \
+	VFMADD231PS Z31, Z3, Z23 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop84 \
+done85: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip86 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z18, Z18 \
+	VMOVUPS 192(R9), Z31 \
+	VADDPS Z31, Z19, Z19 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z20, Z20 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z21, Z21 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPS Z31, Z22, Z22 \
+	VMOVUPS 192(R9)(DI*1), Z31 \
+	VADDPS Z31, Z23, Z23 \
+skip86: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, 192(R9) \
+	VMOVUPS Z20, (R9)(DI*1) \
+	VMOVUPS Z21, 64(R9)(DI*1) \
+	VMOVUPS Z22, 128(R9)(DI*1) \
+	VMOVUPS Z23, 192(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile82 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row81 \
+	VZEROUPPER \
+	RET \
+skip73: \
+	CMPQ R10, $1 \
+	JLT skip87
+	DO_broadcast5x4
+
+#define DO_broadcast5x3Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row88: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile89: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip90 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+skip90: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done92 \
+loop91: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z15 \
+	VFMADD231PS Z31, Z1, Z16 \
+	VFMADD231PS Z31, Z2, Z17 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop91 \
+done92: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip93 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 128(R8), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS.Z 128(R9), K7, Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS.Z 128(R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z17, Z17 \
+skip93: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, K7, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, K7, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPS Z17, K7, 128(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile89 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row88 \
+	VZEROUPPER \
+	RET \
+skip87:
+	DO_broadcast5x3Masked
+
+#define DO_broadcast5x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row94: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile95: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip96 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+skip96: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done98 \
+loop97: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z15 \
+	VFMADD231PS Z31, Z1, Z16 \
+	VFMADD231PS Z31, Z2, Z17 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop97 \
+done98: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip99 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPS Z31, Z17, Z17 \
+skip99: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPS Z17, 128(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile95 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row94 \
+	VZEROUPPER \
+	RET \
+skip72: \
+	CMPQ R9, $2 \
+	JLT skip100 \
+	CMPQ R10, $1 \
+	JLT skip101
+	DO_broadcast5x3
+
+#define DO_broadcast5x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row102: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile103: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip104 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+skip104: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done106 \
+loop105: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z10 \
+	VFMADD231PS Z31, Z1, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop105 \
+done106: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip107 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS.Z 64(R9), K7, Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 64(R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+skip107: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, K7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, K7, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPS Z11, K7, 64(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile103 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row102 \
+	VZEROUPPER \
+	RET \
+skip101:
+	DO_broadcast5x2Masked
+
+#define DO_broadcast5x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row108: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile109: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip110 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+skip110: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done112 \
+loop111: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z10 \
+	VFMADD231PS Z31, Z1, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop111 \
+done112: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip113 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPS Z31, Z11, Z11 \
+skip113: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPS Z11, 64(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile109 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row108 \
+	VZEROUPPER \
+	RET \
+skip100: \
+	CMPQ R10, $1 \
+	JLT skip114
+	DO_broadcast5x2
+
+#define DO_broadcast5x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row115: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile116: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip117 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip117: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done119 \
+loop118: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop118 \
+done119: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip120 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip120: \
+	VMOVUPS Z1, K7, (R8) \
+	VMOVUPS Z2, K7, (R8)(DI*1) \
+	VMOVUPS Z3, K7, (R8)(DI*2) \
+	VMOVUPS Z4, K7, (R9) \
+	VMOVUPS Z5, K7, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile116 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row115 \
+	VZEROUPPER \
+	RET \
+skip114:
+	DO_broadcast5x1Masked
+
+#define DO_broadcast5x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row121: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile122: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip123 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip123: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done125 \
+loop124: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop124 \
+done125: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip126 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip126: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	VMOVUPS Z4, (R9) \
+	VMOVUPS Z5, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile122 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row121 \
+	VZEROUPPER \
+	RET \
+skip2: \
+	CMPQ R9, $3 \
+	JLT skip127 \
+	CMPQ R9, $4 \
+	JLT skip128 \
+	CMPQ R10, $1 \
+	JLT skip129
+	DO_broadcast5x1
+
+#define DO_broadcast4x4Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row130: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile131: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip132 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+skip132: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done134 \
+loop133: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z16 \
+	VFMADD231PS Z31, Z1, Z17 \
+	VFMADD231PS Z31, Z2, Z18 \
+	VFMADD231PS Z31, Z3, Z19 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop133 \
+done134: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip135 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 192(R8), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z18, Z18 \
+	VMOVUPS.Z 192(R9), K7, Z31 \
+	VADDPS Z31, Z19, Z19 \
+skip135: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, K7, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, K7, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, K7, 192(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile131 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row130 \
+	VZEROUPPER \
+	RET \
+skip129:
+	DO_broadcast4x4Masked
+
+#define DO_broadcast4x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row136: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile137: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip138 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+skip138: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done140 \
+loop139: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z16 \
+	VFMADD231PS Z31, Z1, Z17 \
+	VFMADD231PS Z31, Z2, Z18 \
+	VFMADD231PS Z31, Z3, Z19 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop139 \
+done140: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip141 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPS Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z18, Z18 \
+	VMOVUPS 192(R9), Z31 \
+	VADDPS Z31, Z19, Z19 \
+skip141: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, 192(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile137 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row136 \
+	VZEROUPPER \
+	RET \
+skip128: \
+	CMPQ R10, $1 \
+	JLT skip142
+	DO_broadcast4x4
+
+#define DO_broadcast4x3Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row143: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile144: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip145 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+skip145: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -9431,182 +3160,91 @@ tile2: \
 	VXORPS X13, X13, X13 \
 	VXORPS X14, X14, X14 \
 	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z15 \
-	VMOVUPS (R8)(R12*1), Z16 \
-	VMOVUPS (R8)(R12*2), Z17 \
-	VMOVUPS (R9), Z18 \
-	VMOVUPS (R9)(R12*1), Z19 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z15, Z0 \
-	VFMADD231PS Z31, Z16, Z3 \
-	VFMADD231PS Z31, Z17, Z6 \
-	VFMADD231PS Z31, Z18, Z9 \
-	VFMADD231PS Z31, Z19, Z12 \
-	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z15, Z1 \
-	VFMADD231PS Z31, Z16, Z4 \
-	VFMADD231PS Z31, Z17, Z7 \
-	VFMADD231PS Z31, Z18, Z10 \
-	VFMADD231PS Z31, Z19, Z13 \
-	VMOVUPS (R10)(R13*2), Z31 \
-	VFMADD231PS Z31, Z15, Z2 \
-	VFMADD231PS Z31, Z16, Z5 \
-	VFMADD231PS Z31, Z17, Z8 \
-	VFMADD231PS Z31, Z18, Z11 \
-	VFMADD231PS Z31, Z19, Z14 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z15 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z16 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z17 \
-	VMOVUPS.Z (R9), K7, Z18 \
-	VMOVUPS.Z (R9)(R12*1), K7, Z19 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z15, Z0 \
-	VFMADD231PS Z31, Z16, Z3 \
-	VFMADD231PS Z31, Z17, Z6 \
-	VFMADD231PS Z31, Z18, Z9 \
-	VFMADD231PS Z31, Z19, Z12 \
-	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z15, Z1 \
-	VFMADD231PS Z31, Z16, Z4 \
-	VFMADD231PS Z31, Z17, Z7 \
-	VFMADD231PS Z31, Z18, Z10 \
-	VFMADD231PS Z31, Z19, Z13 \
-	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z15, Z2 \
-	VFMADD231PS Z31, Z16, Z5 \
-	VFMADD231PS Z31, Z17, Z8 \
-	VFMADD231PS Z31, Z18, Z11 \
-	VFMADD231PS Z31, Z19, Z14 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z4, Z3, Z31 \
-	VSHUFPS $0x88, Z4, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z5, Z5, Z31 \
-	VSHUFPS $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	VSHUFPS $0xdd, Z5, Z3, Z31 \
-	VSHUFPS $0x88, Z5, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z8, Z8, Z31 \
-	VSHUFPS $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z8, Z6, Z31 \
-	VSHUFPS $0x88, Z8, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z10, Z9, Z31 \
-	VSHUFPS $0x88, Z10, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	VSHUFPS $0xdd, Z11, Z11, Z31 \
-	VSHUFPS $0x88, Z11, Z11, Z11 \
-	VADDPS Z31, Z11, Z11 \
-	VSHUFPS $0xdd, Z11, Z9, Z31 \
-	VSHUFPS $0x88, Z11, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
-	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
-	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
-	VADDPS Z31, Z9, Z9 \
-	VSHUFPS $0xdd, Z13, Z12, Z31 \
-	VSHUFPS $0x88, Z13, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
-	VSHUFPS $0xdd, Z14, Z14, Z31 \
-	VSHUFPS $0x88, Z14, Z14, Z14 \
-	VADDPS Z31, Z14, Z14 \
-	VSHUFPS $0xdd, Z14, Z12, Z31 \
-	VSHUFPS $0x88, Z14, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
-	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
-	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
-	VADDPS Z31, Z12, Z12 \
+	CMPQ DI, $1 \
+	JLT done147 \
+loop146: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop146 \
+done147: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	LEAQ (R8)(DI*2), R9 \
 	ADDQ DI, R9 \
-	MOVQ $3, R10 \
-	MOVL $-1, R15 \
-	BZHIL R10, R15, R15 \
-	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	JEQ skip148 \
+	VMOVUPS (R8), Z31 \
 	VADDPS Z31, Z3, Z3 \
-	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 128(R8), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
 	VADDPS Z31, Z6, Z6 \
-	VMOVUPS.Z (R9), K7, Z31 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
 	VADDPS Z31, Z9, Z9 \
-	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
 	VADDPS Z31, Z12, Z12 \
-skip6: \
-	VMOVUPS Z0, K7, (R8) \
-	VMOVUPS Z3, K7, (R8)(DI*1) \
-	VMOVUPS Z6, K7, (R8)(DI*2) \
-	VMOVUPS Z9, K7, (R9) \
-	VMOVUPS Z12, K7, (R9)(DI*1) \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS.Z 128(R9), K7, Z31 \
+	VADDPS Z31, Z14, Z14 \
+skip148: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, K7, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, K7, 128(R9) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $12, DX \
+	ADDQ $192, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile144 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -9615,25 +3253,3761 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row143 \
+	VZEROUPPER \
+	RET \
+skip142:
+	DO_broadcast4x3Masked
+
+#define DO_broadcast4x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row149: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile150: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip151 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+skip151: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done153 \
+loop152: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop152 \
+done153: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip154 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPS Z31, Z14, Z14 \
+skip154: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, 128(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile150 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row149 \
+	VZEROUPPER \
+	RET \
+skip127: \
+	CMPQ R9, $2 \
+	JLT skip155 \
+	CMPQ R10, $1 \
+	JLT skip156
+	DO_broadcast4x3
+
+#define DO_broadcast4x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row157: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile158: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip159 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+skip159: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done161 \
+loop160: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop160 \
+done161: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip162 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS.Z 64(R9), K7, Z31 \
+	VADDPS Z31, Z9, Z9 \
+skip162: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, K7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, K7, 64(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile158 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row157 \
+	VZEROUPPER \
+	RET \
+skip156:
+	DO_broadcast4x2Masked
+
+#define DO_broadcast4x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row163: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile164: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip165 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+skip165: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done167 \
+loop166: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop166 \
+done167: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip168 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPS Z31, Z9, Z9 \
+skip168: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, 64(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile164 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row163 \
+	VZEROUPPER \
+	RET \
+skip155: \
+	CMPQ R10, $1 \
+	JLT skip169
+	DO_broadcast4x2
+
+#define DO_broadcast4x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row170: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile171: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip172 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip172: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done174 \
+loop173: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop173 \
+done174: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip175 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VADDPS Z31, Z4, Z4 \
+skip175: \
+	VMOVUPS Z1, K7, (R8) \
+	VMOVUPS Z2, K7, (R8)(DI*1) \
+	VMOVUPS Z3, K7, (R8)(DI*2) \
+	VMOVUPS Z4, K7, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile171 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row170 \
+	VZEROUPPER \
+	RET \
+skip169:
+	DO_broadcast4x1Masked
+
+#define DO_broadcast4x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row176: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile177: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip178 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip178: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done180 \
+loop179: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop179 \
+done180: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip181 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R9), Z31 \
+	VADDPS Z31, Z4, Z4 \
+skip181: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	VMOVUPS Z4, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile177 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row176 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R8, $2 \
+	JLT skip182 \
+	CMPQ R8, $3 \
+	JLT skip183 \
+	CMPQ R9, $3 \
+	JLT skip184 \
+	CMPQ R9, $4 \
+	JLT skip185 \
+	CMPQ R10, $1 \
+	JLT skip186
+	DO_broadcast4x1
+
+#define DO_broadcast3x4Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row187: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile188: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip189 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+skip189: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done191 \
+loop190: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop190 \
+done191: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip192 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 192(R8), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z15, Z15 \
+skip192: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, K7, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, K7, 192(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile188 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row187 \
+	VZEROUPPER \
+	RET \
+skip186:
+	DO_broadcast3x4Masked
+
+#define DO_broadcast3x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row193: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile194: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip195 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+skip195: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done197 \
+loop196: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop196 \
+done197: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip198 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPS Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPS Z31, Z15, Z15 \
+skip198: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile194 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row193 \
+	VZEROUPPER \
+	RET \
+skip185: \
+	CMPQ R10, $1 \
+	JLT skip199
+	DO_broadcast3x4
+
+#define DO_broadcast3x3Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row200: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile201: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip202 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+skip202: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done204 \
+loop203: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop203 \
+done204: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip205 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 128(R8), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+skip205: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, K7, 128(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile201 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row200 \
+	VZEROUPPER \
+	RET \
+skip199:
+	DO_broadcast3x3Masked
+
+#define DO_broadcast3x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row206: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile207: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip208 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+skip208: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done210 \
+loop209: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z9 \
+	VFMADD231PS Z31, Z1, Z10 \
+	VFMADD231PS Z31, Z2, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop209 \
+done210: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip211 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPS Z31, Z11, Z11 \
+skip211: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile207 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row206 \
+	VZEROUPPER \
+	RET \
+skip184: \
+	CMPQ R9, $2 \
+	JLT skip212 \
+	CMPQ R10, $1 \
+	JLT skip213
+	DO_broadcast3x3
+
+#define DO_broadcast3x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row214: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile215: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip216 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+skip216: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done218 \
+loop217: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop217 \
+done218: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip219 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+skip219: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, K7, 64(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile215 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row214 \
+	VZEROUPPER \
+	RET \
+skip213:
+	DO_broadcast3x2Masked
+
+#define DO_broadcast3x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row220: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile221: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip222 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+skip222: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done224 \
+loop223: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop223 \
+done224: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip225 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPS Z31, Z7, Z7 \
+skip225: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile221 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row220 \
+	VZEROUPPER \
+	RET \
+skip212: \
+	CMPQ R10, $1 \
+	JLT skip226
+	DO_broadcast3x2
+
+#define DO_broadcast3x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row227: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile228: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip229 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip229: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done231 \
+loop230: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop230 \
+done231: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip232 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+skip232: \
+	VMOVUPS Z1, K7, (R8) \
+	VMOVUPS Z2, K7, (R8)(DI*1) \
+	VMOVUPS Z3, K7, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile228 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row227 \
+	VZEROUPPER \
+	RET \
+skip226:
+	DO_broadcast3x1Masked
+
+#define DO_broadcast3x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row233: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile234: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip235 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip235: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done237 \
+loop236: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop236 \
+done237: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip238 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPS Z31, Z3, Z3 \
+skip238: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile234 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row233 \
+	VZEROUPPER \
+	RET \
+skip183: \
+	CMPQ R9, $3 \
+	JLT skip239 \
+	CMPQ R9, $4 \
+	JLT skip240 \
+	CMPQ R10, $1 \
+	JLT skip241
+	DO_broadcast3x1
+
+#define DO_broadcast2x4Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row242: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile243: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip244 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+skip244: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done246 \
+loop245: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop245 \
+done246: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip247 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 192(R8), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z11, Z11 \
+skip247: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, K7, 192(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile243 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row242 \
+	VZEROUPPER \
+	RET \
+skip241:
+	DO_broadcast2x4Masked
+
+#define DO_broadcast2x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row248: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile249: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip250 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+skip250: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done252 \
+loop251: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop251 \
+done252: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip253 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPS Z31, Z11, Z11 \
+skip253: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile249 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row248 \
+	VZEROUPPER \
+	RET \
+skip240: \
+	CMPQ R10, $1 \
+	JLT skip254
+	DO_broadcast2x4
+
+#define DO_broadcast2x3Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row255: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile256: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip257 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+skip257: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done259 \
+loop258: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop258 \
+done259: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip260 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 128(R8), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z8, Z8 \
+skip260: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, K7, 128(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile256 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row255 \
+	VZEROUPPER \
+	RET \
+skip254:
+	DO_broadcast2x3Masked
+
+#define DO_broadcast2x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row261: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile262: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip263 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+skip263: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done265 \
+loop264: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop264 \
+done265: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip266 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPS Z31, Z8, Z8 \
+skip266: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile262 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row261 \
+	VZEROUPPER \
+	RET \
+skip239: \
+	CMPQ R9, $2 \
+	JLT skip267 \
+	CMPQ R10, $1 \
+	JLT skip268
+	DO_broadcast2x3
+
+#define DO_broadcast2x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row269: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile270: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip271 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+skip271: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done273 \
+loop272: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop272 \
+done273: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip274 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip274: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, K7, 64(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile270 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row269 \
+	VZEROUPPER \
+	RET \
+skip268:
+	DO_broadcast2x2Masked
+
+#define DO_broadcast2x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row275: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile276: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip277 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+skip277: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done279 \
+loop278: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop278 \
+done279: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip280 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip280: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile276 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row275 \
+	VZEROUPPER \
+	RET \
+skip267: \
+	CMPQ R10, $1 \
+	JLT skip281
+	DO_broadcast2x2
+
+#define DO_broadcast2x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row282: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile283: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip284 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip284: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done286 \
+loop285: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop285 \
+done286: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip287 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z2, Z2 \
+skip287: \
+	VMOVUPS Z1, K7, (R8) \
+	VMOVUPS Z2, K7, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile283 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row282 \
+	VZEROUPPER \
+	RET \
+skip281:
+	DO_broadcast2x1Masked
+
+#define DO_broadcast2x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row288: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile289: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip290 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip290: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done292 \
+loop291: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop291 \
+done292: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip293 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPS Z31, Z2, Z2 \
+skip293: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile289 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row288 \
+	VZEROUPPER \
+	RET \
+skip182: \
+	CMPQ R9, $3 \
+	JLT skip294 \
+	CMPQ R9, $4 \
+	JLT skip295 \
+	CMPQ R10, $1 \
+	JLT skip296
+	DO_broadcast2x1
+
+#define DO_broadcast1x4Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row297: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile298: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done300 \
+loop299: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop299 \
+done300: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip301 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 192(R8), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+skip301: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, K7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile298 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row297 \
+	VZEROUPPER \
+	RET \
+skip296:
+	DO_broadcast1x4Masked
+
+#define DO_broadcast1x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row302: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile303: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done305 \
+loop304: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop304 \
+done305: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip306 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPS Z31, Z7, Z7 \
+skip306: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile303 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row302 \
+	VZEROUPPER \
+	RET \
+skip295: \
+	CMPQ R10, $1 \
+	JLT skip307
+	DO_broadcast1x4
+
+#define DO_broadcast1x3Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row308: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile309: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done311 \
+loop310: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop310 \
+done311: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip312 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 128(R8), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip312: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, K7, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile309 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row308 \
+	VZEROUPPER \
+	RET \
+skip307:
+	DO_broadcast1x3Masked
+
+#define DO_broadcast1x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row313: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile314: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done316 \
+loop315: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop315 \
+done316: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip317 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip317: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile314 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row313 \
+	VZEROUPPER \
+	RET \
+skip294: \
+	CMPQ R9, $2 \
+	JLT skip318 \
+	CMPQ R10, $1 \
+	JLT skip319
+	DO_broadcast1x3
+
+#define DO_broadcast1x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row320: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile321: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done323 \
+loop322: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop322 \
+done323: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip324 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+skip324: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile321 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row320 \
+	VZEROUPPER \
+	RET \
+skip319:
+	DO_broadcast1x2Masked
+
+#define DO_broadcast1x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row325: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile326: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done328 \
+loop327: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop327 \
+done328: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip329 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+skip329: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile326 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row325 \
+	VZEROUPPER \
+	RET \
+skip318: \
+	CMPQ R10, $1 \
+	JLT skip330
+	DO_broadcast1x2
+
+#define DO_broadcast1x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row331: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile332: \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done334 \
+loop333: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop333 \
+done334: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip335 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z1, Z1 \
+skip335: \
+	VMOVUPS Z1, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile332 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row331 \
+	VZEROUPPER \
+	RET \
+skip330:
+	DO_broadcast1x1Masked
+
+#define DO_broadcast1x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row336: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile337: \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done339 \
+loop338: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop338 \
+done339: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip340 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z1, Z1 \
+skip340: \
+	VMOVUPS Z1, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile337 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row336 \
 	VZEROUPPER \
 	RET
-	DO_dot5x3
+	DO_broadcast1x1
 
-TEXT ·dot5x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·rowBroadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
-#define DO_dot5x4 \
+#define DO_rowBroadcast \
 	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R9, $3 \
+	JLT skip1 \
+	CMPQ R9, $4 \
+	JLT skip2 \
+	CMPQ R10, $1 \
+	JLT skip3
+	DO_rowBroadcast
+
+#define DO_rowBroadcast1x4Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row4: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile5: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done7 \
+loop6: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop6 \
+done7: \
+	CMPQ DI, $1 \
+	JLT done9 \
+loop8: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 192(R10), K7, Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop8 \
+done9: \
+	VADDPS Z8, Z4, Z4 \
+	VADDPS Z9, Z5, Z5 \
+	VADDPS Z10, Z6, Z6 \
+	VADDPS Z11, Z7, Z7 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip10 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z 192(R8), K7, Z31 \
+	VADDPS Z31, Z7, Z7 \
+skip10: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, K7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile5 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row4 \
+	VZEROUPPER \
+	RET \
+skip3:
+	DO_rowBroadcast1x4Masked
+
+#define DO_rowBroadcast1x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row11: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile12: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done14 \
+loop13: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop13 \
+done14: \
+	CMPQ DI, $1 \
+	JLT done16 \
+loop15: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop15 \
+done16: \
+	VADDPS Z8, Z4, Z4 \
+	VADDPS Z9, Z5, Z5 \
+	VADDPS Z10, Z6, Z6 \
+	VADDPS Z11, Z7, Z7 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip17 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPS Z31, Z7, Z7 \
+skip17: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile12 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row11 \
+	VZEROUPPER \
+	RET \
+skip2: \
+	CMPQ R10, $1 \
+	JLT skip18
+	DO_rowBroadcast1x4
+
+#define DO_rowBroadcast1x3Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row19: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile20: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done22 \
+loop21: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop21 \
+done22: \
+	CMPQ DI, $1 \
+	JLT done24 \
+loop23: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS.Z 128(R10), K7, Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop23 \
+done24: \
+	VADDPS Z6, Z3, Z3 \
+	VADDPS Z7, Z4, Z4 \
+	VADDPS Z8, Z5, Z5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip25 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS.Z 128(R8), K7, Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip25: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, K7, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile20 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row19 \
+	VZEROUPPER \
+	RET \
+skip18:
+	DO_rowBroadcast1x3Masked
+
+#define DO_rowBroadcast1x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row26: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile27: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done29 \
+loop28: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z6 \
+	VFMADD231PS Z31, Z1, Z7 \
+	VFMADD231PS Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop28 \
+done29: \
+	CMPQ DI, $1 \
+	JLT done31 \
+loop30: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z3 \
+	VFMADD231PS Z31, Z1, Z4 \
+	VFMADD231PS Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop30 \
+done31: \
+	VADDPS Z6, Z3, Z3 \
+	VADDPS Z7, Z4, Z4 \
+	VADDPS Z8, Z5, Z5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip32 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPS Z31, Z5, Z5 \
+skip32: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile27 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row26 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R9, $2 \
+	JLT skip33 \
+	CMPQ R10, $1 \
+	JLT skip34
+	DO_rowBroadcast1x3
+
+#define DO_rowBroadcast1x2Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row35: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile36: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done38 \
+loop37: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop37 \
+done38: \
+	CMPQ DI, $1 \
+	JLT done40 \
+loop39: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop39 \
+done40: \
+	VADDPS Z4, Z2, Z2 \
+	VADDPS Z5, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip41 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+skip41: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile36 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row35 \
+	VZEROUPPER \
+	RET \
+skip34:
+	DO_rowBroadcast1x2Masked
+
+#define DO_rowBroadcast1x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row42: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile43: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done45 \
+loop44: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop44 \
+done45: \
+	CMPQ DI, $1 \
+	JLT done47 \
+loop46: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop46 \
+done47: \
+	VADDPS Z4, Z2, Z2 \
+	VADDPS Z5, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip48 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPS Z31, Z3, Z3 \
+skip48: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile43 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row42 \
+	VZEROUPPER \
+	RET \
+skip33: \
+	CMPQ R10, $1 \
+	JLT skip49
+	DO_rowBroadcast1x2
+
+#define DO_rowBroadcast1x1Masked \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row50: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile51: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done53 \
+loop52: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop52 \
+done53: \
+	CMPQ DI, $1 \
+	JLT done55 \
+loop54: \
+	VMOVUPS.Z (R10), K7, Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop54 \
+done55: \
+	VADDPS Z2, Z1, Z1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip56 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z1, Z1 \
+skip56: \
+	VMOVUPS Z1, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile51 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row50 \
+	VZEROUPPER \
+	RET \
+skip49:
+	DO_rowBroadcast1x1Masked
+
+#define DO_rowBroadcast1x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row57: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile58: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done60 \
+loop59: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop59 \
+done60: \
+	CMPQ DI, $1 \
+	JLT done62 \
+loop61: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop61 \
+done62: \
+	VADDPS Z2, Z1, Z1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip63 \
+	VMOVUPS (R8), Z31 \
+	VADDPS Z31, Z1, Z1 \
+skip63: \
+	VMOVUPS Z1, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile58 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row57 \
+	VZEROUPPER \
+	RET
+	DO_rowBroadcast1x1
+
+TEXT ·dotAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_dot \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R8, $4 \
+	JLT skip1 \
+	CMPQ R8, $5 \
+	JLT skip2 \
+	CMPQ R8, $6 \
+	JLT skip3 \
+	CMPQ R9, $3 \
+	JLT skip4 \
+	CMPQ R9, $4 \
+	JLT skip5
+	DO_dot
+
+#define DO_dot6x4 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row6: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile7: \
+	MOVQ SI, R10 \
+	SUBQ $1, R10 \
+	IMULQ $128, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	SHLQ $2, DI \
+	CMPQ R10, DI \
+	JGE skip8 \
+	ADDQ BX, R10 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (R10)(DI*4), R10 \
+	MOVQ R10, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(R12*1) \
+	PREFETCHT0 64(R8)(R12*1) \
+	PREFETCHT0 (R8)(R12*2) \
+	PREFETCHT0 64(R8)(R12*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(R12*1) \
+	PREFETCHT0 64(R9)(R12*1) \
+	PREFETCHT0 (R9)(R12*2) \
+	PREFETCHT0 64(R9)(R12*2) \
+skip8: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -9654,6 +7028,10 @@ tile2: \
 	VXORPS X17, X17, X17 \
 	VXORPS X18, X18, X18 \
 	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
 	MOVQ BX, R8 \
 	LEAQ (R8)(R12*2), R9 \
 	ADDQ R12, R9 \
@@ -9662,80 +7040,90 @@ tile2: \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z20 \
-	VMOVUPS (R8)(R12*1), Z21 \
-	VMOVUPS (R8)(R12*2), Z22 \
-	VMOVUPS (R9), Z23 \
-	VMOVUPS (R9)(R12*1), Z24 \
+	JLT done10 \
+loop9: \
+	VMOVUPS (R8), Z24 \
+	VMOVUPS (R8)(R12*1), Z25 \
+	VMOVUPS (R8)(R12*2), Z26 \
+	VMOVUPS (R9), Z27 \
+	VMOVUPS (R9)(R12*1), Z28 \
+	VMOVUPS (R9)(R12*2), Z29 \
 	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z20, Z0 \
-	VFMADD231PS Z31, Z21, Z4 \
-	VFMADD231PS Z31, Z22, Z8 \
-	VFMADD231PS Z31, Z23, Z12 \
-	VFMADD231PS Z31, Z24, Z16 \
+	VFMADD231PS Z31, Z24, Z0 \
+	VFMADD231PS Z31, Z25, Z4 \
+	VFMADD231PS Z31, Z26, Z8 \
+	VFMADD231PS Z31, Z27, Z12 \
+	VFMADD231PS Z31, Z28, Z16 \
+	VFMADD231PS Z31, Z29, Z20 \
 	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z20, Z1 \
-	VFMADD231PS Z31, Z21, Z5 \
-	VFMADD231PS Z31, Z22, Z9 \
-	VFMADD231PS Z31, Z23, Z13 \
-	VFMADD231PS Z31, Z24, Z17 \
+	VFMADD231PS Z31, Z24, Z1 \
+	VFMADD231PS Z31, Z25, Z5 \
+	VFMADD231PS Z31, Z26, Z9 \
+	VFMADD231PS Z31, Z27, Z13 \
+	VFMADD231PS Z31, Z28, Z17 \
+	VFMADD231PS Z31, Z29, Z21 \
 	VMOVUPS (R10)(R13*2), Z31 \
-	VFMADD231PS Z31, Z20, Z2 \
-	VFMADD231PS Z31, Z21, Z6 \
-	VFMADD231PS Z31, Z22, Z10 \
-	VFMADD231PS Z31, Z23, Z14 \
-	VFMADD231PS Z31, Z24, Z18 \
+	VFMADD231PS Z31, Z24, Z2 \
+	VFMADD231PS Z31, Z25, Z6 \
+	VFMADD231PS Z31, Z26, Z10 \
+	VFMADD231PS Z31, Z27, Z14 \
+	VFMADD231PS Z31, Z28, Z18 \
+	VFMADD231PS Z31, Z29, Z22 \
 	VMOVUPS (R11), Z31 \
-	VFMADD231PS Z31, Z20, Z3 \
-	VFMADD231PS Z31, Z21, Z7 \
-	VFMADD231PS Z31, Z22, Z11 \
-	VFMADD231PS Z31, Z23, Z15 \
-	VFMADD231PS Z31, Z24, Z19 \
+	VFMADD231PS Z31, Z24, Z3 \
+	VFMADD231PS Z31, Z25, Z7 \
+	VFMADD231PS Z31, Z26, Z11 \
+	VFMADD231PS Z31, Z27, Z15 \
+	VFMADD231PS Z31, Z28, Z19 \
+	VFMADD231PS Z31, Z29, Z23 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
 	ADDQ $64, R10 \
 	ADDQ $64, R11 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop9 \
+done10: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip11 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z20 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z21 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z22 \
-	VMOVUPS.Z (R9), K7, Z23 \
-	VMOVUPS.Z (R9)(R12*1), K7, Z24 \
+	VMOVUPS.Z (R8), K7, Z24 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z25 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z26 \
+	VMOVUPS.Z (R9), K7, Z27 \
+	VMOVUPS.Z (R9)(R12*1), K7, Z28 \
+	VMOVUPS.Z (R9)(R12*2), K7, Z29 \
 	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z20, Z0 \
-	VFMADD231PS Z31, Z21, Z4 \
-	VFMADD231PS Z31, Z22, Z8 \
-	VFMADD231PS Z31, Z23, Z12 \
-	VFMADD231PS Z31, Z24, Z16 \
+	VFMADD231PS Z31, Z24, Z0 \
+	VFMADD231PS Z31, Z25, Z4 \
+	VFMADD231PS Z31, Z26, Z8 \
+	VFMADD231PS Z31, Z27, Z12 \
+	VFMADD231PS Z31, Z28, Z16 \
+	VFMADD231PS Z31, Z29, Z20 \
 	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z20, Z1 \
-	VFMADD231PS Z31, Z21, Z5 \
-	VFMADD231PS Z31, Z22, Z9 \
-	VFMADD231PS Z31, Z23, Z13 \
-	VFMADD231PS Z31, Z24, Z17 \
+	VFMADD231PS Z31, Z24, Z1 \
+	VFMADD231PS Z31, Z25, Z5 \
+	VFMADD231PS Z31, Z26, Z9 \
+	VFMADD231PS Z31, Z27, Z13 \
+	VFMADD231PS Z31, Z28, Z17 \
+	VFMADD231PS Z31, Z29, Z21 \
 	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z20, Z2 \
-	VFMADD231PS Z31, Z21, Z6 \
-	VFMADD231PS Z31, Z22, Z10 \
-	VFMADD231PS Z31, Z23, Z14 \
-	VFMADD231PS Z31, Z24, Z18 \
+	VFMADD231PS Z31, Z24, Z2 \
+	VFMADD231PS Z31, Z25, Z6 \
+	VFMADD231PS Z31, Z26, Z10 \
+	VFMADD231PS Z31, Z27, Z14 \
+	VFMADD231PS Z31, Z28, Z18 \
+	VFMADD231PS Z31, Z29, Z22 \
 	VMOVUPS.Z (R11), K7, Z31 \
-	VFMADD231PS Z31, Z20, Z3 \
-	VFMADD231PS Z31, Z21, Z7 \
-	VFMADD231PS Z31, Z22, Z11 \
-	VFMADD231PS Z31, Z23, Z15 \
-	VFMADD231PS Z31, Z24, Z19 \
-skip5: \
+	VFMADD231PS Z31, Z24, Z3 \
+	VFMADD231PS Z31, Z25, Z7 \
+	VFMADD231PS Z31, Z26, Z11 \
+	VFMADD231PS Z31, Z27, Z15 \
+	VFMADD231PS Z31, Z28, Z19 \
+	VFMADD231PS Z31, Z29, Z23 \
+skip11: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -9811,6 +7199,21 @@ skip5: \
 	VSHUFF32X4 $0xdd, Z16, Z16, Z31 \
 	VSHUFF32X4 $0x88, Z16, Z16, Z16 \
 	VADDPS Z31, Z16, Z16 \
+	VSHUFPS $0xdd, Z21, Z20, Z31 \
+	VSHUFPS $0x88, Z21, Z20, Z20 \
+	VADDPS Z31, Z20, Z20 \
+	VSHUFPS $0xdd, Z23, Z22, Z31 \
+	VSHUFPS $0x88, Z23, Z22, Z22 \
+	VADDPS Z31, Z22, Z22 \
+	VSHUFPS $0xdd, Z22, Z20, Z31 \
+	VSHUFPS $0x88, Z22, Z20, Z20 \
+	VADDPS Z31, Z20, Z20 \
+	VSHUFF32X4 $0xdd, Z20, Z20, Z31 \
+	VSHUFF32X4 $0x88, Z20, Z20, Z20 \
+	VADDPS Z31, Z20, Z20 \
+	VSHUFF32X4 $0xdd, Z20, Z20, Z31 \
+	VSHUFF32X4 $0x88, Z20, Z20, Z20 \
+	VADDPS Z31, Z20, Z20 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -9819,7 +7222,7 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
+	JEQ skip12 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
 	VMOVUPS (R8)(DI*1), X31 \
@@ -9830,18 +7233,21 @@ skip5: \
 	VADDPS Z31, Z12, Z12 \
 	VMOVUPS (R9)(DI*1), X31 \
 	VADDPS Z31, Z16, Z16 \
-skip6: \
+	VMOVUPS (R9)(DI*2), X31 \
+	VADDPS Z31, Z20, Z20 \
+skip12: \
 	VMOVUPS X0, (R8) \
 	VMOVUPS X4, (R8)(DI*1) \
 	VMOVUPS X8, (R8)(DI*2) \
 	VMOVUPS X12, (R9) \
 	VMOVUPS X16, (R9)(DI*1) \
+	VMOVUPS X20, (R9)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile7 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -9850,417 +7256,23 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row6 \
 	VZEROUPPER \
-	RET
-	DO_dot5x4
-
-TEXT ·dot6x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x1 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z6 \
-	VMOVUPS (R8)(R12*1), Z7 \
-	VMOVUPS (R8)(R12*2), Z8 \
-	VMOVUPS (R9), Z9 \
-	VMOVUPS (R9)(R12*1), Z10 \
-	VMOVUPS (R9)(R12*2), Z11 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
-	VFMADD231PS Z31, Z7, Z1 \
-	VFMADD231PS Z31, Z8, Z2 \
-	VFMADD231PS Z31, Z9, Z3 \
-	VFMADD231PS Z31, Z10, Z4 \
-	VFMADD231PS Z31, Z11, Z5 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z6 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z7 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z8 \
-	VMOVUPS.Z (R9), K7, Z9 \
-	VMOVUPS.Z (R9)(R12*1), K7, Z10 \
-	VMOVUPS.Z (R9)(R12*2), K7, Z11 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
-	VFMADD231PS Z31, Z7, Z1 \
-	VFMADD231PS Z31, Z8, Z2 \
-	VFMADD231PS Z31, Z9, Z3 \
-	VFMADD231PS Z31, Z10, Z4 \
-	VFMADD231PS Z31, Z11, Z5 \
-skip5: \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z1, Z1, Z31 \
-	VSHUFPS $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
-	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
-	VADDPS Z31, Z1, Z1 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z3, Z3, Z31 \
-	VSHUFPS $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z3, Z3, Z31 \
-	VSHUFPS $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
-	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
-	VADDPS Z31, Z3, Z3 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z5, Z5, Z31 \
-	VSHUFPS $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	VSHUFPS $0xdd, Z5, Z5, Z31 \
-	VSHUFPS $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	VSHUFF32X4 $0xdd, Z5, Z5, Z31 \
-	VSHUFF32X4 $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	VSHUFF32X4 $0xdd, Z5, Z5, Z31 \
-	VSHUFF32X4 $0x88, Z5, Z5, Z5 \
-	VADDPS Z31, Z5, Z5 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSS (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSS (R8)(DI*1), X31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVSS (R8)(DI*2), X31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVSS (R9), X31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVSS (R9)(DI*1), X31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVSS (R9)(DI*2), X31 \
-	VADDPS Z31, Z5, Z5 \
-skip6: \
-	VMOVSS X0, (R8) \
-	VMOVSS X1, (R8)(DI*1) \
-	VMOVSS X2, (R8)(DI*2) \
-	VMOVSS X3, (R9) \
-	VMOVSS X4, (R9)(DI*1) \
-	VMOVSS X5, (R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot6x1
-
-TEXT ·dot6x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x2 \
-	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row1: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R12*2), R9 \
-	ADDQ R12, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z12 \
-	VMOVUPS (R8)(R12*1), Z13 \
-	VMOVUPS (R8)(R12*2), Z14 \
-	VMOVUPS (R9), Z15 \
-	VMOVUPS (R9)(R12*1), Z16 \
-	VMOVUPS (R9)(R12*2), Z17 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z12, Z0 \
-	VFMADD231PS Z31, Z13, Z2 \
-	VFMADD231PS Z31, Z14, Z4 \
-	VFMADD231PS Z31, Z15, Z6 \
-	VFMADD231PS Z31, Z16, Z8 \
-	VFMADD231PS Z31, Z17, Z10 \
-	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z12, Z1 \
-	VFMADD231PS Z31, Z13, Z3 \
-	VFMADD231PS Z31, Z14, Z5 \
-	VFMADD231PS Z31, Z15, Z7 \
-	VFMADD231PS Z31, Z16, Z9 \
-	VFMADD231PS Z31, Z17, Z11 \
-	ADDQ $64, R8 \
-	ADDQ $64, R9 \
-	ADDQ $64, R10 \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
-	CMPQ DI, $0 \
-	JLE skip5 \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z12 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z13 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z14 \
-	VMOVUPS.Z (R9), K7, Z15 \
-	VMOVUPS.Z (R9)(R12*1), K7, Z16 \
-	VMOVUPS.Z (R9)(R12*2), K7, Z17 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z0 \
-	VFMADD231PS Z31, Z13, Z2 \
-	VFMADD231PS Z31, Z14, Z4 \
-	VFMADD231PS Z31, Z15, Z6 \
-	VFMADD231PS Z31, Z16, Z8 \
-	VFMADD231PS Z31, Z17, Z10 \
-	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z12, Z1 \
-	VFMADD231PS Z31, Z13, Z3 \
-	VFMADD231PS Z31, Z14, Z5 \
-	VFMADD231PS Z31, Z15, Z7 \
-	VFMADD231PS Z31, Z16, Z9 \
-	VFMADD231PS Z31, Z17, Z11 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
-	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z2, Z31 \
-	VSHUFPS $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
-	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z5, Z4, Z31 \
-	VSHUFPS $0x88, Z5, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z6, Z6, Z31 \
-	VSHUFPS $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
-	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
-	VSHUFPS $0xdd, Z9, Z8, Z31 \
-	VSHUFPS $0x88, Z9, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z8, Z8, Z31 \
-	VSHUFPS $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
-	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
-	VADDPS Z31, Z8, Z8 \
-	VSHUFPS $0xdd, Z11, Z10, Z31 \
-	VSHUFPS $0x88, Z11, Z10, Z10 \
-	VADDPS Z31, Z10, Z10 \
-	VSHUFPS $0xdd, Z10, Z10, Z31 \
-	VSHUFPS $0x88, Z10, Z10, Z10 \
-	VADDPS Z31, Z10, Z10 \
-	VSHUFF32X4 $0xdd, Z10, Z10, Z31 \
-	VSHUFF32X4 $0x88, Z10, Z10, Z10 \
-	VADDPS Z31, Z10, Z10 \
-	VSHUFF32X4 $0xdd, Z10, Z10, Z31 \
-	VSHUFF32X4 $0x88, Z10, Z10, Z10 \
-	VADDPS Z31, Z10, Z10 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSD (R8), X31 \
-	VADDPS Z31, Z0, Z0 \
-	VMOVSD (R8)(DI*1), X31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVSD (R8)(DI*2), X31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVSD (R9), X31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVSD (R9)(DI*1), X31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVSD (R9)(DI*2), X31 \
-	VADDPS Z31, Z10, Z10 \
-skip6: \
-	VMOVSD X0, (R8) \
-	VMOVSD X2, (R8)(DI*1) \
-	VMOVSD X4, (R8)(DI*2) \
-	VMOVSD X6, (R9) \
-	VMOVSD X8, (R9)(DI*1) \
-	VMOVSD X10, (R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile2 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row1 \
-	VZEROUPPER \
-	RET
-	DO_dot6x2
-
-TEXT ·dot6x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
+	RET \
+skip5:
+	DO_dot6x4
 
 #define DO_dot6x3 \
-	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile14: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -10285,8 +7297,8 @@ tile2: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
+	JLT done16 \
+loop15: \
 	VMOVUPS (R8), Z18 \
 	VMOVUPS (R8)(R12*1), Z19 \
 	VMOVUPS (R8)(R12*2), Z20 \
@@ -10319,10 +7331,10 @@ loop3: \
 	ADDQ $64, R10 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop15 \
+done16: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip17 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
@@ -10353,7 +7365,7 @@ done4: \
 	VFMADD231PS Z31, Z21, Z11 \
 	VFMADD231PS Z31, Z22, Z14 \
 	VFMADD231PS Z31, Z23, Z17 \
-skip5: \
+skip17: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -10456,7 +7468,7 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
+	JEQ skip18 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
@@ -10469,7 +7481,7 @@ skip5: \
 	VADDPS Z31, Z12, Z12 \
 	VMOVUPS.Z (R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z15, Z15 \
-skip6: \
+skip18: \
 	VMOVUPS Z0, K7, (R8) \
 	VMOVUPS Z3, K7, (R8)(DI*1) \
 	VMOVUPS Z6, K7, (R8)(DI*2) \
@@ -10481,7 +7493,7 @@ skip6: \
 	ADDQ $12, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -10490,51 +7502,417 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row13 \
 	VZEROUPPER \
-	RET
+	RET \
+skip4: \
+	CMPQ R9, $2 \
+	JLT skip19
 	DO_dot6x3
 
-TEXT ·dot6x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x4 \
-	MOVQ args+24(FP), AX \
+#define DO_dot6x2 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row20: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
-	MOVQ SI, R10 \
-	SUBQ $1, R10 \
-	IMULQ $128, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	SHLQ $2, DI \
-	CMPQ R10, DI \
-	JGE skip3 \
-	ADDQ BX, R10 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (R10)(DI*4), R10 \
-	MOVQ R10, R8 \
+tile21: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
 	LEAQ (R8)(R12*2), R9 \
 	ADDQ R12, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(R12*1) \
-	PREFETCHT0 64(R8)(R12*1) \
-	PREFETCHT0 (R8)(R12*2) \
-	PREFETCHT0 64(R8)(R12*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(R12*1) \
-	PREFETCHT0 64(R9)(R12*1) \
-	PREFETCHT0 (R9)(R12*2) \
-	PREFETCHT0 64(R9)(R12*2) \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done23 \
+loop22: \
+	VMOVUPS (R8), Z12 \
+	VMOVUPS (R8)(R12*1), Z13 \
+	VMOVUPS (R8)(R12*2), Z14 \
+	VMOVUPS (R9), Z15 \
+	VMOVUPS (R9)(R12*1), Z16 \
+	VMOVUPS (R9)(R12*2), Z17 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z12, Z0 \
+	VFMADD231PS Z31, Z13, Z2 \
+	VFMADD231PS Z31, Z14, Z4 \
+	VFMADD231PS Z31, Z15, Z6 \
+	VFMADD231PS Z31, Z16, Z8 \
+	VFMADD231PS Z31, Z17, Z10 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PS Z31, Z12, Z1 \
+	VFMADD231PS Z31, Z13, Z3 \
+	VFMADD231PS Z31, Z14, Z5 \
+	VFMADD231PS Z31, Z15, Z7 \
+	VFMADD231PS Z31, Z16, Z9 \
+	VFMADD231PS Z31, Z17, Z11 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop22 \
+done23: \
+	CMPQ DI, $0 \
+	JLE skip24 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z12 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z13 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z14 \
+	VMOVUPS.Z (R9), K7, Z15 \
+	VMOVUPS.Z (R9)(R12*1), K7, Z16 \
+	VMOVUPS.Z (R9)(R12*2), K7, Z17 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z0 \
+	VFMADD231PS Z31, Z13, Z2 \
+	VFMADD231PS Z31, Z14, Z4 \
+	VFMADD231PS Z31, Z15, Z6 \
+	VFMADD231PS Z31, Z16, Z8 \
+	VFMADD231PS Z31, Z17, Z10 \
+	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z1 \
+	VFMADD231PS Z31, Z13, Z3 \
+	VFMADD231PS Z31, Z14, Z5 \
+	VFMADD231PS Z31, Z15, Z7 \
+	VFMADD231PS Z31, Z16, Z9 \
+	VFMADD231PS Z31, Z17, Z11 \
+skip24: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z5, Z4, Z31 \
+	VSHUFPS $0x88, Z5, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z6, Z6, Z31 \
+	VSHUFPS $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z9, Z8, Z31 \
+	VSHUFPS $0x88, Z9, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z8, Z8, Z31 \
+	VSHUFPS $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z11, Z10, Z31 \
+	VSHUFPS $0x88, Z11, Z10, Z10 \
+	VADDPS Z31, Z10, Z10 \
+	VSHUFPS $0xdd, Z10, Z10, Z31 \
+	VSHUFPS $0x88, Z10, Z10, Z10 \
+	VADDPS Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z10, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z10, Z10 \
+	VADDPS Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z10, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z10, Z10 \
+	VADDPS Z31, Z10, Z10 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip25 \
+	VMOVSD (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVSD (R9), X31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVSD (R9)(DI*1), X31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVSD (R9)(DI*2), X31 \
+	VADDPS Z31, Z10, Z10 \
+skip25: \
+	VMOVSD X0, (R8) \
+	VMOVSD X2, (R8)(DI*1) \
+	VMOVSD X4, (R8)(DI*2) \
+	VMOVSD X6, (R9) \
+	VMOVSD X8, (R9)(DI*1) \
+	VMOVSD X10, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile21 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row20 \
+	VZEROUPPER \
+	RET \
+skip19:
+	DO_dot6x2
+
+#define DO_dot6x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row26: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile27: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done29 \
+loop28: \
+	VMOVUPS (R8), Z6 \
+	VMOVUPS (R8)(R12*1), Z7 \
+	VMOVUPS (R8)(R12*2), Z8 \
+	VMOVUPS (R9), Z9 \
+	VMOVUPS (R9)(R12*1), Z10 \
+	VMOVUPS (R9)(R12*2), Z11 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z7, Z1 \
+	VFMADD231PS Z31, Z8, Z2 \
+	VFMADD231PS Z31, Z9, Z3 \
+	VFMADD231PS Z31, Z10, Z4 \
+	VFMADD231PS Z31, Z11, Z5 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop28 \
+done29: \
+	CMPQ DI, $0 \
+	JLE skip30 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z6 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z7 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z8 \
+	VMOVUPS.Z (R9), K7, Z9 \
+	VMOVUPS.Z (R9)(R12*1), K7, Z10 \
+	VMOVUPS.Z (R9)(R12*2), K7, Z11 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z7, Z1 \
+	VFMADD231PS Z31, Z8, Z2 \
+	VFMADD231PS Z31, Z9, Z3 \
+	VFMADD231PS Z31, Z10, Z4 \
+	VFMADD231PS Z31, Z11, Z5 \
+skip30: \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z3, Z3, Z31 \
+	VSHUFPS $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z3, Z3, Z31 \
+	VSHUFPS $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z5, Z5, Z31 \
+	VSHUFPS $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	VSHUFPS $0xdd, Z5, Z5, Z31 \
+	VSHUFPS $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z5, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z5, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip31 \
+	VMOVSS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSS (R8)(DI*1), X31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVSS (R8)(DI*2), X31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVSS (R9), X31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVSS (R9)(DI*1), X31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVSS (R9)(DI*2), X31 \
+	VADDPS Z31, Z5, Z5 \
+skip31: \
+	VMOVSS X0, (R8) \
+	VMOVSS X1, (R8)(DI*1) \
+	VMOVSS X2, (R8)(DI*2) \
+	VMOVSS X3, (R9) \
+	VMOVSS X4, (R9)(DI*1) \
+	VMOVSS X5, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile27 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row26 \
+	VZEROUPPER \
+	RET \
 skip3: \
+	CMPQ R9, $3 \
+	JLT skip32 \
+	CMPQ R9, $4 \
+	JLT skip33
+	DO_dot6x1
+
+#define DO_dot5x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row34: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile35: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -10555,10 +7933,6 @@ skip3: \
 	VXORPS X17, X17, X17 \
 	VXORPS X18, X18, X18 \
 	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	VXORPS X21, X21, X21 \
-	VXORPS X22, X22, X22 \
-	VXORPS X23, X23, X23 \
 	MOVQ BX, R8 \
 	LEAQ (R8)(R12*2), R9 \
 	ADDQ R12, R9 \
@@ -10567,90 +7941,80 @@ skip3: \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done5 \
-loop4: \
-	VMOVUPS (R8), Z24 \
-	VMOVUPS (R8)(R12*1), Z25 \
-	VMOVUPS (R8)(R12*2), Z26 \
-	VMOVUPS (R9), Z27 \
-	VMOVUPS (R9)(R12*1), Z28 \
-	VMOVUPS (R9)(R12*2), Z29 \
+	JLT done37 \
+loop36: \
+	VMOVUPS (R8), Z20 \
+	VMOVUPS (R8)(R12*1), Z21 \
+	VMOVUPS (R8)(R12*2), Z22 \
+	VMOVUPS (R9), Z23 \
+	VMOVUPS (R9)(R12*1), Z24 \
 	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z24, Z0 \
-	VFMADD231PS Z31, Z25, Z4 \
-	VFMADD231PS Z31, Z26, Z8 \
-	VFMADD231PS Z31, Z27, Z12 \
-	VFMADD231PS Z31, Z28, Z16 \
-	VFMADD231PS Z31, Z29, Z20 \
+	VFMADD231PS Z31, Z20, Z0 \
+	VFMADD231PS Z31, Z21, Z4 \
+	VFMADD231PS Z31, Z22, Z8 \
+	VFMADD231PS Z31, Z23, Z12 \
+	VFMADD231PS Z31, Z24, Z16 \
 	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z24, Z1 \
-	VFMADD231PS Z31, Z25, Z5 \
-	VFMADD231PS Z31, Z26, Z9 \
-	VFMADD231PS Z31, Z27, Z13 \
-	VFMADD231PS Z31, Z28, Z17 \
-	VFMADD231PS Z31, Z29, Z21 \
+	VFMADD231PS Z31, Z20, Z1 \
+	VFMADD231PS Z31, Z21, Z5 \
+	VFMADD231PS Z31, Z22, Z9 \
+	VFMADD231PS Z31, Z23, Z13 \
+	VFMADD231PS Z31, Z24, Z17 \
 	VMOVUPS (R10)(R13*2), Z31 \
-	VFMADD231PS Z31, Z24, Z2 \
-	VFMADD231PS Z31, Z25, Z6 \
-	VFMADD231PS Z31, Z26, Z10 \
-	VFMADD231PS Z31, Z27, Z14 \
-	VFMADD231PS Z31, Z28, Z18 \
-	VFMADD231PS Z31, Z29, Z22 \
+	VFMADD231PS Z31, Z20, Z2 \
+	VFMADD231PS Z31, Z21, Z6 \
+	VFMADD231PS Z31, Z22, Z10 \
+	VFMADD231PS Z31, Z23, Z14 \
+	VFMADD231PS Z31, Z24, Z18 \
 	VMOVUPS (R11), Z31 \
-	VFMADD231PS Z31, Z24, Z3 \
-	VFMADD231PS Z31, Z25, Z7 \
-	VFMADD231PS Z31, Z26, Z11 \
-	VFMADD231PS Z31, Z27, Z15 \
-	VFMADD231PS Z31, Z28, Z19 \
-	VFMADD231PS Z31, Z29, Z23 \
+	VFMADD231PS Z31, Z20, Z3 \
+	VFMADD231PS Z31, Z21, Z7 \
+	VFMADD231PS Z31, Z22, Z11 \
+	VFMADD231PS Z31, Z23, Z15 \
+	VFMADD231PS Z31, Z24, Z19 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
 	ADDQ $64, R10 \
 	ADDQ $64, R11 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop4 \
-done5: \
+	JGE loop36 \
+done37: \
 	CMPQ DI, $0 \
-	JLE skip6 \
+	JLE skip38 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z24 \
-	VMOVUPS.Z (R8)(R12*1), K7, Z25 \
-	VMOVUPS.Z (R8)(R12*2), K7, Z26 \
-	VMOVUPS.Z (R9), K7, Z27 \
-	VMOVUPS.Z (R9)(R12*1), K7, Z28 \
-	VMOVUPS.Z (R9)(R12*2), K7, Z29 \
+	VMOVUPS.Z (R8), K7, Z20 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z21 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z22 \
+	VMOVUPS.Z (R9), K7, Z23 \
+	VMOVUPS.Z (R9)(R12*1), K7, Z24 \
 	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z24, Z0 \
-	VFMADD231PS Z31, Z25, Z4 \
-	VFMADD231PS Z31, Z26, Z8 \
-	VFMADD231PS Z31, Z27, Z12 \
-	VFMADD231PS Z31, Z28, Z16 \
-	VFMADD231PS Z31, Z29, Z20 \
+	VFMADD231PS Z31, Z20, Z0 \
+	VFMADD231PS Z31, Z21, Z4 \
+	VFMADD231PS Z31, Z22, Z8 \
+	VFMADD231PS Z31, Z23, Z12 \
+	VFMADD231PS Z31, Z24, Z16 \
 	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z24, Z1 \
-	VFMADD231PS Z31, Z25, Z5 \
-	VFMADD231PS Z31, Z26, Z9 \
-	VFMADD231PS Z31, Z27, Z13 \
-	VFMADD231PS Z31, Z28, Z17 \
-	VFMADD231PS Z31, Z29, Z21 \
+	VFMADD231PS Z31, Z20, Z1 \
+	VFMADD231PS Z31, Z21, Z5 \
+	VFMADD231PS Z31, Z22, Z9 \
+	VFMADD231PS Z31, Z23, Z13 \
+	VFMADD231PS Z31, Z24, Z17 \
 	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z24, Z2 \
-	VFMADD231PS Z31, Z25, Z6 \
-	VFMADD231PS Z31, Z26, Z10 \
-	VFMADD231PS Z31, Z27, Z14 \
-	VFMADD231PS Z31, Z28, Z18 \
-	VFMADD231PS Z31, Z29, Z22 \
+	VFMADD231PS Z31, Z20, Z2 \
+	VFMADD231PS Z31, Z21, Z6 \
+	VFMADD231PS Z31, Z22, Z10 \
+	VFMADD231PS Z31, Z23, Z14 \
+	VFMADD231PS Z31, Z24, Z18 \
 	VMOVUPS.Z (R11), K7, Z31 \
-	VFMADD231PS Z31, Z24, Z3 \
-	VFMADD231PS Z31, Z25, Z7 \
-	VFMADD231PS Z31, Z26, Z11 \
-	VFMADD231PS Z31, Z27, Z15 \
-	VFMADD231PS Z31, Z28, Z19 \
-	VFMADD231PS Z31, Z29, Z23 \
-skip6: \
+	VFMADD231PS Z31, Z20, Z3 \
+	VFMADD231PS Z31, Z21, Z7 \
+	VFMADD231PS Z31, Z22, Z11 \
+	VFMADD231PS Z31, Z23, Z15 \
+	VFMADD231PS Z31, Z24, Z19 \
+skip38: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -10726,21 +8090,6 @@ skip6: \
 	VSHUFF32X4 $0xdd, Z16, Z16, Z31 \
 	VSHUFF32X4 $0x88, Z16, Z16, Z16 \
 	VADDPS Z31, Z16, Z16 \
-	VSHUFPS $0xdd, Z21, Z20, Z31 \
-	VSHUFPS $0x88, Z21, Z20, Z20 \
-	VADDPS Z31, Z20, Z20 \
-	VSHUFPS $0xdd, Z23, Z22, Z31 \
-	VSHUFPS $0x88, Z23, Z22, Z22 \
-	VADDPS Z31, Z22, Z22 \
-	VSHUFPS $0xdd, Z22, Z20, Z31 \
-	VSHUFPS $0x88, Z22, Z20, Z20 \
-	VADDPS Z31, Z20, Z20 \
-	VSHUFF32X4 $0xdd, Z20, Z20, Z31 \
-	VSHUFF32X4 $0x88, Z20, Z20, Z20 \
-	VADDPS Z31, Z20, Z20 \
-	VSHUFF32X4 $0xdd, Z20, Z20, Z31 \
-	VSHUFF32X4 $0x88, Z20, Z20, Z20 \
-	VADDPS Z31, Z20, Z20 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -10749,7 +8098,7 @@ skip6: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip7 \
+	JEQ skip39 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
 	VMOVUPS (R8)(DI*1), X31 \
@@ -10760,21 +8109,18 @@ skip6: \
 	VADDPS Z31, Z12, Z12 \
 	VMOVUPS (R9)(DI*1), X31 \
 	VADDPS Z31, Z16, Z16 \
-	VMOVUPS (R9)(DI*2), X31 \
-	VADDPS Z31, Z20, Z20 \
-skip7: \
+skip39: \
 	VMOVUPS X0, (R8) \
 	VMOVUPS X4, (R8)(DI*1) \
 	VMOVUPS X8, (R8)(DI*2) \
 	VMOVUPS X12, (R9) \
 	VMOVUPS X16, (R9)(DI*1) \
-	VMOVUPS X20, (R9)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile35 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -10783,55 +8129,113 @@ skip7: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row34 \
 	VZEROUPPER \
-	RET
-	DO_dot6x4
+	RET \
+skip33:
+	DO_dot5x4
 
-TEXT ·rowDot1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x1 \
-	MOVQ args+24(FP), AX \
+#define DO_dot5x3 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row40: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile41: \
 	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
 	MOVQ BX, R8 \
-	MOVQ CX, R9 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z1 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z1, Z0 \
+	JLT done43 \
+loop42: \
+	VMOVUPS (R8), Z15 \
+	VMOVUPS (R8)(R12*1), Z16 \
+	VMOVUPS (R8)(R12*2), Z17 \
+	VMOVUPS (R9), Z18 \
+	VMOVUPS (R9)(R12*1), Z19 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z15, Z0 \
+	VFMADD231PS Z31, Z16, Z3 \
+	VFMADD231PS Z31, Z17, Z6 \
+	VFMADD231PS Z31, Z18, Z9 \
+	VFMADD231PS Z31, Z19, Z12 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PS Z31, Z15, Z1 \
+	VFMADD231PS Z31, Z16, Z4 \
+	VFMADD231PS Z31, Z17, Z7 \
+	VFMADD231PS Z31, Z18, Z10 \
+	VFMADD231PS Z31, Z19, Z13 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PS Z31, Z15, Z2 \
+	VFMADD231PS Z31, Z16, Z5 \
+	VFMADD231PS Z31, Z17, Z8 \
+	VFMADD231PS Z31, Z18, Z11 \
+	VFMADD231PS Z31, Z19, Z14 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
+	ADDQ $64, R10 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop42 \
+done43: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip44 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z1 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z1, Z0 \
-skip5: \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VMOVUPS.Z (R8), K7, Z15 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z16 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z17 \
+	VMOVUPS.Z (R9), K7, Z18 \
+	VMOVUPS.Z (R9)(R12*1), K7, Z19 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z15, Z0 \
+	VFMADD231PS Z31, Z16, Z3 \
+	VFMADD231PS Z31, Z17, Z6 \
+	VFMADD231PS Z31, Z18, Z9 \
+	VFMADD231PS Z31, Z19, Z12 \
+	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z15, Z1 \
+	VFMADD231PS Z31, Z16, Z4 \
+	VFMADD231PS Z31, Z17, Z7 \
+	VFMADD231PS Z31, Z18, Z10 \
+	VFMADD231PS Z31, Z19, Z13 \
+	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z15, Z2 \
+	VFMADD231PS Z31, Z16, Z5 \
+	VFMADD231PS Z31, Z17, Z8 \
+	VFMADD231PS Z31, Z18, Z11 \
+	VFMADD231PS Z31, Z19, Z14 \
+skip44: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z0, Z0, Z31 \
-	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
 	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
 	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
@@ -10839,23 +8243,101 @@ skip5: \
 	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
 	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z4, Z3, Z31 \
+	VSHUFPS $0x88, Z4, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z5, Z5, Z31 \
+	VSHUFPS $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	VSHUFPS $0xdd, Z5, Z3, Z31 \
+	VSHUFPS $0x88, Z5, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z8, Z8, Z31 \
+	VSHUFPS $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z8, Z6, Z31 \
+	VSHUFPS $0x88, Z8, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z10, Z9, Z31 \
+	VSHUFPS $0x88, Z10, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	VSHUFPS $0xdd, Z11, Z11, Z31 \
+	VSHUFPS $0x88, Z11, Z11, Z11 \
+	VADDPS Z31, Z11, Z11 \
+	VSHUFPS $0xdd, Z11, Z9, Z31 \
+	VSHUFPS $0x88, Z11, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	VSHUFPS $0xdd, Z13, Z12, Z31 \
+	VSHUFPS $0x88, Z13, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
+	VSHUFPS $0xdd, Z14, Z14, Z31 \
+	VSHUFPS $0x88, Z14, Z14, Z14 \
+	VADDPS Z31, Z14, Z14 \
+	VSHUFPS $0xdd, Z14, Z12, Z31 \
+	VSHUFPS $0x88, Z14, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVSS (R8), X31 \
+	JEQ skip45 \
+	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVSS X0, (R8) \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VADDPS Z31, Z9, Z9 \
+	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
+	VADDPS Z31, Z12, Z12 \
+skip45: \
+	VMOVUPS Z0, K7, (R8) \
+	VMOVUPS Z3, K7, (R8)(DI*1) \
+	VMOVUPS Z6, K7, (R8)(DI*2) \
+	VMOVUPS Z9, K7, (R9) \
+	VMOVUPS Z12, K7, (R9)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $4, DX \
+	ADDQ $12, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile41 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -10864,55 +8346,90 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row40 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x1
+	RET \
+skip32: \
+	CMPQ R9, $2 \
+	JLT skip46
+	DO_dot5x3
 
-TEXT ·rowDot1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x2 \
-	MOVQ args+24(FP), AX \
+#define DO_dot5x2 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row47: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile48: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
 	MOVQ BX, R8 \
-	MOVQ CX, R9 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z2 \
-	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z2, Z0 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z2, Z1 \
+	JLT done50 \
+loop49: \
+	VMOVUPS (R8), Z10 \
+	VMOVUPS (R8)(R12*1), Z11 \
+	VMOVUPS (R8)(R12*2), Z12 \
+	VMOVUPS (R9), Z13 \
+	VMOVUPS (R9)(R12*1), Z14 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z10, Z0 \
+	VFMADD231PS Z31, Z11, Z2 \
+	VFMADD231PS Z31, Z12, Z4 \
+	VFMADD231PS Z31, Z13, Z6 \
+	VFMADD231PS Z31, Z14, Z8 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PS Z31, Z10, Z1 \
+	VFMADD231PS Z31, Z11, Z3 \
+	VFMADD231PS Z31, Z12, Z5 \
+	VFMADD231PS Z31, Z13, Z7 \
+	VFMADD231PS Z31, Z14, Z9 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
+	ADDQ $64, R10 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop49 \
+done50: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip51 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z2 \
-	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z2, Z0 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z2, Z1 \
-skip5: \
+	VMOVUPS.Z (R8), K7, Z10 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z11 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z12 \
+	VMOVUPS.Z (R9), K7, Z13 \
+	VMOVUPS.Z (R9)(R12*1), K7, Z14 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z10, Z0 \
+	VFMADD231PS Z31, Z11, Z2 \
+	VFMADD231PS Z31, Z12, Z4 \
+	VFMADD231PS Z31, Z13, Z6 \
+	VFMADD231PS Z31, Z14, Z8 \
+	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z10, Z1 \
+	VFMADD231PS Z31, Z11, Z3 \
+	VFMADD231PS Z31, Z12, Z5 \
+	VFMADD231PS Z31, Z13, Z7 \
+	VFMADD231PS Z31, Z14, Z9 \
+skip51: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -10925,23 +8442,85 @@ skip5: \
 	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
 	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z5, Z4, Z31 \
+	VSHUFPS $0x88, Z5, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z6, Z6, Z31 \
+	VSHUFPS $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z9, Z8, Z31 \
+	VSHUFPS $0x88, Z9, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z8, Z8, Z31 \
+	VSHUFPS $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
+	JEQ skip52 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVSD (R9), X31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVSD (R9)(DI*1), X31 \
+	VADDPS Z31, Z8, Z8 \
+skip52: \
 	VMOVSD X0, (R8) \
+	VMOVSD X2, (R8)(DI*1) \
+	VMOVSD X4, (R8)(DI*2) \
+	VMOVSD X6, (R9) \
+	VMOVSD X8, (R9)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile48 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -10950,25 +8529,1342 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row47 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x2
+	RET \
+skip46:
+	DO_dot5x2
 
-TEXT ·rowDot1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x3 \
-	MOVQ args+24(FP), AX \
+#define DO_dot5x1 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row53: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile54: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done56 \
+loop55: \
+	VMOVUPS (R8), Z5 \
+	VMOVUPS (R8)(R12*1), Z6 \
+	VMOVUPS (R8)(R12*2), Z7 \
+	VMOVUPS (R9), Z8 \
+	VMOVUPS (R9)(R12*1), Z9 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z5, Z0 \
+	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z7, Z2 \
+	VFMADD231PS Z31, Z8, Z3 \
+	VFMADD231PS Z31, Z9, Z4 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop55 \
+done56: \
+	CMPQ DI, $0 \
+	JLE skip57 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z5 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z6 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z7 \
+	VMOVUPS.Z (R9), K7, Z8 \
+	VMOVUPS.Z (R9)(R12*1), K7, Z9 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z5, Z0 \
+	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z7, Z2 \
+	VFMADD231PS Z31, Z8, Z3 \
+	VFMADD231PS Z31, Z9, Z4 \
+skip57: \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z3, Z3, Z31 \
+	VSHUFPS $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z3, Z3, Z31 \
+	VSHUFPS $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip58 \
+	VMOVSS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSS (R8)(DI*1), X31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVSS (R8)(DI*2), X31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVSS (R9), X31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVSS (R9)(DI*1), X31 \
+	VADDPS Z31, Z4, Z4 \
+skip58: \
+	VMOVSS X0, (R8) \
+	VMOVSS X1, (R8)(DI*1) \
+	VMOVSS X2, (R8)(DI*2) \
+	VMOVSS X3, (R9) \
+	VMOVSS X4, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile54 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row53 \
+	VZEROUPPER \
+	RET \
+skip2: \
+	CMPQ R9, $3 \
+	JLT skip59 \
+	CMPQ R9, $4 \
+	JLT skip60
+	DO_dot5x1
+
+#define DO_dot4x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row61: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile62: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done64 \
+loop63: \
+	VMOVUPS (R8), Z16 \
+	VMOVUPS (R8)(R12*1), Z17 \
+	VMOVUPS (R8)(R12*2), Z18 \
+	VMOVUPS (R9), Z19 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z16, Z0 \
+	VFMADD231PS Z31, Z17, Z4 \
+	VFMADD231PS Z31, Z18, Z8 \
+	VFMADD231PS Z31, Z19, Z12 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PS Z31, Z16, Z1 \
+	VFMADD231PS Z31, Z17, Z5 \
+	VFMADD231PS Z31, Z18, Z9 \
+	VFMADD231PS Z31, Z19, Z13 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PS Z31, Z16, Z2 \
+	VFMADD231PS Z31, Z17, Z6 \
+	VFMADD231PS Z31, Z18, Z10 \
+	VFMADD231PS Z31, Z19, Z14 \
+	VMOVUPS (R11), Z31 \
+	VFMADD231PS Z31, Z16, Z3 \
+	VFMADD231PS Z31, Z17, Z7 \
+	VFMADD231PS Z31, Z18, Z11 \
+	VFMADD231PS Z31, Z19, Z15 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop63 \
+done64: \
+	CMPQ DI, $0 \
+	JLE skip65 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z16 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z17 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z18 \
+	VMOVUPS.Z (R9), K7, Z19 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z16, Z0 \
+	VFMADD231PS Z31, Z17, Z4 \
+	VFMADD231PS Z31, Z18, Z8 \
+	VFMADD231PS Z31, Z19, Z12 \
+	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z16, Z1 \
+	VFMADD231PS Z31, Z17, Z5 \
+	VFMADD231PS Z31, Z18, Z9 \
+	VFMADD231PS Z31, Z19, Z13 \
+	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z16, Z2 \
+	VFMADD231PS Z31, Z17, Z6 \
+	VFMADD231PS Z31, Z18, Z10 \
+	VFMADD231PS Z31, Z19, Z14 \
+	VMOVUPS.Z (R11), K7, Z31 \
+	VFMADD231PS Z31, Z16, Z3 \
+	VFMADD231PS Z31, Z17, Z7 \
+	VFMADD231PS Z31, Z18, Z11 \
+	VFMADD231PS Z31, Z19, Z15 \
+skip65: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z5, Z4, Z31 \
+	VSHUFPS $0x88, Z5, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z6, Z4, Z31 \
+	VSHUFPS $0x88, Z6, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z9, Z8, Z31 \
+	VSHUFPS $0x88, Z9, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z11, Z10, Z31 \
+	VSHUFPS $0x88, Z11, Z10, Z10 \
+	VADDPS Z31, Z10, Z10 \
+	VSHUFPS $0xdd, Z10, Z8, Z31 \
+	VSHUFPS $0x88, Z10, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z13, Z12, Z31 \
+	VSHUFPS $0x88, Z13, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
+	VSHUFPS $0xdd, Z15, Z14, Z31 \
+	VSHUFPS $0x88, Z15, Z14, Z14 \
+	VADDPS Z31, Z14, Z14 \
+	VSHUFPS $0xdd, Z14, Z12, Z31 \
+	VSHUFPS $0x88, Z14, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPS Z31, Z12, Z12 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip66 \
+	VMOVUPS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS (R8)(DI*2), X31 \
+	VADDPS Z31, Z8, Z8 \
+	VMOVUPS (R9), X31 \
+	VADDPS Z31, Z12, Z12 \
+skip66: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X4, (R8)(DI*1) \
+	VMOVUPS X8, (R8)(DI*2) \
+	VMOVUPS X12, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile62 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row61 \
+	VZEROUPPER \
+	RET \
+skip60:
+	DO_dot4x4
+
+#define DO_dot4x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row67: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile68: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done70 \
+loop69: \
+	VMOVUPS (R8), Z12 \
+	VMOVUPS (R8)(R12*1), Z13 \
+	VMOVUPS (R8)(R12*2), Z14 \
+	VMOVUPS (R9), Z15 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z12, Z0 \
+	VFMADD231PS Z31, Z13, Z3 \
+	VFMADD231PS Z31, Z14, Z6 \
+	VFMADD231PS Z31, Z15, Z9 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PS Z31, Z12, Z1 \
+	VFMADD231PS Z31, Z13, Z4 \
+	VFMADD231PS Z31, Z14, Z7 \
+	VFMADD231PS Z31, Z15, Z10 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PS Z31, Z12, Z2 \
+	VFMADD231PS Z31, Z13, Z5 \
+	VFMADD231PS Z31, Z14, Z8 \
+	VFMADD231PS Z31, Z15, Z11 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop69 \
+done70: \
+	CMPQ DI, $0 \
+	JLE skip71 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z12 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z13 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z14 \
+	VMOVUPS.Z (R9), K7, Z15 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z0 \
+	VFMADD231PS Z31, Z13, Z3 \
+	VFMADD231PS Z31, Z14, Z6 \
+	VFMADD231PS Z31, Z15, Z9 \
+	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z1 \
+	VFMADD231PS Z31, Z13, Z4 \
+	VFMADD231PS Z31, Z14, Z7 \
+	VFMADD231PS Z31, Z15, Z10 \
+	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z2 \
+	VFMADD231PS Z31, Z13, Z5 \
+	VFMADD231PS Z31, Z14, Z8 \
+	VFMADD231PS Z31, Z15, Z11 \
+skip71: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z4, Z3, Z31 \
+	VSHUFPS $0x88, Z4, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z5, Z5, Z31 \
+	VSHUFPS $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	VSHUFPS $0xdd, Z5, Z3, Z31 \
+	VSHUFPS $0x88, Z5, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z8, Z8, Z31 \
+	VSHUFPS $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z8, Z6, Z31 \
+	VSHUFPS $0x88, Z8, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z10, Z9, Z31 \
+	VSHUFPS $0x88, Z10, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	VSHUFPS $0xdd, Z11, Z11, Z31 \
+	VSHUFPS $0x88, Z11, Z11, Z11 \
+	VADDPS Z31, Z11, Z11 \
+	VSHUFPS $0xdd, Z11, Z9, Z31 \
+	VSHUFPS $0x88, Z11, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
+	VADDPS Z31, Z9, Z9 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip72 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z6, Z6 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VADDPS Z31, Z9, Z9 \
+skip72: \
+	VMOVUPS Z0, K7, (R8) \
+	VMOVUPS Z3, K7, (R8)(DI*1) \
+	VMOVUPS Z6, K7, (R8)(DI*2) \
+	VMOVUPS Z9, K7, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $12, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile68 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row67 \
+	VZEROUPPER \
+	RET \
+skip59: \
+	CMPQ R9, $2 \
+	JLT skip73
+	DO_dot4x3
+
+#define DO_dot4x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row74: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile75: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done77 \
+loop76: \
+	VMOVUPS (R8), Z8 \
+	VMOVUPS (R8)(R12*1), Z9 \
+	VMOVUPS (R8)(R12*2), Z10 \
+	VMOVUPS (R9), Z11 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z8, Z0 \
+	VFMADD231PS Z31, Z9, Z2 \
+	VFMADD231PS Z31, Z10, Z4 \
+	VFMADD231PS Z31, Z11, Z6 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PS Z31, Z8, Z1 \
+	VFMADD231PS Z31, Z9, Z3 \
+	VFMADD231PS Z31, Z10, Z5 \
+	VFMADD231PS Z31, Z11, Z7 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop76 \
+done77: \
+	CMPQ DI, $0 \
+	JLE skip78 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z8 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z9 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z10 \
+	VMOVUPS.Z (R9), K7, Z11 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z0 \
+	VFMADD231PS Z31, Z9, Z2 \
+	VFMADD231PS Z31, Z10, Z4 \
+	VFMADD231PS Z31, Z11, Z6 \
+	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z1 \
+	VFMADD231PS Z31, Z9, Z3 \
+	VFMADD231PS Z31, Z10, Z5 \
+	VFMADD231PS Z31, Z11, Z7 \
+skip78: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z5, Z4, Z31 \
+	VSHUFPS $0x88, Z5, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z6, Z6, Z31 \
+	VSHUFPS $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip79 \
+	VMOVSD (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVSD (R9), X31 \
+	VADDPS Z31, Z6, Z6 \
+skip79: \
+	VMOVSD X0, (R8) \
+	VMOVSD X2, (R8)(DI*1) \
+	VMOVSD X4, (R8)(DI*2) \
+	VMOVSD X6, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile75 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row74 \
+	VZEROUPPER \
+	RET \
+skip73:
+	DO_dot4x2
+
+#define DO_dot4x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row80: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile81: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done83 \
+loop82: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R8)(R12*1), Z5 \
+	VMOVUPS (R8)(R12*2), Z6 \
+	VMOVUPS (R9), Z7 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VFMADD231PS Z31, Z5, Z1 \
+	VFMADD231PS Z31, Z6, Z2 \
+	VFMADD231PS Z31, Z7, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop82 \
+done83: \
+	CMPQ DI, $0 \
+	JLE skip84 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z4 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z5 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z6 \
+	VMOVUPS.Z (R9), K7, Z7 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VFMADD231PS Z31, Z5, Z1 \
+	VFMADD231PS Z31, Z6, Z2 \
+	VFMADD231PS Z31, Z7, Z3 \
+skip84: \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z3, Z3, Z31 \
+	VSHUFPS $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z3, Z3, Z31 \
+	VSHUFPS $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip85 \
+	VMOVSS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSS (R8)(DI*1), X31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVSS (R8)(DI*2), X31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVSS (R9), X31 \
+	VADDPS Z31, Z3, Z3 \
+skip85: \
+	VMOVSS X0, (R8) \
+	VMOVSS X1, (R8)(DI*1) \
+	VMOVSS X2, (R8)(DI*2) \
+	VMOVSS X3, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile81 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row80 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R8, $2 \
+	JLT skip86 \
+	CMPQ R8, $3 \
+	JLT skip87 \
+	CMPQ R9, $3 \
+	JLT skip88 \
+	CMPQ R9, $4 \
+	JLT skip89
+	DO_dot4x1
+
+#define DO_dot3x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row90: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile91: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done93 \
+loop92: \
+	VMOVUPS (R8), Z12 \
+	VMOVUPS (R8)(R12*1), Z13 \
+	VMOVUPS (R8)(R12*2), Z14 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z12, Z0 \
+	VFMADD231PS Z31, Z13, Z4 \
+	VFMADD231PS Z31, Z14, Z8 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z12, Z1 \
+	VFMADD231PS Z31, Z13, Z5 \
+	VFMADD231PS Z31, Z14, Z9 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z12, Z2 \
+	VFMADD231PS Z31, Z13, Z6 \
+	VFMADD231PS Z31, Z14, Z10 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z12, Z3 \
+	VFMADD231PS Z31, Z13, Z7 \
+	VFMADD231PS Z31, Z14, Z11 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop92 \
+done93: \
+	CMPQ DI, $0 \
+	JLE skip94 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z12 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z13 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z14 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z0 \
+	VFMADD231PS Z31, Z13, Z4 \
+	VFMADD231PS Z31, Z14, Z8 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z1 \
+	VFMADD231PS Z31, Z13, Z5 \
+	VFMADD231PS Z31, Z14, Z9 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z2 \
+	VFMADD231PS Z31, Z13, Z6 \
+	VFMADD231PS Z31, Z14, Z10 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z12, Z3 \
+	VFMADD231PS Z31, Z13, Z7 \
+	VFMADD231PS Z31, Z14, Z11 \
+skip94: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z5, Z4, Z31 \
+	VSHUFPS $0x88, Z5, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z6, Z4, Z31 \
+	VSHUFPS $0x88, Z6, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z9, Z8, Z31 \
+	VSHUFPS $0x88, Z9, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z11, Z10, Z31 \
+	VSHUFPS $0x88, Z11, Z10, Z10 \
+	VADDPS Z31, Z10, Z10 \
+	VSHUFPS $0xdd, Z10, Z8, Z31 \
+	VSHUFPS $0x88, Z10, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip95 \
+	VMOVUPS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPS Z31, Z4, Z4 \
+	VMOVUPS (R8)(DI*2), X31 \
+	VADDPS Z31, Z8, Z8 \
+skip95: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X4, (R8)(DI*1) \
+	VMOVUPS X8, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile91 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row90 \
+	VZEROUPPER \
+	RET \
+skip89:
+	DO_dot3x4
+
+#define DO_dot3x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row96: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile97: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done99 \
+loop98: \
+	VMOVUPS (R8), Z9 \
+	VMOVUPS (R8)(R12*1), Z10 \
+	VMOVUPS (R8)(R12*2), Z11 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z9, Z0 \
+	VFMADD231PS Z31, Z10, Z3 \
+	VFMADD231PS Z31, Z11, Z6 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z9, Z1 \
+	VFMADD231PS Z31, Z10, Z4 \
+	VFMADD231PS Z31, Z11, Z7 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z9, Z2 \
+	VFMADD231PS Z31, Z10, Z5 \
+	VFMADD231PS Z31, Z11, Z8 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop98 \
+done99: \
+	CMPQ DI, $0 \
+	JLE skip100 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z9 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z10 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z11 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z9, Z0 \
+	VFMADD231PS Z31, Z10, Z3 \
+	VFMADD231PS Z31, Z11, Z6 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z9, Z1 \
+	VFMADD231PS Z31, Z10, Z4 \
+	VFMADD231PS Z31, Z11, Z7 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z9, Z2 \
+	VFMADD231PS Z31, Z10, Z5 \
+	VFMADD231PS Z31, Z11, Z8 \
+skip100: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z4, Z3, Z31 \
+	VSHUFPS $0x88, Z4, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z5, Z5, Z31 \
+	VSHUFPS $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	VSHUFPS $0xdd, Z5, Z3, Z31 \
+	VSHUFPS $0x88, Z5, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z8, Z8, Z31 \
+	VSHUFPS $0x88, Z8, Z8, Z8 \
+	VADDPS Z31, Z8, Z8 \
+	VSHUFPS $0xdd, Z8, Z6, Z31 \
+	VSHUFPS $0x88, Z8, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip101 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
+	VADDPS Z31, Z6, Z6 \
+skip101: \
+	VMOVUPS Z0, K7, (R8) \
+	VMOVUPS Z3, K7, (R8)(DI*1) \
+	VMOVUPS Z6, K7, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $12, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile97 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row96 \
+	VZEROUPPER \
+	RET \
+skip88: \
+	CMPQ R9, $2 \
+	JLT skip102
+	DO_dot3x3
+
+#define DO_dot3x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row103: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile104: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done106 \
+loop105: \
+	VMOVUPS (R8), Z6 \
+	VMOVUPS (R8)(R12*1), Z7 \
+	VMOVUPS (R8)(R12*2), Z8 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z7, Z2 \
+	VFMADD231PS Z31, Z8, Z4 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z7, Z3 \
+	VFMADD231PS Z31, Z8, Z5 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop105 \
+done106: \
+	CMPQ DI, $0 \
+	JLE skip107 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z6 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z7 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z8 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z7, Z2 \
+	VFMADD231PS Z31, Z8, Z4 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z7, Z3 \
+	VFMADD231PS Z31, Z8, Z5 \
+skip107: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z5, Z4, Z31 \
+	VSHUFPS $0x88, Z5, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip108 \
+	VMOVSD (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPS Z31, Z2, Z2 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPS Z31, Z4, Z4 \
+skip108: \
+	VMOVSD X0, (R8) \
+	VMOVSD X2, (R8)(DI*1) \
+	VMOVSD X4, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile104 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row103 \
+	VZEROUPPER \
+	RET \
+skip102:
+	DO_dot3x2
+
+#define DO_dot3x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row109: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile110: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -10976,8 +9872,700 @@ tile2: \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
+	JLT done112 \
+loop111: \
+	VMOVUPS (R8), Z3 \
+	VMOVUPS (R8)(R12*1), Z4 \
+	VMOVUPS (R8)(R12*2), Z5 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z3, Z0 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VFMADD231PS Z31, Z5, Z2 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop111 \
+done112: \
+	CMPQ DI, $0 \
+	JLE skip113 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z3 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z4 \
+	VMOVUPS.Z (R8)(R12*2), K7, Z5 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z3, Z0 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VFMADD231PS Z31, Z5, Z2 \
+skip113: \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip114 \
+	VMOVSS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSS (R8)(DI*1), X31 \
+	VADDPS Z31, Z1, Z1 \
+	VMOVSS (R8)(DI*2), X31 \
+	VADDPS Z31, Z2, Z2 \
+skip114: \
+	VMOVSS X0, (R8) \
+	VMOVSS X1, (R8)(DI*1) \
+	VMOVSS X2, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile110 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row109 \
+	VZEROUPPER \
+	RET \
+skip87: \
+	CMPQ R9, $3 \
+	JLT skip115 \
+	CMPQ R9, $4 \
+	JLT skip116
+	DO_dot3x1
+
+#define DO_dot2x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row117: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile118: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done120 \
+loop119: \
+	VMOVUPS (R8), Z8 \
+	VMOVUPS (R8)(R12*1), Z9 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z8, Z0 \
+	VFMADD231PS Z31, Z9, Z4 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z8, Z1 \
+	VFMADD231PS Z31, Z9, Z5 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z8, Z2 \
+	VFMADD231PS Z31, Z9, Z6 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z8, Z3 \
+	VFMADD231PS Z31, Z9, Z7 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop119 \
+done120: \
+	CMPQ DI, $0 \
+	JLE skip121 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z8 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z9 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z0 \
+	VFMADD231PS Z31, Z9, Z4 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z1 \
+	VFMADD231PS Z31, Z9, Z5 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z2 \
+	VFMADD231PS Z31, Z9, Z6 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z3 \
+	VFMADD231PS Z31, Z9, Z7 \
+skip121: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z5, Z4, Z31 \
+	VSHUFPS $0x88, Z5, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
+	VSHUFPS $0xdd, Z6, Z4, Z31 \
+	VSHUFPS $0x88, Z6, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip122 \
+	VMOVUPS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPS Z31, Z4, Z4 \
+skip122: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X4, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile118 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row117 \
+	VZEROUPPER \
+	RET \
+skip116:
+	DO_dot2x4
+
+#define DO_dot2x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row123: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile124: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done126 \
+loop125: \
+	VMOVUPS (R8), Z6 \
+	VMOVUPS (R8)(R12*1), Z7 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z7, Z3 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z7, Z4 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z6, Z2 \
+	VFMADD231PS Z31, Z7, Z5 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop125 \
+done126: \
+	CMPQ DI, $0 \
+	JLE skip127 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z6 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z7 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z7, Z3 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z7, Z4 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z6, Z2 \
+	VFMADD231PS Z31, Z7, Z5 \
+skip127: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z4, Z3, Z31 \
+	VSHUFPS $0x88, Z4, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFPS $0xdd, Z5, Z5, Z31 \
+	VSHUFPS $0x88, Z5, Z5, Z5 \
+	VADDPS Z31, Z5, Z5 \
+	VSHUFPS $0xdd, Z5, Z3, Z31 \
+	VSHUFPS $0x88, Z5, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPS Z31, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip128 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
+skip128: \
+	VMOVUPS Z0, K7, (R8) \
+	VMOVUPS Z3, K7, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $12, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile124 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row123 \
+	VZEROUPPER \
+	RET \
+skip115: \
+	CMPQ R9, $2 \
+	JLT skip129
+	DO_dot2x3
+
+#define DO_dot2x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row130: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile131: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done133 \
+loop132: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R8)(R12*1), Z5 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VFMADD231PS Z31, Z5, Z2 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VFMADD231PS Z31, Z5, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop132 \
+done133: \
+	CMPQ DI, $0 \
+	JLE skip134 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z4 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z5 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VFMADD231PS Z31, Z5, Z2 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VFMADD231PS Z31, Z5, Z3 \
+skip134: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip135 \
+	VMOVSD (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPS Z31, Z2, Z2 \
+skip135: \
+	VMOVSD X0, (R8) \
+	VMOVSD X2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile131 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row130 \
+	VZEROUPPER \
+	RET \
+skip129:
+	DO_dot2x2
+
+#define DO_dot2x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row136: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile137: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done139 \
+loop138: \
+	VMOVUPS (R8), Z2 \
+	VMOVUPS (R8)(R12*1), Z3 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z2, Z0 \
+	VFMADD231PS Z31, Z3, Z1 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop138 \
+done139: \
+	CMPQ DI, $0 \
+	JLE skip140 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z2 \
+	VMOVUPS.Z (R8)(R12*1), K7, Z3 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z2, Z0 \
+	VFMADD231PS Z31, Z3, Z1 \
+skip140: \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFPS $0xdd, Z1, Z1, Z31 \
+	VSHUFPS $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPS Z31, Z1, Z1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip141 \
+	VMOVSS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+	VMOVSS (R8)(DI*1), X31 \
+	VADDPS Z31, Z1, Z1 \
+skip141: \
+	VMOVSS X0, (R8) \
+	VMOVSS X1, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile137 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row136 \
+	VZEROUPPER \
+	RET \
+skip86: \
+	CMPQ R9, $3 \
+	JLT skip142 \
+	CMPQ R9, $4 \
+	JLT skip143
+	DO_dot2x1
+
+#define DO_dot1x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row144: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile145: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done147 \
+loop146: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z4, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z4, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop146 \
+done147: \
+	CMPQ DI, $0 \
+	JLE skip148 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z4 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z2 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z3 \
+skip148: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip149 \
+	VMOVUPS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+skip149: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile145 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row144 \
+	VZEROUPPER \
+	RET \
+skip143:
+	DO_dot1x4
+
+#define DO_dot1x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row150: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile151: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done153 \
+loop152: \
 	VMOVUPS (R8), Z3 \
 	VMOVUPS (R9), Z31 \
 	VFMADD231PS Z31, Z3, Z0 \
@@ -10989,10 +10577,10 @@ loop3: \
 	ADDQ $64, R9 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop152 \
+done153: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip154 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
@@ -11003,7 +10591,7 @@ done4: \
 	VFMADD231PS Z31, Z3, Z1 \
 	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
 	VFMADD231PS Z31, Z3, Z2 \
-skip5: \
+skip154: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -11029,17 +10617,17 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
+	JEQ skip155 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
+skip155: \
 	VMOVUPS Z0, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile151 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -11048,76 +10636,60 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row150 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x3
+	RET \
+skip142: \
+	CMPQ R9, $2 \
+	JLT skip156
+	DO_dot1x3
 
-TEXT ·rowDot1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x4 \
-	MOVQ args+24(FP), AX \
+#define DO_dot1x2 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row157: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile158: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z4 \
+	JLT done160 \
+loop159: \
+	VMOVUPS (R8), Z2 \
 	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
+	VFMADD231PS Z31, Z2, Z0 \
 	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z4, Z2 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z4, Z3 \
+	VFMADD231PS Z31, Z2, Z1 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
-	ADDQ $64, R10 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop159 \
+done160: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip161 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z4 \
+	VMOVUPS.Z (R8), K7, Z2 \
 	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z0 \
+	VFMADD231PS Z31, Z2, Z0 \
 	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z1 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z2 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z4, Z3 \
-skip5: \
+	VFMADD231PS Z31, Z2, Z1 \
+skip161: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
 	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
 	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
@@ -11131,17 +10703,17 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), X31 \
+	JEQ skip162 \
+	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVUPS X0, (R8) \
+skip162: \
+	VMOVSD X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $16, DX \
+	ADDQ $8, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile158 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -11150,90 +10722,56 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row157 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x4
+	RET \
+skip156:
+	DO_dot1x2
 
-TEXT ·rowDot1x5AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x5 \
-	MOVQ args+24(FP), AX \
+#define DO_dot1x1 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row163: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile164: \
 	VXORPS X0, X0, X0 \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
-	LEAQ (R9)(R13*2), R10 \
-	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z5 \
+	JLT done166 \
+loop165: \
+	VMOVUPS (R8), Z1 \
 	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z5, Z0 \
-	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z5, Z1 \
-	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z5, Z2 \
-	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z5, Z3 \
-	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z5, Z4 \
+	VFMADD231PS Z31, Z1, Z0 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
-	ADDQ $64, R10 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop165 \
+done166: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip167 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z5 \
+	VMOVUPS.Z (R8), K7, Z1 \
 	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z5, Z0 \
-	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z5, Z1 \
-	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z5, Z2 \
-	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z5, Z3 \
-	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z5, Z4 \
-skip5: \
-	VSHUFPS $0xdd, Z1, Z0, Z31 \
-	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VFMADD231PS Z31, Z1, Z0 \
+skip167: \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z3, Z2, Z31 \
-	VSHUFPS $0x88, Z3, Z2, Z2 \
-	VADDPS Z31, Z2, Z2 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z2, Z0, Z31 \
-	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
-	VADDPS Z31, Z4, Z4 \
-	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
-	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
 	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
 	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
@@ -11241,24 +10779,20 @@ skip5: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
-	MOVQ $5, R10 \
-	MOVL $-1, R15 \
-	BZHIL R10, R15, R15 \
-	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
+	JEQ skip168 \
+	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVUPS Z0, K7, (R8) \
+skip168: \
+	VMOVSS X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $20, DX \
+	ADDQ $4, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile164 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -11267,78 +10801,103 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row163 \
 	VZEROUPPER \
 	RET
-	DO_rowDot1x5
+	DO_dot1x1
 
-TEXT ·rowDot1x6AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·rowDotAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
-#define DO_rowDot1x6 \
+#define DO_rowDot \
 	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R9, $5 \
+	JLT skip1 \
+	CMPQ R9, $7 \
+	JLT skip2 \
+	CMPQ R9, $8 \
+	JLT skip3
+	DO_rowDot
+
+#define DO_rowDot1x8 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row4: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile5: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	LEAQ (R9)(R13*2), R10 \
 	ADDQ R13, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z6 \
+	JLT done7 \
+loop6: \
+	VMOVUPS (R8), Z8 \
 	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z8, Z0 \
 	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z8, Z1 \
 	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z6, Z2 \
+	VFMADD231PS Z31, Z8, Z2 \
 	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z6, Z3 \
+	VFMADD231PS Z31, Z8, Z3 \
 	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z6, Z4 \
+	VFMADD231PS Z31, Z8, Z4 \
 	VMOVUPS (R10)(R13*2), Z31 \
-	VFMADD231PS Z31, Z6, Z5 \
+	VFMADD231PS Z31, Z8, Z5 \
+	VMOVUPS (R11), Z31 \
+	VFMADD231PS Z31, Z8, Z6 \
+	VMOVUPS (R11)(R13*1), Z31 \
+	VFMADD231PS Z31, Z8, Z7 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
 	ADDQ $64, R10 \
+	ADDQ $64, R11 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop6 \
+done7: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip8 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z6 \
+	VMOVUPS.Z (R8), K7, Z8 \
 	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z0 \
+	VFMADD231PS Z31, Z8, Z0 \
 	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z1 \
+	VFMADD231PS Z31, Z8, Z1 \
 	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z2 \
+	VFMADD231PS Z31, Z8, Z2 \
 	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z3 \
+	VFMADD231PS Z31, Z8, Z3 \
 	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z4 \
+	VFMADD231PS Z31, Z8, Z4 \
 	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z6, Z5 \
-skip5: \
+	VFMADD231PS Z31, Z8, Z5 \
+	VMOVUPS.Z (R11), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z6 \
+	VMOVUPS.Z (R11)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z8, Z7 \
+skip8: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -11348,11 +10907,14 @@ skip5: \
 	VSHUFPS $0xdd, Z5, Z4, Z31 \
 	VSHUFPS $0x88, Z5, Z4, Z4 \
 	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z7, Z6, Z31 \
+	VSHUFPS $0x88, Z7, Z6, Z6 \
+	VADDPS Z31, Z6, Z6 \
 	VSHUFPS $0xdd, Z2, Z0, Z31 \
 	VSHUFPS $0x88, Z2, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z4, Z4, Z31 \
-	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VSHUFPS $0xdd, Z6, Z4, Z31 \
+	VSHUFPS $0x88, Z6, Z4, Z4 \
 	VADDPS Z31, Z4, Z4 \
 	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
 	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
@@ -11363,24 +10925,20 @@ skip5: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
-	MOVQ $6, R10 \
-	MOVL $-1, R15 \
-	BZHIL R10, R15, R15 \
-	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS.Z (R8), K7, Z31 \
+	JEQ skip9 \
+	VMOVUPS (R8), Y31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVUPS Z0, K7, (R8) \
+skip9: \
+	VMOVUPS Y0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $24, DX \
+	ADDQ $32, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile5 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -11389,25 +10947,23 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row4 \
 	VZEROUPPER \
-	RET
-	DO_rowDot1x6
-
-TEXT ·rowDot1x7AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
+	RET \
+skip3:
+	DO_rowDot1x8
 
 #define DO_rowDot1x7 \
-	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row10: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile11: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -11423,8 +10979,8 @@ tile2: \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
+	JLT done13 \
+loop12: \
 	VMOVUPS (R8), Z7 \
 	VMOVUPS (R9), Z31 \
 	VFMADD231PS Z31, Z7, Z0 \
@@ -11446,10 +11002,10 @@ loop3: \
 	ADDQ $64, R11 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop12 \
+done13: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip14 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
@@ -11468,7 +11024,7 @@ done4: \
 	VFMADD231PS Z31, Z7, Z5 \
 	VMOVUPS.Z (R11), K7, Z31 \
 	VFMADD231PS Z31, Z7, Z6 \
-skip5: \
+skip14: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -11503,17 +11059,17 @@ skip5: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
+	JEQ skip15 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
+skip15: \
 	VMOVUPS Z0, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $28, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile11 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -11522,91 +11078,78 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row10 \
 	VZEROUPPER \
-	RET
+	RET \
+skip2: \
+	CMPQ R9, $6 \
+	JLT skip16
 	DO_rowDot1x7
 
-TEXT ·rowDot1x8AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x8 \
-	MOVQ args+24(FP), AX \
+#define DO_rowDot1x6 \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ (tileArgs_bCol+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ a+8(FP), BX \
 	MOVQ c+0(FP), DX \
-row1: \
+row17: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile2: \
+tile18: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	LEAQ (R9)(R13*2), R10 \
 	ADDQ R13, R10 \
-	LEAQ (R10)(R13*2), R11 \
-	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $16 \
-	JLT done4 \
-loop3: \
-	VMOVUPS (R8), Z8 \
+	JLT done20 \
+loop19: \
+	VMOVUPS (R8), Z6 \
 	VMOVUPS (R9), Z31 \
-	VFMADD231PS Z31, Z8, Z0 \
+	VFMADD231PS Z31, Z6, Z0 \
 	VMOVUPS (R9)(R13*1), Z31 \
-	VFMADD231PS Z31, Z8, Z1 \
+	VFMADD231PS Z31, Z6, Z1 \
 	VMOVUPS (R9)(R13*2), Z31 \
-	VFMADD231PS Z31, Z8, Z2 \
+	VFMADD231PS Z31, Z6, Z2 \
 	VMOVUPS (R10), Z31 \
-	VFMADD231PS Z31, Z8, Z3 \
+	VFMADD231PS Z31, Z6, Z3 \
 	VMOVUPS (R10)(R13*1), Z31 \
-	VFMADD231PS Z31, Z8, Z4 \
+	VFMADD231PS Z31, Z6, Z4 \
 	VMOVUPS (R10)(R13*2), Z31 \
-	VFMADD231PS Z31, Z8, Z5 \
-	VMOVUPS (R11), Z31 \
-	VFMADD231PS Z31, Z8, Z6 \
-	VMOVUPS (R11)(R13*1), Z31 \
-	VFMADD231PS Z31, Z8, Z7 \
+	VFMADD231PS Z31, Z6, Z5 \
 	ADDQ $64, R8 \
 	ADDQ $64, R9 \
 	ADDQ $64, R10 \
-	ADDQ $64, R11 \
 	SUBQ $16, DI \
 	CMPQ DI, $16 \
-	JGE loop3 \
-done4: \
+	JGE loop19 \
+done20: \
 	CMPQ DI, $0 \
-	JLE skip5 \
+	JLE skip21 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	VMOVUPS.Z (R8), K7, Z8 \
+	VMOVUPS.Z (R8), K7, Z6 \
 	VMOVUPS.Z (R9), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z0 \
+	VFMADD231PS Z31, Z6, Z0 \
 	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z1 \
+	VFMADD231PS Z31, Z6, Z1 \
 	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z2 \
+	VFMADD231PS Z31, Z6, Z2 \
 	VMOVUPS.Z (R10), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z3 \
+	VFMADD231PS Z31, Z6, Z3 \
 	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z4 \
+	VFMADD231PS Z31, Z6, Z4 \
 	VMOVUPS.Z (R10)(R13*2), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z5 \
-	VMOVUPS.Z (R11), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z6 \
-	VMOVUPS.Z (R11)(R13*1), K7, Z31 \
-	VFMADD231PS Z31, Z8, Z7 \
-skip5: \
+	VFMADD231PS Z31, Z6, Z5 \
+skip21: \
 	VSHUFPS $0xdd, Z1, Z0, Z31 \
 	VSHUFPS $0x88, Z1, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
@@ -11616,14 +11159,11 @@ skip5: \
 	VSHUFPS $0xdd, Z5, Z4, Z31 \
 	VSHUFPS $0x88, Z5, Z4, Z4 \
 	VADDPS Z31, Z4, Z4 \
-	VSHUFPS $0xdd, Z7, Z6, Z31 \
-	VSHUFPS $0x88, Z7, Z6, Z6 \
-	VADDPS Z31, Z6, Z6 \
 	VSHUFPS $0xdd, Z2, Z0, Z31 \
 	VSHUFPS $0x88, Z2, Z0, Z0 \
 	VADDPS Z31, Z0, Z0 \
-	VSHUFPS $0xdd, Z6, Z4, Z31 \
-	VSHUFPS $0x88, Z6, Z4, Z4 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
 	VADDPS Z31, Z4, Z4 \
 	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
 	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
@@ -11634,20 +11174,24 @@ skip5: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
+	MOVQ $6, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	CMPQ R10, $0 \
-	JEQ skip6 \
-	VMOVUPS (R8), Y31 \
+	JEQ skip22 \
+	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
-skip6: \
-	VMOVUPS Y0, (R8) \
+skip22: \
+	VMOVUPS Z0, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $32, DX \
+	ADDQ $24, DX \
 	SUBQ $1, SI \
 	CMPQ SI, $0 \
-	JGT tile2 \
+	JGT tile18 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
@@ -11656,10 +11200,490 @@ skip6: \
 	SUBQ $1, SI \
 	MOVQ SI, (tileArgs_down+0)(AX) \
 	CMPQ SI, $0 \
-	JGT row1 \
+	JGT row17 \
+	VZEROUPPER \
+	RET \
+skip16:
+	DO_rowDot1x6
+
+#define DO_rowDot1x5 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row23: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile24: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done26 \
+loop25: \
+	VMOVUPS (R8), Z5 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z5, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z5, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z5, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z5, Z3 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PS Z31, Z5, Z4 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop25 \
+done26: \
+	CMPQ DI, $0 \
+	JLE skip27 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z5 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z5, Z0 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z5, Z1 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z5, Z2 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z5, Z3 \
+	VMOVUPS.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z5, Z4 \
+skip27: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z4, Z4, Z31 \
+	VSHUFPS $0x88, Z4, Z4, Z4 \
+	VADDPS Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $5, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip28 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z0, Z0 \
+skip28: \
+	VMOVUPS Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $20, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile24 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row23 \
+	VZEROUPPER \
+	RET \
+skip1: \
+	CMPQ R9, $3 \
+	JLT skip29 \
+	CMPQ R9, $4 \
+	JLT skip30
+	DO_rowDot1x5
+
+#define DO_rowDot1x4 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row31: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile32: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done34 \
+loop33: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z4, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PS Z31, Z4, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop33 \
+done34: \
+	CMPQ DI, $0 \
+	JLE skip35 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z4 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z0 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z1 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z2 \
+	VMOVUPS.Z (R10), K7, Z31 \
+	VFMADD231PS Z31, Z4, Z3 \
+skip35: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z3, Z2, Z31 \
+	VSHUFPS $0x88, Z3, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip36 \
+	VMOVUPS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+skip36: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile32 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row31 \
+	VZEROUPPER \
+	RET \
+skip30:
+	DO_rowDot1x4
+
+#define DO_rowDot1x3 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row37: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile38: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done40 \
+loop39: \
+	VMOVUPS (R8), Z3 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z3, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z3, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PS Z31, Z3, Z2 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop39 \
+done40: \
+	CMPQ DI, $0 \
+	JLE skip41 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z3 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z3, Z0 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z3, Z1 \
+	VMOVUPS.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PS Z31, Z3, Z2 \
+skip41: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z2, Z2, Z31 \
+	VSHUFPS $0x88, Z2, Z2, Z2 \
+	VADDPS Z31, Z2, Z2 \
+	VSHUFPS $0xdd, Z2, Z0, Z31 \
+	VSHUFPS $0x88, Z2, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip42 \
+	VMOVUPS.Z (R8), K7, Z31 \
+	VADDPS Z31, Z0, Z0 \
+skip42: \
+	VMOVUPS Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $12, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile38 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row37 \
+	VZEROUPPER \
+	RET \
+skip29: \
+	CMPQ R9, $2 \
+	JLT skip43
+	DO_rowDot1x3
+
+#define DO_rowDot1x2 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row44: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile45: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done47 \
+loop46: \
+	VMOVUPS (R8), Z2 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z2, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PS Z31, Z2, Z1 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop46 \
+done47: \
+	CMPQ DI, $0 \
+	JLE skip48 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z2 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z2, Z0 \
+	VMOVUPS.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PS Z31, Z2, Z1 \
+skip48: \
+	VSHUFPS $0xdd, Z1, Z0, Z31 \
+	VSHUFPS $0x88, Z1, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip49 \
+	VMOVSD (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+skip49: \
+	VMOVSD X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile45 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row44 \
+	VZEROUPPER \
+	RET \
+skip43:
+	DO_rowDot1x2
+
+#define DO_rowDot1x1 \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row50: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile51: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $16 \
+	JLT done53 \
+loop52: \
+	VMOVUPS (R8), Z1 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PS Z31, Z1, Z0 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop52 \
+done53: \
+	CMPQ DI, $0 \
+	JLE skip54 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPS.Z (R8), K7, Z1 \
+	VMOVUPS.Z (R9), K7, Z31 \
+	VFMADD231PS Z31, Z1, Z0 \
+skip54: \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFPS $0xdd, Z0, Z0, Z31 \
+	VSHUFPS $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPS Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip55 \
+	VMOVSS (R8), X31 \
+	VADDPS Z31, Z0, Z0 \
+skip55: \
+	VMOVSS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile51 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row50 \
 	VZEROUPPER \
 	RET
-	DO_rowDot1x8
+	DO_rowDot1x1
 
 TEXT ·transposeStripAVX512F32(SB), NOSPLIT|NOFRAME, $0-48
 

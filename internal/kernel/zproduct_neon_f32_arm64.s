@@ -5,74 +5,28 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·broadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·broadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 
-#define DO_broadcast1x1 \
+#define DO_broadcast \
 	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x1
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $4, R6 \
+	BLT skip1 \
+	CMP $5, R6 \
+	BLT skip2 \
+	CMP $6, R6 \
+	BLT skip3 \
+	CMP $3, R7 \
+	BLT skip4 \
+	CMP $4, R7 \
+	BLT skip5 \
+	CMP $1, R8 \
+	BLT skip6
+	DO_broadcast
 
-TEXT ·broadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x1Masked \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast6x4Masked \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -83,5928 +37,13 @@ TEXT ·broadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD R5, R25 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row7: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R8), F0 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R6), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R6), F31 \
-moved10: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip8: \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS F1, (R6) \
-	JMP moved13 \
-pair14: \
-	FMOVD F1, (R6) \
-	TBZ $0, R25, moved13 \
-	ADD $8, R6, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved13 \
-whole12: \
-	FMOVQ F1, (R6) \
-moved13: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x1Masked
-
-TEXT ·broadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x2
-
-TEXT ·broadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F1 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip8: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS F3, (R26) \
-	JMP moved13 \
-pair14: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved13 \
-whole12: \
-	FMOVQ F3, (R26) \
-moved13: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x2Masked
-
-TEXT ·broadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x3
-
-TEXT ·broadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F2 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip8: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS F5, (R26) \
-	JMP moved13 \
-pair14: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved13 \
-whole12: \
-	FMOVQ F5, (R26) \
-moved13: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x3Masked
-
-TEXT ·broadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip5: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x4
-
-TEXT ·broadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F3 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F3 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip8: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS F7, (R26) \
-	JMP moved13 \
-pair14: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved13 \
-whole12: \
-	FMOVQ F7, (R26) \
-moved13: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x4Masked
-
-TEXT ·broadcast2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x1
-
-TEXT ·broadcast2x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R8), F0 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R6), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R6), F31 \
-moved10: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip8: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS F1, (R6) \
-	JMP moved16 \
-pair17: \
-	FMOVD F1, (R6) \
-	TBZ $0, R25, moved16 \
-	ADD $8, R6, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved16 \
-whole15: \
-	FMOVQ F1, (R6) \
-moved16: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS F2, (R26) \
-	JMP moved19 \
-pair20: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F2, (R26) \
-moved19: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x1Masked
-
-TEXT ·broadcast2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x2
-
-TEXT ·broadcast2x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F1 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip8: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS F3, (R26) \
-	JMP moved16 \
-pair17: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved16 \
-whole15: \
-	FMOVQ F3, (R26) \
-moved16: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS F5, (R26) \
-	JMP moved19 \
-pair20: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F5, (R26) \
-moved19: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x2Masked
-
-TEXT ·broadcast2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x3
-
-TEXT ·broadcast2x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F2 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip8: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS F5, (R26) \
-	JMP moved16 \
-pair17: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved16 \
-whole15: \
-	FMOVQ F5, (R26) \
-moved16: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS F8, (R26) \
-	JMP moved19 \
-pair20: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F8, (R26) \
-moved19: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x3Masked
-
-TEXT ·broadcast2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile8: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x4
-
-TEXT ·broadcast2x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R26), F3 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip9 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole10 \
-	TBNZ $1, R25, pair12 \
-	FMOVS (R26), F31 \
-	JMP moved11 \
-pair12: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved11 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R26), F31 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F31 \
-moved14: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip9: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS F7, (R26) \
-	JMP moved17 \
-pair18: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved17 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F7, (R26) \
-moved17: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS F11, (R26) \
-	JMP moved20 \
-pair21: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved20 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F11, (R26) \
-moved20: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x4Masked
-
-TEXT ·broadcast3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x1
-
-TEXT ·broadcast3x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R8), F0 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R6), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R6), F31 \
-moved10: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip8: \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS F1, (R6) \
-	JMP moved19 \
-pair20: \
-	FMOVD F1, (R6) \
-	TBZ $0, R25, moved19 \
-	ADD $8, R6, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F1, (R6) \
-moved19: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS F2, (R26) \
-	JMP moved22 \
-pair23: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F2, (R26) \
-moved22: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F3, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F3, (R26) \
-moved25: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x1Masked
-
-TEXT ·broadcast3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x2
-
-TEXT ·broadcast3x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F1 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip8: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS F3, (R26) \
-	JMP moved19 \
-pair20: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F3, (R26) \
-moved19: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS F5, (R26) \
-	JMP moved22 \
-pair23: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F5, (R26) \
-moved22: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F7, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F7, (R26) \
-moved25: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x2Masked
-
-TEXT ·broadcast3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x3
-
-TEXT ·broadcast3x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F2 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip8: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS F5, (R26) \
-	JMP moved19 \
-pair20: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F5, (R26) \
-moved19: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS F8, (R26) \
-	JMP moved22 \
-pair23: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F8, (R26) \
-moved22: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F11, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F11, (R26) \
-moved25: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x3Masked
-
-TEXT ·broadcast3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	VFMLA V31.S4, V3.S4, V15.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F15, 48(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x4
-
-TEXT ·broadcast3x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R26), F3 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	VFMLA V31.S4, V3.S4, V15.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip9 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole10 \
-	TBNZ $1, R25, pair12 \
-	FMOVS (R26), F31 \
-	JMP moved11 \
-pair12: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved11 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R26), F31 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F31 \
-moved14: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS (R26), F31 \
-	JMP moved17 \
-pair18: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved17 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-skip9: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS F7, (R26) \
-	JMP moved20 \
-pair21: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved20 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F7, (R26) \
-moved20: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS F11, (R26) \
-	JMP moved23 \
-pair24: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved23 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F11, (R26) \
-moved23: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS F15, (R26) \
-	JMP moved26 \
-pair27: \
-	FMOVD F15, (R26) \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VST1 V15.S[2], (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F15, (R26) \
-moved26: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x4Masked
-
-TEXT ·broadcast4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	FMOVQ F4, (R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x1
-
-TEXT ·broadcast4x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R8), F0 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R6), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R6), F31 \
-moved10: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R7), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R7), F31 \
-moved19: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip8: \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS F1, (R6) \
-	JMP moved22 \
-pair23: \
-	FMOVD F1, (R6) \
-	TBZ $0, R25, moved22 \
-	ADD $8, R6, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F1, (R6) \
-moved22: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F2, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F2, (R26) \
-moved25: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F3, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F3, (R26) \
-moved28: \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F4, (R7) \
-	JMP moved31 \
-pair32: \
-	FMOVD F4, (R7) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R7, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F4, (R7) \
-moved31: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x1Masked
-
-TEXT ·broadcast4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	FMOVQ F8, (R7) \
-	FMOVQ F9, 16(R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x2
-
-TEXT ·broadcast4x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F1 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-skip8: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS F3, (R26) \
-	JMP moved22 \
-pair23: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F3, (R26) \
-moved22: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F5, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F5, (R26) \
-moved25: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F7, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F7, (R26) \
-moved28: \
-	FMOVQ F8, (R7) \
-	ADD $16, R7, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F9, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F9, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F9, (R26) \
-moved31: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x2Masked
-
-TEXT ·broadcast4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	FMOVQ F14, 32(R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x3
-
-TEXT ·broadcast4x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F2 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD $32, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-skip8: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS F5, (R26) \
-	JMP moved22 \
-pair23: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F5, (R26) \
-moved22: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F8, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F8, (R26) \
-moved25: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F11, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F11, (R26) \
-moved28: \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	ADD $32, R7, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F14, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F14, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V14.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F14, (R26) \
-moved31: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x3Masked
-
-TEXT ·broadcast4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	PRFM (R7), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	VFMLA V31.S4, V3.S4, V15.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V16.S4 \
-	VFMLA V31.S4, V1.S4, V17.S4 \
-	VFMLA V31.S4, V2.S4, V18.S4 \
-	VFMLA V31.S4, V3.S4, V19.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
-	FMOVQ 48(R7), F31 \
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F15, 48(R26) \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	FMOVQ F19, 48(R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x4
-
-TEXT ·broadcast4x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	PRFM (R7), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R26), F3 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	VFMLA V31.S4, V3.S4, V15.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V16.S4 \
-	VFMLA V31.S4, V1.S4, V17.S4 \
-	VFMLA V31.S4, V2.S4, V18.S4 \
-	VFMLA V31.S4, V3.S4, V19.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip9 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole10 \
-	TBNZ $1, R25, pair12 \
-	FMOVS (R26), F31 \
-	JMP moved11 \
-pair12: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved11 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R26), F31 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F31 \
-moved14: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS (R26), F31 \
-	JMP moved17 \
-pair18: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved17 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
-	ADD $48, R7, R26 \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS (R26), F31 \
-	JMP moved20 \
-pair21: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved20 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R26), F31 \
-moved20: \
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-skip9: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS F7, (R26) \
-	JMP moved23 \
-pair24: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved23 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F7, (R26) \
-moved23: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS F11, (R26) \
-	JMP moved26 \
-pair27: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F11, (R26) \
-moved26: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS F15, (R26) \
-	JMP moved29 \
-pair30: \
-	FMOVD F15, (R26) \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VST1 V15.S[2], (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F15, (R26) \
-moved29: \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	ADD $48, R7, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS F19, (R26) \
-	JMP moved32 \
-pair33: \
-	FMOVD F19, (R26) \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VST1 V19.S[2], (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F19, (R26) \
-moved32: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x4Masked
-
-TEXT ·broadcast5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	FMOVQ F4, (R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F5, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x1
-
-TEXT ·broadcast5x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R8), F0 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R6), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R6), F31 \
-moved10: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R7), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R7), F31 \
-moved19: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip8: \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F1, (R6) \
-	JMP moved25 \
-pair26: \
-	FMOVD F1, (R6) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R6, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F1, (R6) \
-moved25: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F2, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F2, (R26) \
-moved28: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F3, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F3, (R26) \
-moved31: \
-	CMP $4, R25 \
-	BGE whole33 \
-	TBNZ $1, R25, pair35 \
-	FMOVS F4, (R7) \
-	JMP moved34 \
-pair35: \
-	FMOVD F4, (R7) \
-	TBZ $0, R25, moved34 \
-	ADD $8, R7, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F4, (R7) \
-moved34: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole36 \
-	TBNZ $1, R25, pair38 \
-	FMOVS F5, (R26) \
-	JMP moved37 \
-pair38: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved37 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved37 \
-whole36: \
-	FMOVQ F5, (R26) \
-moved37: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x1Masked
-
-TEXT ·broadcast5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V10.S4 \
-	VFMLA V31.S4, V1.S4, V11.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	FMOVQ F8, (R7) \
-	FMOVQ F9, 16(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F11, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x2
-
-TEXT ·broadcast5x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F1 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V10.S4 \
-	VFMLA V31.S4, V1.S4, V11.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip8: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F3, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F3, (R26) \
-moved25: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F5, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F5, (R26) \
-moved28: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F7, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F7, (R26) \
-moved31: \
-	FMOVQ F8, (R7) \
-	ADD $16, R7, R26 \
-	CMP $4, R25 \
-	BGE whole33 \
-	TBNZ $1, R25, pair35 \
-	FMOVS F9, (R26) \
-	JMP moved34 \
-pair35: \
-	FMOVD F9, (R26) \
-	TBZ $0, R25, moved34 \
-	ADD $8, R26, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F9, (R26) \
-moved34: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole36 \
-	TBNZ $1, R25, pair38 \
-	FMOVS F11, (R26) \
-	JMP moved37 \
-pair38: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved37 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved37 \
-whole36: \
-	FMOVQ F11, (R26) \
-moved37: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x2Masked
-
-TEXT ·broadcast5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V15.S4 \
-	VFMLA V31.S4, V1.S4, V16.S4 \
-	VFMLA V31.S4, V2.S4, V17.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	FMOVQ F14, 32(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F17, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x3
-
-TEXT ·broadcast5x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F2 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V15.S4 \
-	VFMLA V31.S4, V1.S4, V16.S4 \
-	VFMLA V31.S4, V2.S4, V17.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD $32, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-skip8: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS F5, (R26) \
-	JMP moved25 \
-pair26: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F5, (R26) \
-moved25: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F8, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F8, (R26) \
-moved28: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F11, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F11, (R26) \
-moved31: \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	ADD $32, R7, R26 \
-	CMP $4, R25 \
-	BGE whole33 \
-	TBNZ $1, R25, pair35 \
-	FMOVS F14, (R26) \
-	JMP moved34 \
-pair35: \
-	FMOVD F14, (R26) \
-	TBZ $0, R25, moved34 \
-	ADD $8, R26, R26 \
-	VST1 V14.S[2], (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F14, (R26) \
-moved34: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole36 \
-	TBNZ $1, R25, pair38 \
-	FMOVS F17, (R26) \
-	JMP moved37 \
-pair38: \
-	FMOVD F17, (R26) \
-	TBZ $0, R25, moved37 \
-	ADD $8, R26, R26 \
-	VST1 V17.S[2], (R26) \
-	JMP moved37 \
-whole36: \
-	FMOVQ F17, (R26) \
-moved37: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x3Masked
-
-TEXT ·broadcast5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
+	BLT skip9 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -6019,7 +58,9 @@ tile2: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip3: \
+	ADD R5<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip9: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6040,6 +81,10 @@ skip3: \
 	VMOVI $0, V21.B16 \
 	VMOVI $0, V22.B16 \
 	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	VMOVI $0, V25.B16 \
+	VMOVI $0, V26.B16 \
+	VMOVI $0, V27.B16 \
 	MOVD R1, R6 \
 	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
@@ -6047,12 +92,26 @@ skip3: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $1, R5 \
-	BLT done5 \
-loop4: \
+	BLT done11 \
+loop10: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F3 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F3 \
+moved13: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -6081,13 +140,19 @@ loop4: \
 	VFMLA V31.S4, V1.S4, V21.S4 \
 	VFMLA V31.S4, V2.S4, V22.S4 \
 	VFMLA V31.S4, V3.S4, V23.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V24.S4 \
+	VFMLA V31.S4, V1.S4, V25.S4 \
+	VFMLA V31.S4, V2.S4, V26.S4 \
+	VFMLA V31.S4, V3.S4, V27.S4 \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop4 \
-done5: \
+	BGE loop10 \
+done11: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -6097,241 +162,7 @@ done5: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
-	FMOVQ 48(R7), F31 \
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F15, 48(R26) \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	FMOVQ F19, 48(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F20, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F21, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F22, 32(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F23, 48(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x4
-
-TEXT ·broadcast5x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	PRFM (R7), PLDL1KEEP \
-	ADD R5<<0, R7, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	VMOVI $0, V20.B16 \
-	VMOVI $0, V21.B16 \
-	VMOVI $0, V22.B16 \
-	VMOVI $0, V23.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R26), F3 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	VFMLA V31.S4, V3.S4, V15.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V16.S4 \
-	VFMLA V31.S4, V1.S4, V17.S4 \
-	VFMLA V31.S4, V2.S4, V18.S4 \
-	VFMLA V31.S4, V3.S4, V19.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V20.S4 \
-	VFMLA V31.S4, V1.S4, V21.S4 \
-	VFMLA V31.S4, V2.S4, V22.S4 \
-	VFMLA V31.S4, V3.S4, V23.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip9 \
+	BEQ skip15 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6339,58 +170,6 @@ done5: \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole10 \
-	TBNZ $1, R25, pair12 \
-	FMOVS (R26), F31 \
-	JMP moved11 \
-pair12: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved11 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R26), F31 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F31 \
-moved14: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
 	CMP $4, R25 \
 	BGE whole16 \
 	TBNZ $1, R25, pair18 \
@@ -6405,14 +184,18 @@ pair18: \
 whole16: \
 	FMOVQ (R26), F31 \
 moved17: \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
-	ADD $48, R7, R26 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
 	CMP $4, R25 \
 	BGE whole19 \
 	TBNZ $1, R25, pair21 \
@@ -6427,17 +210,17 @@ pair21: \
 whole19: \
 	FMOVQ (R26), F31 \
 moved20: \
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<0, R7, R26 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
-	ADD R5<<0, R7, R26 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
 	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
-	ADD R5<<0, R7, R26 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
 	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
-	ADD R5<<0, R7, R26 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
 	BGE whole22 \
@@ -6453,117 +236,213 @@ pair24: \
 whole22: \
 	FMOVQ (R26), F31 \
 moved23: \
-	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
-skip9: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
 	CMP $4, R25 \
 	BGE whole25 \
 	TBNZ $1, R25, pair27 \
-	FMOVS F7, (R26) \
+	FMOVS (R26), F31 \
 	JMP moved26 \
 pair27: \
-	FMOVD F7, (R26) \
+	FMOVD (R26), F31 \
 	TBZ $0, R25, moved26 \
 	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
+	VLD1 (R26), V31.S[2] \
 	JMP moved26 \
 whole25: \
-	FMOVQ F7, (R26) \
+	FMOVQ (R26), F31 \
 moved26: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
 	BGE whole28 \
 	TBNZ $1, R25, pair30 \
-	FMOVS F11, (R26) \
+	FMOVS (R26), F31 \
 	JMP moved29 \
 pair30: \
-	FMOVD F11, (R26) \
+	FMOVD (R26), F31 \
 	TBZ $0, R25, moved29 \
 	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
+	VLD1 (R26), V31.S[2] \
 	JMP moved29 \
 whole28: \
-	FMOVQ F11, (R26) \
+	FMOVQ (R26), F31 \
 moved29: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd718 /* fadd v24 v24 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd739 /* fadd v25 v25 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd75a /* fadd v26 v26 v31 */ \
+	ADD R5<<1, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
 	BGE whole31 \
 	TBNZ $1, R25, pair33 \
-	FMOVS F15, (R26) \
+	FMOVS (R26), F31 \
 	JMP moved32 \
 pair33: \
-	FMOVD F15, (R26) \
+	FMOVD (R26), F31 \
 	TBZ $0, R25, moved32 \
 	ADD $8, R26, R26 \
-	VST1 V15.S[2], (R26) \
+	VLD1 (R26), V31.S[2] \
 	JMP moved32 \
 whole31: \
-	FMOVQ F15, (R26) \
+	FMOVQ (R26), F31 \
 moved32: \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	ADD $48, R7, R26 \
+	WORD $0x4e3fd77b /* fadd v27 v27 v31 */ \
+skip15: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
 	CMP $4, R25 \
 	BGE whole34 \
 	TBNZ $1, R25, pair36 \
-	FMOVS F19, (R26) \
+	FMOVS F7, (R26) \
 	JMP moved35 \
 pair36: \
-	FMOVD F19, (R26) \
+	FMOVD F7, (R26) \
 	TBZ $0, R25, moved35 \
 	ADD $8, R26, R26 \
-	VST1 V19.S[2], (R26) \
+	VST1 V7.S[2], (R26) \
 	JMP moved35 \
 whole34: \
-	FMOVQ F19, (R26) \
+	FMOVQ F7, (R26) \
 moved35: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F20, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F21, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F22, 32(R26) \
-	ADD R5<<0, R7, R26 \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
 	BGE whole37 \
 	TBNZ $1, R25, pair39 \
-	FMOVS F23, (R26) \
+	FMOVS F11, (R26) \
 	JMP moved38 \
 pair39: \
-	FMOVD F23, (R26) \
+	FMOVD F11, (R26) \
 	TBZ $0, R25, moved38 \
 	ADD $8, R26, R26 \
-	VST1 V23.S[2], (R26) \
+	VST1 V11.S[2], (R26) \
 	JMP moved38 \
 whole37: \
-	FMOVQ F23, (R26) \
+	FMOVQ F11, (R26) \
 moved38: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F15, (R26) \
+	JMP moved41 \
+pair42: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F15, (R26) \
+moved41: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F19, (R26) \
+	JMP moved44 \
+pair45: \
+	FMOVD F19, (R26) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VST1 V19.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F19, (R26) \
+moved44: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F23, (R26) \
+	JMP moved47 \
+pair48: \
+	FMOVD F23, (R26) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VST1 V23.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F23, (R26) \
+moved47: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F24, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F25, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F26, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F27, (R26) \
+	JMP moved50 \
+pair51: \
+	FMOVD F27, (R26) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R26, R26 \
+	VST1 V27.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F27, (R26) \
+moved50: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile8 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6574,1465 +453,12 @@ moved38: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x4Masked
-
-TEXT ·broadcast6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V5.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	FMOVQ F4, (R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F5, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F6, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x1
-
-TEXT ·broadcast6x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R8), F0 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V5.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R6), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R6), F31 \
-moved10: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R7), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R7), F31 \
-moved19: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-skip8: \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F1, (R6) \
-	JMP moved28 \
-pair29: \
-	FMOVD F1, (R6) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R6, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F1, (R6) \
-moved28: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F2, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F2, (R26) \
-moved31: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole33 \
-	TBNZ $1, R25, pair35 \
-	FMOVS F3, (R26) \
-	JMP moved34 \
-pair35: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved34 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F3, (R26) \
-moved34: \
-	CMP $4, R25 \
-	BGE whole36 \
-	TBNZ $1, R25, pair38 \
-	FMOVS F4, (R7) \
-	JMP moved37 \
-pair38: \
-	FMOVD F4, (R7) \
-	TBZ $0, R25, moved37 \
-	ADD $8, R7, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved37 \
-whole36: \
-	FMOVQ F4, (R7) \
-moved37: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole39 \
-	TBNZ $1, R25, pair41 \
-	FMOVS F5, (R26) \
-	JMP moved40 \
-pair41: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved40 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F5, (R26) \
-moved40: \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole42 \
-	TBNZ $1, R25, pair44 \
-	FMOVS F6, (R26) \
-	JMP moved43 \
-pair44: \
-	FMOVD F6, (R26) \
-	TBZ $0, R25, moved43 \
-	ADD $8, R26, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved43 \
-whole42: \
-	FMOVQ F6, (R26) \
-moved43: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x1Masked
-
-TEXT ·broadcast6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V10.S4 \
-	VFMLA V31.S4, V1.S4, V11.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	FMOVQ F8, (R7) \
-	FMOVQ F9, 16(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F11, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F13, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x2
-
-TEXT ·broadcast6x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F1 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V10.S4 \
-	VFMLA V31.S4, V1.S4, V11.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-skip8: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F3, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F3, (R26) \
-moved28: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F5, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F5, (R26) \
-moved31: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole33 \
-	TBNZ $1, R25, pair35 \
-	FMOVS F7, (R26) \
-	JMP moved34 \
-pair35: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved34 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F7, (R26) \
-moved34: \
-	FMOVQ F8, (R7) \
-	ADD $16, R7, R26 \
-	CMP $4, R25 \
-	BGE whole36 \
-	TBNZ $1, R25, pair38 \
-	FMOVS F9, (R26) \
-	JMP moved37 \
-pair38: \
-	FMOVD F9, (R26) \
-	TBZ $0, R25, moved37 \
-	ADD $8, R26, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved37 \
-whole36: \
-	FMOVQ F9, (R26) \
-moved37: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole39 \
-	TBNZ $1, R25, pair41 \
-	FMOVS F11, (R26) \
-	JMP moved40 \
-pair41: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved40 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F11, (R26) \
-moved40: \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $4, R25 \
-	BGE whole42 \
-	TBNZ $1, R25, pair44 \
-	FMOVS F13, (R26) \
-	JMP moved43 \
-pair44: \
-	FMOVD F13, (R26) \
-	TBZ $0, R25, moved43 \
-	ADD $8, R26, R26 \
-	VST1 V13.S[2], (R26) \
-	JMP moved43 \
-whole42: \
-	FMOVQ F13, (R26) \
-moved43: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x2Masked
-
-TEXT ·broadcast6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	VMOVI $0, V20.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V15.S4 \
-	VFMLA V31.S4, V1.S4, V16.S4 \
-	VFMLA V31.S4, V2.S4, V17.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V18.S4 \
-	VFMLA V31.S4, V1.S4, V19.S4 \
-	VFMLA V31.S4, V2.S4, V20.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	FMOVQ F14, 32(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F17, 32(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F18, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F19, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F20, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x3
-
-TEXT ·broadcast6x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	VMOVI $0, V20.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F2 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V9.S4 \
-	VFMLA V31.S4, V1.S4, V10.S4 \
-	VFMLA V31.S4, V2.S4, V11.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V15.S4 \
-	VFMLA V31.S4, V1.S4, V16.S4 \
-	VFMLA V31.S4, V2.S4, V17.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V18.S4 \
-	VFMLA V31.S4, V1.S4, V19.S4 \
-	VFMLA V31.S4, V2.S4, V20.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-	ADD $32, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<1, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
-skip8: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS F5, (R26) \
-	JMP moved28 \
-pair29: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F5, (R26) \
-moved28: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS F8, (R26) \
-	JMP moved31 \
-pair32: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F8, (R26) \
-moved31: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole33 \
-	TBNZ $1, R25, pair35 \
-	FMOVS F11, (R26) \
-	JMP moved34 \
-pair35: \
-	FMOVD F11, (R26) \
-	TBZ $0, R25, moved34 \
-	ADD $8, R26, R26 \
-	VST1 V11.S[2], (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F11, (R26) \
-moved34: \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	ADD $32, R7, R26 \
-	CMP $4, R25 \
-	BGE whole36 \
-	TBNZ $1, R25, pair38 \
-	FMOVS F14, (R26) \
-	JMP moved37 \
-pair38: \
-	FMOVD F14, (R26) \
-	TBZ $0, R25, moved37 \
-	ADD $8, R26, R26 \
-	VST1 V14.S[2], (R26) \
-	JMP moved37 \
-whole36: \
-	FMOVQ F14, (R26) \
-moved37: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole39 \
-	TBNZ $1, R25, pair41 \
-	FMOVS F17, (R26) \
-	JMP moved40 \
-pair41: \
-	FMOVD F17, (R26) \
-	TBZ $0, R25, moved40 \
-	ADD $8, R26, R26 \
-	VST1 V17.S[2], (R26) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F17, (R26) \
-moved40: \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F18, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F19, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $4, R25 \
-	BGE whole42 \
-	TBNZ $1, R25, pair44 \
-	FMOVS F20, (R26) \
-	JMP moved43 \
-pair44: \
-	FMOVD F20, (R26) \
-	TBZ $0, R25, moved43 \
-	ADD $8, R26, R26 \
-	VST1 V20.S[2], (R26) \
-	JMP moved43 \
-whole42: \
-	FMOVQ F20, (R26) \
-moved43: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x3Masked
-
-TEXT ·broadcast6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
+	BGT row7 \
+	RET \
+skip6:
+	DO_broadcast6x4Masked
 
 #define DO_broadcast6x4 \
-	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -8041,13 +467,13 @@ TEXT ·broadcast6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row52: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile53: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip3 \
+	BLT skip54 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -8064,7 +490,7 @@ tile2: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip3: \
+skip54: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -8098,14 +524,14 @@ skip3: \
 	MOVD (tileArgs_fetching+0)(R0), R10 \
 	AND $1, R10, R10 \
 	CMP $0, R10 \
-	BEQ skip4 \
+	BEQ skip55 \
 	CMP $16, R5 \
-	BLT done6 \
-loop5: \
+	BLT done57 \
+loop56: \
 	MOVD R5, (tileArgs_termsLeft+0)(R0) \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip7 \
+	BEQ skip58 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
@@ -8113,7 +539,7 @@ loop5: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip8 \
+	BLT skip59 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0) \
@@ -8125,11 +551,11 @@ loop5: \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip8: \
-skip7: \
+skip59: \
+skip58: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip9 \
+	BEQ skip60 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
@@ -8137,7 +563,7 @@ skip7: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip10 \
+	BLT skip61 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0) \
@@ -8149,11 +575,11 @@ skip7: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip10: \
-skip9: \
+skip61: \
+skip60: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip11 \
+	BEQ skip62 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
@@ -8161,7 +587,7 @@ skip9: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip12 \
+	BLT skip63 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0) \
@@ -8173,11 +599,11 @@ skip9: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip12: \
-skip11: \
+skip63: \
+skip62: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip13 \
+	BEQ skip64 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
@@ -8185,7 +611,7 @@ skip11: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip14 \
+	BLT skip65 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0) \
@@ -8197,14 +623,14 @@ skip11: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip14: \
-skip13: \
+skip65: \
+skip64: \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $2, R10, R10 \
 	MOVD $16, R5 \
 	CMP $1, R5 \
-	BLT done16 \
-loop15: \
+	BLT done67 \
+loop66: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8248,19 +674,19 @@ loop15: \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop15 \
-done16: \
+	BGE loop66 \
+done67: \
 	MOVD (tileArgs_termsLeft+0)(R0), R5 \
 	SUB $16, R5, R5 \
 	CMP $16, R5 \
-	BGE loop5 \
-done6: \
-skip4: \
+	BGE loop56 \
+done57: \
+skip55: \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $2, R10, R10 \
 	CMP $1, R5 \
-	BLT done18 \
-loop17: \
+	BLT done69 \
+loop68: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8304,8 +730,8 @@ loop17: \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop17 \
-done18: \
+	BGE loop68 \
+done69: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -8315,7 +741,7 @@ done18: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip19 \
+	BEQ skip70 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -8380,7 +806,7 @@ done18: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e3fd77b /* fadd v27 v27 v31 */ \
-skip19: \
+skip70: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -8427,7 +853,7 @@ skip19: \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile53 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8438,14 +864,14 @@ skip19: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
+	BGT row52 \
+	RET \
+skip5: \
+	CMP $1, R8 \
+	BLT skip71
 	DO_broadcast6x4
 
-TEXT ·broadcast6x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x4Masked \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast6x3Masked \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -8456,13 +882,1464 @@ TEXT ·broadcast6x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD R5, R25 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row72: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile73: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done75 \
+loop74: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole76 \
+	TBNZ $1, R25, pair78 \
+	FMOVS (R26), F2 \
+	JMP moved77 \
+pair78: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved77 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved77 \
+whole76: \
+	FMOVQ (R26), F2 \
+moved77: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V18.S4 \
+	VFMLA V31.S4, V1.S4, V19.S4 \
+	VFMLA V31.S4, V2.S4, V20.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop74 \
+done75: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip79 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole80 \
+	TBNZ $1, R25, pair82 \
+	FMOVS (R26), F31 \
+	JMP moved81 \
+pair82: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved81 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved81 \
+whole80: \
+	FMOVQ (R26), F31 \
+moved81: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole83 \
+	TBNZ $1, R25, pair85 \
+	FMOVS (R26), F31 \
+	JMP moved84 \
+pair85: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved84 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved84 \
+whole83: \
+	FMOVQ (R26), F31 \
+moved84: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole86 \
+	TBNZ $1, R25, pair88 \
+	FMOVS (R26), F31 \
+	JMP moved87 \
+pair88: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved87 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved87 \
+whole86: \
+	FMOVQ (R26), F31 \
+moved87: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole89 \
+	TBNZ $1, R25, pair91 \
+	FMOVS (R26), F31 \
+	JMP moved90 \
+pair91: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved90 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved90 \
+whole89: \
+	FMOVQ (R26), F31 \
+moved90: \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole92 \
+	TBNZ $1, R25, pair94 \
+	FMOVS (R26), F31 \
+	JMP moved93 \
+pair94: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved93 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved93 \
+whole92: \
+	FMOVQ (R26), F31 \
+moved93: \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole95 \
+	TBNZ $1, R25, pair97 \
+	FMOVS (R26), F31 \
+	JMP moved96 \
+pair97: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved96 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved96 \
+whole95: \
+	FMOVQ (R26), F31 \
+moved96: \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+skip79: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole98 \
+	TBNZ $1, R25, pair100 \
+	FMOVS F5, (R26) \
+	JMP moved99 \
+pair100: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved99 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved99 \
+whole98: \
+	FMOVQ F5, (R26) \
+moved99: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole101 \
+	TBNZ $1, R25, pair103 \
+	FMOVS F8, (R26) \
+	JMP moved102 \
+pair103: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved102 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved102 \
+whole101: \
+	FMOVQ F8, (R26) \
+moved102: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole104 \
+	TBNZ $1, R25, pair106 \
+	FMOVS F11, (R26) \
+	JMP moved105 \
+pair106: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved105 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved105 \
+whole104: \
+	FMOVQ F11, (R26) \
+moved105: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole107 \
+	TBNZ $1, R25, pair109 \
+	FMOVS F14, (R26) \
+	JMP moved108 \
+pair109: \
+	FMOVD F14, (R26) \
+	TBZ $0, R25, moved108 \
+	ADD $8, R26, R26 \
+	VST1 V14.S[2], (R26) \
+	JMP moved108 \
+whole107: \
+	FMOVQ F14, (R26) \
+moved108: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole110 \
+	TBNZ $1, R25, pair112 \
+	FMOVS F17, (R26) \
+	JMP moved111 \
+pair112: \
+	FMOVD F17, (R26) \
+	TBZ $0, R25, moved111 \
+	ADD $8, R26, R26 \
+	VST1 V17.S[2], (R26) \
+	JMP moved111 \
+whole110: \
+	FMOVQ F17, (R26) \
+moved111: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole113 \
+	TBNZ $1, R25, pair115 \
+	FMOVS F20, (R26) \
+	JMP moved114 \
+pair115: \
+	FMOVD F20, (R26) \
+	TBZ $0, R25, moved114 \
+	ADD $8, R26, R26 \
+	VST1 V20.S[2], (R26) \
+	JMP moved114 \
+whole113: \
+	FMOVQ F20, (R26) \
+moved114: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile73 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row72 \
+	RET \
+skip71:
+	DO_broadcast6x3Masked
+
+#define DO_broadcast6x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row116: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile117: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done119 \
+loop118: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V18.S4 \
+	VFMLA V31.S4, V1.S4, V19.S4 \
+	VFMLA V31.S4, V2.S4, V20.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop118 \
+done119: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip120 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+skip120: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F20, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile117 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row116 \
+	RET \
+skip4: \
+	CMP $2, R7 \
+	BLT skip121 \
+	CMP $1, R8 \
+	BLT skip122
+	DO_broadcast6x3
+
+#define DO_broadcast6x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row123: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile124: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done126 \
+loop125: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole127 \
+	TBNZ $1, R25, pair129 \
+	FMOVS (R26), F1 \
+	JMP moved128 \
+pair129: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved128 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved128 \
+whole127: \
+	FMOVQ (R26), F1 \
+moved128: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop125 \
+done126: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip130 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole131 \
+	TBNZ $1, R25, pair133 \
+	FMOVS (R26), F31 \
+	JMP moved132 \
+pair133: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved132 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved132 \
+whole131: \
+	FMOVQ (R26), F31 \
+moved132: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole134 \
+	TBNZ $1, R25, pair136 \
+	FMOVS (R26), F31 \
+	JMP moved135 \
+pair136: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved135 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved135 \
+whole134: \
+	FMOVQ (R26), F31 \
+moved135: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole137 \
+	TBNZ $1, R25, pair139 \
+	FMOVS (R26), F31 \
+	JMP moved138 \
+pair139: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved138 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved138 \
+whole137: \
+	FMOVQ (R26), F31 \
+moved138: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole140 \
+	TBNZ $1, R25, pair142 \
+	FMOVS (R26), F31 \
+	JMP moved141 \
+pair142: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved141 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved141 \
+whole140: \
+	FMOVQ (R26), F31 \
+moved141: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole143 \
+	TBNZ $1, R25, pair145 \
+	FMOVS (R26), F31 \
+	JMP moved144 \
+pair145: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved144 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved144 \
+whole143: \
+	FMOVQ (R26), F31 \
+moved144: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole146 \
+	TBNZ $1, R25, pair148 \
+	FMOVS (R26), F31 \
+	JMP moved147 \
+pair148: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved147 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved147 \
+whole146: \
+	FMOVQ (R26), F31 \
+moved147: \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+skip130: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole149 \
+	TBNZ $1, R25, pair151 \
+	FMOVS F3, (R26) \
+	JMP moved150 \
+pair151: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved150 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved150 \
+whole149: \
+	FMOVQ F3, (R26) \
+moved150: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole152 \
+	TBNZ $1, R25, pair154 \
+	FMOVS F5, (R26) \
+	JMP moved153 \
+pair154: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved153 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved153 \
+whole152: \
+	FMOVQ F5, (R26) \
+moved153: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole155 \
+	TBNZ $1, R25, pair157 \
+	FMOVS F7, (R26) \
+	JMP moved156 \
+pair157: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved156 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved156 \
+whole155: \
+	FMOVQ F7, (R26) \
+moved156: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole158 \
+	TBNZ $1, R25, pair160 \
+	FMOVS F9, (R26) \
+	JMP moved159 \
+pair160: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved159 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved159 \
+whole158: \
+	FMOVQ F9, (R26) \
+moved159: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole161 \
+	TBNZ $1, R25, pair163 \
+	FMOVS F11, (R26) \
+	JMP moved162 \
+pair163: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved162 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved162 \
+whole161: \
+	FMOVQ F11, (R26) \
+moved162: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole164 \
+	TBNZ $1, R25, pair166 \
+	FMOVS F13, (R26) \
+	JMP moved165 \
+pair166: \
+	FMOVD F13, (R26) \
+	TBZ $0, R25, moved165 \
+	ADD $8, R26, R26 \
+	VST1 V13.S[2], (R26) \
+	JMP moved165 \
+whole164: \
+	FMOVQ F13, (R26) \
+moved165: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile124 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row123 \
+	RET \
+skip122:
+	DO_broadcast6x2Masked
+
+#define DO_broadcast6x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row167: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile168: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done170 \
+loop169: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop169 \
+done170: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip171 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+skip171: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F13, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile168 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row167 \
+	RET \
+skip121: \
+	CMP $1, R8 \
+	BLT skip172
+	DO_broadcast6x2
+
+#define DO_broadcast6x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row173: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile174: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done176 \
+loop175: \
+	CMP $4, R25 \
+	BGE whole177 \
+	TBNZ $1, R25, pair179 \
+	FMOVS (R8), F0 \
+	JMP moved178 \
+pair179: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved178 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved178 \
+whole177: \
+	FMOVQ (R8), F0 \
+moved178: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop175 \
+done176: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip180 \
+	CMP $4, R25 \
+	BGE whole181 \
+	TBNZ $1, R25, pair183 \
+	FMOVS (R6), F31 \
+	JMP moved182 \
+pair183: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved182 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved182 \
+whole181: \
+	FMOVQ (R6), F31 \
+moved182: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole184 \
+	TBNZ $1, R25, pair186 \
+	FMOVS (R26), F31 \
+	JMP moved185 \
+pair186: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved185 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved185 \
+whole184: \
+	FMOVQ (R26), F31 \
+moved185: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole187 \
+	TBNZ $1, R25, pair189 \
+	FMOVS (R26), F31 \
+	JMP moved188 \
+pair189: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved188 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved188 \
+whole187: \
+	FMOVQ (R26), F31 \
+moved188: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	CMP $4, R25 \
+	BGE whole190 \
+	TBNZ $1, R25, pair192 \
+	FMOVS (R7), F31 \
+	JMP moved191 \
+pair192: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved191 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved191 \
+whole190: \
+	FMOVQ (R7), F31 \
+moved191: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole193 \
+	TBNZ $1, R25, pair195 \
+	FMOVS (R26), F31 \
+	JMP moved194 \
+pair195: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved194 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved194 \
+whole193: \
+	FMOVQ (R26), F31 \
+moved194: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole196 \
+	TBNZ $1, R25, pair198 \
+	FMOVS (R26), F31 \
+	JMP moved197 \
+pair198: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved197 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved197 \
+whole196: \
+	FMOVQ (R26), F31 \
+moved197: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip180: \
+	CMP $4, R25 \
+	BGE whole199 \
+	TBNZ $1, R25, pair201 \
+	FMOVS F1, (R6) \
+	JMP moved200 \
+pair201: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved200 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved200 \
+whole199: \
+	FMOVQ F1, (R6) \
+moved200: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole202 \
+	TBNZ $1, R25, pair204 \
+	FMOVS F2, (R26) \
+	JMP moved203 \
+pair204: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved203 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved203 \
+whole202: \
+	FMOVQ F2, (R26) \
+moved203: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole205 \
+	TBNZ $1, R25, pair207 \
+	FMOVS F3, (R26) \
+	JMP moved206 \
+pair207: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved206 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved206 \
+whole205: \
+	FMOVQ F3, (R26) \
+moved206: \
+	CMP $4, R25 \
+	BGE whole208 \
+	TBNZ $1, R25, pair210 \
+	FMOVS F4, (R7) \
+	JMP moved209 \
+pair210: \
+	FMOVD F4, (R7) \
+	TBZ $0, R25, moved209 \
+	ADD $8, R7, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved209 \
+whole208: \
+	FMOVQ F4, (R7) \
+moved209: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole211 \
+	TBNZ $1, R25, pair213 \
+	FMOVS F5, (R26) \
+	JMP moved212 \
+pair213: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved212 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved212 \
+whole211: \
+	FMOVQ F5, (R26) \
+moved212: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole214 \
+	TBNZ $1, R25, pair216 \
+	FMOVS F6, (R26) \
+	JMP moved215 \
+pair216: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved215 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved215 \
+whole214: \
+	FMOVQ F6, (R26) \
+moved215: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile174 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row173 \
+	RET \
+skip172:
+	DO_broadcast6x1Masked
+
+#define DO_broadcast6x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row217: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile218: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done220 \
+loop219: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop219 \
+done220: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip221 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip221: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F6, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile218 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row217 \
+	RET \
+skip3: \
+	CMP $3, R7 \
+	BLT skip222 \
+	CMP $4, R7 \
+	BLT skip223 \
+	CMP $1, R8 \
+	BLT skip224
+	DO_broadcast6x1
+
+#define DO_broadcast5x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row225: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile226: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip3 \
+	BLT skip227 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -8477,9 +2354,7 @@ tile2: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R7, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
+skip227: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -8500,10 +2375,6 @@ skip3: \
 	VMOVI $0, V21.B16 \
 	VMOVI $0, V22.B16 \
 	VMOVI $0, V23.B16 \
-	VMOVI $0, V24.B16 \
-	VMOVI $0, V25.B16 \
-	VMOVI $0, V26.B16 \
-	VMOVI $0, V27.B16 \
 	MOVD R1, R6 \
 	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
@@ -8511,26 +2382,26 @@ skip3: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $1, R5 \
-	BLT done5 \
-loop4: \
+	BLT done229 \
+loop228: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
+	BGE whole230 \
+	TBNZ $1, R25, pair232 \
 	FMOVS (R26), F3 \
-	JMP moved7 \
-pair8: \
+	JMP moved231 \
+pair232: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved7 \
+	TBZ $0, R25, moved231 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
+	JMP moved231 \
+whole230: \
 	FMOVQ (R26), F3 \
-moved7: \
+moved231: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -8559,19 +2430,13 @@ moved7: \
 	VFMLA V31.S4, V1.S4, V21.S4 \
 	VFMLA V31.S4, V2.S4, V22.S4 \
 	VFMLA V31.S4, V3.S4, V23.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V24.S4 \
-	VFMLA V31.S4, V1.S4, V25.S4 \
-	VFMLA V31.S4, V2.S4, V26.S4 \
-	VFMLA V31.S4, V3.S4, V27.S4 \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop4 \
-done5: \
+	BGE loop228 \
+done229: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -8581,7 +2446,7 @@ done5: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip9 \
+	BEQ skip233 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -8590,19 +2455,19 @@ done5: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole10 \
-	TBNZ $1, R25, pair12 \
+	BGE whole234 \
+	TBNZ $1, R25, pair236 \
 	FMOVS (R26), F31 \
-	JMP moved11 \
-pair12: \
+	JMP moved235 \
+pair236: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved11 \
+	TBZ $0, R25, moved235 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved11 \
-whole10: \
+	JMP moved235 \
+whole234: \
 	FMOVQ (R26), F31 \
-moved11: \
+moved235: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -8616,19 +2481,19 @@ moved11: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
+	BGE whole237 \
+	TBNZ $1, R25, pair239 \
 	FMOVS (R26), F31 \
-	JMP moved14 \
-pair15: \
+	JMP moved238 \
+pair239: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved14 \
+	TBZ $0, R25, moved238 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved14 \
-whole13: \
+	JMP moved238 \
+whole237: \
 	FMOVQ (R26), F31 \
-moved14: \
+moved238: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -8642,19 +2507,19 @@ moved14: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
+	BGE whole240 \
+	TBNZ $1, R25, pair242 \
 	FMOVS (R26), F31 \
-	JMP moved17 \
-pair18: \
+	JMP moved241 \
+pair242: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved17 \
+	TBZ $0, R25, moved241 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved17 \
-whole16: \
+	JMP moved241 \
+whole240: \
 	FMOVQ (R26), F31 \
-moved17: \
+moved241: \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
@@ -8664,19 +2529,19 @@ moved17: \
 	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
+	BGE whole243 \
+	TBNZ $1, R25, pair245 \
 	FMOVS (R26), F31 \
-	JMP moved20 \
-pair21: \
+	JMP moved244 \
+pair245: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved20 \
+	TBZ $0, R25, moved244 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
+	JMP moved244 \
+whole243: \
 	FMOVQ (R26), F31 \
-moved20: \
+moved244: \
 	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -8690,65 +2555,39 @@ moved20: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
+	BGE whole246 \
+	TBNZ $1, R25, pair248 \
 	FMOVS (R26), F31 \
-	JMP moved23 \
-pair24: \
+	JMP moved247 \
+pair248: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved23 \
+	TBZ $0, R25, moved247 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
+	JMP moved247 \
+whole246: \
 	FMOVQ (R26), F31 \
-moved23: \
+moved247: \
 	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd718 /* fadd v24 v24 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd739 /* fadd v25 v25 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd75a /* fadd v26 v26 v31 */ \
-	ADD R5<<1, R7, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R26), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e3fd77b /* fadd v27 v27 v31 */ \
-skip9: \
+skip233: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
+	BGE whole249 \
+	TBNZ $1, R25, pair251 \
 	FMOVS F7, (R26) \
-	JMP moved29 \
-pair30: \
+	JMP moved250 \
+pair251: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved29 \
+	TBZ $0, R25, moved250 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved29 \
-whole28: \
+	JMP moved250 \
+whole249: \
 	FMOVQ F7, (R26) \
-moved29: \
+moved250: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -8758,19 +2597,19 @@ moved29: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
+	BGE whole252 \
+	TBNZ $1, R25, pair254 \
 	FMOVS F11, (R26) \
-	JMP moved32 \
-pair33: \
+	JMP moved253 \
+pair254: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved32 \
+	TBZ $0, R25, moved253 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved32 \
-whole31: \
+	JMP moved253 \
+whole252: \
 	FMOVQ F11, (R26) \
-moved32: \
+moved253: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -8780,37 +2619,37 @@ moved32: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
+	BGE whole255 \
+	TBNZ $1, R25, pair257 \
 	FMOVS F15, (R26) \
-	JMP moved35 \
-pair36: \
+	JMP moved256 \
+pair257: \
 	FMOVD F15, (R26) \
-	TBZ $0, R25, moved35 \
+	TBZ $0, R25, moved256 \
 	ADD $8, R26, R26 \
 	VST1 V15.S[2], (R26) \
-	JMP moved35 \
-whole34: \
+	JMP moved256 \
+whole255: \
 	FMOVQ F15, (R26) \
-moved35: \
+moved256: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
+	BGE whole258 \
+	TBNZ $1, R25, pair260 \
 	FMOVS F19, (R26) \
-	JMP moved38 \
-pair39: \
+	JMP moved259 \
+pair260: \
 	FMOVD F19, (R26) \
-	TBZ $0, R25, moved38 \
+	TBZ $0, R25, moved259 \
 	ADD $8, R26, R26 \
 	VST1 V19.S[2], (R26) \
-	JMP moved38 \
-whole37: \
+	JMP moved259 \
+whole258: \
 	FMOVQ F19, (R26) \
-moved38: \
+moved259: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F20, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -8820,48 +2659,26 @@ moved38: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
+	BGE whole261 \
+	TBNZ $1, R25, pair263 \
 	FMOVS F23, (R26) \
-	JMP moved41 \
-pair42: \
+	JMP moved262 \
+pair263: \
 	FMOVD F23, (R26) \
-	TBZ $0, R25, moved41 \
+	TBZ $0, R25, moved262 \
 	ADD $8, R26, R26 \
 	VST1 V23.S[2], (R26) \
-	JMP moved41 \
-whole40: \
+	JMP moved262 \
+whole261: \
 	FMOVQ F23, (R26) \
-moved41: \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F24, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F25, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F26, 32(R26) \
-	ADD R5<<1, R7, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F27, (R26) \
-	JMP moved44 \
-pair45: \
-	FMOVD F27, (R26) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VST1 V27.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F27, (R26) \
-moved44: \
+moved262: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile226 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8872,14 +2689,12 @@ moved44: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x4Masked
+	BGT row225 \
+	RET \
+skip224:
+	DO_broadcast5x4Masked
 
-TEXT ·rowBroadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1 \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast5x4 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -8888,791 +2703,28 @@ TEXT ·rowBroadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row264: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
+tile265: \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
+	CMP $64, R5 \
+	BLT skip266 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip7: \
-	FMOVQ F1, (R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x1
-
-TEXT ·rowBroadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R8), F0 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	CMP $4, R25 \
-	BGE whole8 \
-	TBNZ $1, R25, pair10 \
-	FMOVS (R8), F0 \
-	JMP moved9 \
-pair10: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved9 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R8), F0 \
-moved9: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done12 \
-loop11: \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R8), F0 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R8), F0 \
-moved14: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop11 \
-done12: \
-	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	CMP $4, R25 \
-	BGE whole17 \
-	TBNZ $1, R25, pair19 \
-	FMOVS (R6), F31 \
-	JMP moved18 \
-pair19: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved18 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R6), F31 \
-moved18: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip16: \
-	CMP $4, R25 \
-	BGE whole20 \
-	TBNZ $1, R25, pair22 \
-	FMOVS F1, (R6) \
-	JMP moved21 \
-pair22: \
-	FMOVD F1, (R6) \
-	TBZ $0, R25, moved21 \
-	ADD $8, R6, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F1, (R6) \
-moved21: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x1Masked
-
-TEXT ·rowBroadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
-	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x2
-
-TEXT ·rowBroadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F1 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole8 \
-	TBNZ $1, R25, pair10 \
-	FMOVS (R26), F1 \
-	JMP moved9 \
-pair10: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved9 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F1 \
-moved9: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done12 \
-loop11: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R26), F1 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R26), F1 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F1 \
-moved14: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	VFMLA V31.S4, V1.S4, V3.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop11 \
-done12: \
-	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
-	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole17 \
-	TBNZ $1, R25, pair19 \
-	FMOVS (R26), F31 \
-	JMP moved18 \
-pair19: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved18 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R26), F31 \
-moved18: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip16: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole20 \
-	TBNZ $1, R25, pair22 \
-	FMOVS F3, (R26) \
-	JMP moved21 \
-pair22: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved21 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F3, (R26) \
-moved21: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x2Masked
-
-TEXT ·rowBroadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
-	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
-	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x3
-
-TEXT ·rowBroadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F2 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole8 \
-	TBNZ $1, R25, pair10 \
-	FMOVS (R26), F2 \
-	JMP moved9 \
-pair10: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved9 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F2 \
-moved9: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V6.S4 \
-	VFMLA V31.S4, V1.S4, V7.S4 \
-	VFMLA V31.S4, V2.S4, V8.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done12 \
-loop11: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R26), F2 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R26), F2 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F2 \
-moved14: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V3.S4 \
-	VFMLA V31.S4, V1.S4, V4.S4 \
-	VFMLA V31.S4, V2.S4, V5.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop11 \
-done12: \
-	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
-	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
-	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole17 \
-	TBNZ $1, R25, pair19 \
-	FMOVS (R26), F31 \
-	JMP moved18 \
-pair19: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved18 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R26), F31 \
-moved18: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip16: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $4, R25 \
-	BGE whole20 \
-	TBNZ $1, R25, pair22 \
-	FMOVS F5, (R26) \
-	JMP moved21 \
-pair22: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved21 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F5, (R26) \
-moved21: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x3Masked
-
-TEXT ·rowBroadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip266: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -9681,12 +2733,27 @@ tile2: \
 	VMOVI $0, V9.B16 \
 	VMOVI $0, V10.B16 \
 	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
 	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
+	CMP $1, R5 \
+	BLT done268 \
+loop267: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -9696,52 +2763,46 @@ loop3: \
 	VFMLA V31.S4, V1.S4, V5.S4 \
 	VFMLA V31.S4, V2.S4, V6.S4 \
 	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.S4] \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V8.S4 \
 	VFMLA V31.S4, V1.S4, V9.S4 \
 	VFMLA V31.S4, V2.S4, V10.S4 \
 	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V20.S4 \
+	VFMLA V31.S4, V1.S4, V21.S4 \
+	VFMLA V31.S4, V2.S4, V22.S4 \
+	VFMLA V31.S4, V3.S4, V23.S4 \
 	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
-	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
-	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
-	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */ \
+	BGE loop267 \
+done268: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip7 \
+	BEQ skip269 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -9750,18 +2811,90 @@ done6: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip7: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
+skip269: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F23, 48(R26) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile265 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9772,14 +2905,14 @@ skip7: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x4
+	BGT row264 \
+	RET \
+skip223: \
+	CMP $1, R8 \
+	BLT skip270
+	DO_broadcast5x4
 
-TEXT ·rowBroadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x4Masked \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast5x3Masked \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -9790,3896 +2923,10 @@ TEXT ·rowBroadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD R5, R25 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row271: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole5 \
-	TBNZ $1, R25, pair7 \
-	FMOVS (R26), F3 \
-	JMP moved6 \
-pair7: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved6 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F3 \
-moved6: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole8 \
-	TBNZ $1, R25, pair10 \
-	FMOVS (R26), F3 \
-	JMP moved9 \
-pair10: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved9 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F3 \
-moved9: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done12 \
-loop11: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R26), F3 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F3 \
-moved14: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop11 \
-done12: \
-	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
-	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
-	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
-	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole17 \
-	TBNZ $1, R25, pair19 \
-	FMOVS (R26), F31 \
-	JMP moved18 \
-pair19: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved18 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R26), F31 \
-moved18: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip16: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $4, R25 \
-	BGE whole20 \
-	TBNZ $1, R25, pair22 \
-	FMOVS F7, (R26) \
-	JMP moved21 \
-pair22: \
-	FMOVD F7, (R26) \
-	TBZ $0, R25, moved21 \
-	ADD $8, R26, R26 \
-	VST1 V7.S[2], (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F7, (R26) \
-moved21: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x4Masked
-
-TEXT ·dot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F1 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V1.S4, V0.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F1 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F1 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F1 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V1.S4, V0.S4 \
-skip5: \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip12 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R6), F31 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R6), F31 \
-moved14: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip12: \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS F0, (R6) \
-	JMP moved17 \
-pair18: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved17 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F0, (R6) \
-moved17: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x1
-
-TEXT ·dot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F2 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V2.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V2.S4, V1.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F2 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F2 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F2 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V2.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V2.S4, V1.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip15 \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS (R6), F31 \
-	JMP moved17 \
-pair18: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved17 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R6), F31 \
-moved17: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip15: \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS F0, (R6) \
-	JMP moved20 \
-pair21: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved20 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F0, (R6) \
-moved20: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x2
-
-TEXT ·dot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F3 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V3.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V3.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V3.S4, V2.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F3 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F3 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F3 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V3.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V3.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V3.S4, V2.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $3, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS (R6), F31 \
-	JMP moved20 \
-pair21: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved20 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip18: \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS F0, (R6) \
-	JMP moved23 \
-pair24: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved23 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F0, (R6) \
-moved23: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x3
-
-TEXT ·dot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V4.S4, V2.S4 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V4.S4, V3.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F4 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F4 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V4.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V4.S4, V2.S4 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V4.S4, V3.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip21 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS (R6), F31 \
-	JMP moved23 \
-pair24: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved23 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R6), F31 \
-moved23: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip21: \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS F0, (R6) \
-	JMP moved26 \
-pair27: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F0, (R6) \
-moved26: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x4
-
-TEXT ·dot2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F2 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F3 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V2.S4, V0.S4 \
-	VFMLA V31.S4, V3.S4, V1.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F2 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F2 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F2 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F3 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F3 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F3 \
-moved10: \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R7), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.S4, V2.S4, V0.S4 \
-	VFMLA V31.S4, V3.S4, V1.S4 \
-skip5: \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip15 \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS (R6), F31 \
-	JMP moved17 \
-pair18: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved17 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R6), F31 \
-moved17: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS (R26), F31 \
-	JMP moved20 \
-pair21: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved20 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R26), F31 \
-moved20: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip15: \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS F0, (R6) \
-	JMP moved23 \
-pair24: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved23 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F0, (R6) \
-moved23: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS F1, (R26) \
-	JMP moved26 \
-pair27: \
-	FMOVD F1, (R26) \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F1, (R26) \
-moved26: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x1
-
-TEXT ·dot2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F5 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	VFMLA V31.S4, V5.S4, V2.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	VFMLA V31.S4, V5.S4, V3.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F4 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F4 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V4.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F5 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F5 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V5.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F5 \
-moved10: \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R7), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	VFMLA V31.S4, V5.S4, V2.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	VFMLA V31.S4, V5.S4, V3.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS (R6), F31 \
-	JMP moved20 \
-pair21: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved20 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS (R26), F31 \
-	JMP moved23 \
-pair24: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved23 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R26), F31 \
-moved23: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip18: \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS F0, (R6) \
-	JMP moved26 \
-pair27: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F0, (R6) \
-moved26: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS F2, (R26) \
-	JMP moved29 \
-pair30: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F2, (R26) \
-moved29: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x2
-
-TEXT ·dot2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F7 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	VFMLA V31.S4, V7.S4, V3.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	VFMLA V31.S4, V7.S4, V4.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V6.S4, V2.S4 \
-	VFMLA V31.S4, V7.S4, V5.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F6 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F6 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V6.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F7 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F7 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V7.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F7 \
-moved10: \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R7), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	VFMLA V31.S4, V7.S4, V3.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	VFMLA V31.S4, V7.S4, V4.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.S4, V6.S4, V2.S4 \
-	VFMLA V31.S4, V7.S4, V5.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V4.S4, V3.S4, V31.S4 \
-	VUZP1 V4.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.S4, V5.S4, V31.S4 \
-	VUZP1 V5.S4, V5.S4, V5.S4 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V5.S4, V3.S4, V31.S4 \
-	VUZP1 V5.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $3, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip21 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS (R6), F31 \
-	JMP moved23 \
-pair24: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved23 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R6), F31 \
-moved23: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R26), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip21: \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS F0, (R6) \
-	JMP moved29 \
-pair30: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F0, (R6) \
-moved29: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS F3, (R26) \
-	JMP moved32 \
-pair33: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F3, (R26) \
-moved32: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x3
-
-TEXT ·dot2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F8 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F9 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V8.S4, V0.S4 \
-	VFMLA V31.S4, V9.S4, V4.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V8.S4, V1.S4 \
-	VFMLA V31.S4, V9.S4, V5.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V8.S4, V2.S4 \
-	VFMLA V31.S4, V9.S4, V6.S4 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V8.S4, V3.S4 \
-	VFMLA V31.S4, V9.S4, V7.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F8 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F8 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F8 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F9 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F9 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F9 \
-moved10: \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R7), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.S4, V8.S4, V0.S4 \
-	VFMLA V31.S4, V9.S4, V4.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V8.S4, V1.S4 \
-	VFMLA V31.S4, V9.S4, V5.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.S4, V8.S4, V2.S4 \
-	VFMLA V31.S4, V9.S4, V6.S4 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R8), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R8), F31 \
-moved22: \
-	VFMLA V31.S4, V8.S4, V3.S4 \
-	VFMLA V31.S4, V9.S4, V7.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V6.S4, V4.S4, V31.S4 \
-	VUZP1 V6.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip24 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R6), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R6), F31 \
-moved26: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip24: \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS F0, (R6) \
-	JMP moved32 \
-pair33: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved32 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F0, (R6) \
-moved32: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS F4, (R26) \
-	JMP moved35 \
-pair36: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved35 \
-whole34: \
-	FMOVQ F4, (R26) \
-moved35: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x4
-
-TEXT ·dot3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F3 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F4 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F5 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V3.S4, V0.S4 \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	VFMLA V31.S4, V5.S4, V2.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F3 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F3 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F3 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F4 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F4 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V4.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F4 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F5 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F5 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V5.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F5 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F31 \
-moved16: \
-	VFMLA V31.S4, V3.S4, V0.S4 \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	VFMLA V31.S4, V5.S4, V2.S4 \
-skip5: \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS (R6), F31 \
-	JMP moved20 \
-pair21: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved20 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS (R26), F31 \
-	JMP moved23 \
-pair24: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved23 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R26), F31 \
-moved23: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R26), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip18: \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS F0, (R6) \
-	JMP moved29 \
-pair30: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F0, (R6) \
-moved29: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS F1, (R26) \
-	JMP moved32 \
-pair33: \
-	FMOVD F1, (R26) \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F1, (R26) \
-moved32: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS F2, (R26) \
-	JMP moved35 \
-pair36: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved35 \
-whole34: \
-	FMOVQ F2, (R26) \
-moved35: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x1
-
-TEXT ·dot3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F7 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F8 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	VFMLA V31.S4, V7.S4, V2.S4 \
-	VFMLA V31.S4, V8.S4, V4.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	VFMLA V31.S4, V7.S4, V3.S4 \
-	VFMLA V31.S4, V8.S4, V5.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F6 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F6 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V6.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F7 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F7 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V7.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F7 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F8 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F8 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F8 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F31 \
-moved16: \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	VFMLA V31.S4, V7.S4, V2.S4 \
-	VFMLA V31.S4, V8.S4, V4.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	VFMLA V31.S4, V7.S4, V3.S4 \
-	VFMLA V31.S4, V8.S4, V5.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip21 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS (R6), F31 \
-	JMP moved23 \
-pair24: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved23 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R6), F31 \
-moved23: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R26), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip21: \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS F0, (R6) \
-	JMP moved32 \
-pair33: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved32 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F0, (R6) \
-moved32: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS F2, (R26) \
-	JMP moved35 \
-pair36: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved35 \
-whole34: \
-	FMOVQ F2, (R26) \
-moved35: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS F4, (R26) \
-	JMP moved38 \
-pair39: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F4, (R26) \
-moved38: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x2
-
-TEXT ·dot3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F9 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F10 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F11 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V9.S4, V0.S4 \
-	VFMLA V31.S4, V10.S4, V3.S4 \
-	VFMLA V31.S4, V11.S4, V6.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V9.S4, V1.S4 \
-	VFMLA V31.S4, V10.S4, V4.S4 \
-	VFMLA V31.S4, V11.S4, V7.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V9.S4, V2.S4 \
-	VFMLA V31.S4, V10.S4, V5.S4 \
-	VFMLA V31.S4, V11.S4, V8.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F9 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F9 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F9 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F10 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F10 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V10.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F10 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F11 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F11 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V11.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F11 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F31 \
-moved16: \
-	VFMLA V31.S4, V9.S4, V0.S4 \
-	VFMLA V31.S4, V10.S4, V3.S4 \
-	VFMLA V31.S4, V11.S4, V6.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.S4, V9.S4, V1.S4 \
-	VFMLA V31.S4, V10.S4, V4.S4 \
-	VFMLA V31.S4, V11.S4, V7.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V9.S4, V2.S4 \
-	VFMLA V31.S4, V10.S4, V5.S4 \
-	VFMLA V31.S4, V11.S4, V8.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V4.S4, V3.S4, V31.S4 \
-	VUZP1 V4.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.S4, V5.S4, V31.S4 \
-	VUZP1 V5.S4, V5.S4, V5.S4 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V5.S4, V3.S4, V31.S4 \
-	VUZP1 V5.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.S4, V8.S4, V31.S4 \
-	VUZP1 V8.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V8.S4, V6.S4, V31.S4 \
-	VUZP1 V8.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $3, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip24 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R6), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R6), F31 \
-moved26: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-skip24: \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS F0, (R6) \
-	JMP moved35 \
-pair36: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved35 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved35 \
-whole34: \
-	FMOVQ F0, (R6) \
-moved35: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS F3, (R26) \
-	JMP moved38 \
-pair39: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F3, (R26) \
-moved38: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS F6, (R26) \
-	JMP moved41 \
-pair42: \
-	FMOVD F6, (R26) \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F6, (R26) \
-moved41: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x3
-
-TEXT ·dot3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F12 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F13 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V12.S4, V0.S4 \
-	VFMLA V31.S4, V13.S4, V4.S4 \
-	VFMLA V31.S4, V14.S4, V8.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V12.S4, V1.S4 \
-	VFMLA V31.S4, V13.S4, V5.S4 \
-	VFMLA V31.S4, V14.S4, V9.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V12.S4, V2.S4 \
-	VFMLA V31.S4, V13.S4, V6.S4 \
-	VFMLA V31.S4, V14.S4, V10.S4 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V12.S4, V3.S4 \
-	VFMLA V31.S4, V13.S4, V7.S4 \
-	VFMLA V31.S4, V14.S4, V11.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F12 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F12 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V12.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F12 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F13 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F13 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V13.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F13 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F14 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F14 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V14.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F14 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F31 \
-moved16: \
-	VFMLA V31.S4, V12.S4, V0.S4 \
-	VFMLA V31.S4, V13.S4, V4.S4 \
-	VFMLA V31.S4, V14.S4, V8.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.S4, V12.S4, V1.S4 \
-	VFMLA V31.S4, V13.S4, V5.S4 \
-	VFMLA V31.S4, V14.S4, V9.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V12.S4, V2.S4 \
-	VFMLA V31.S4, V13.S4, V6.S4 \
-	VFMLA V31.S4, V14.S4, V10.S4 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R8), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R8), F31 \
-moved25: \
-	VFMLA V31.S4, V12.S4, V3.S4 \
-	VFMLA V31.S4, V13.S4, V7.S4 \
-	VFMLA V31.S4, V14.S4, V11.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V6.S4, V4.S4, V31.S4 \
-	VUZP1 V6.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V9.S4, V8.S4, V31.S4 \
-	VUZP1 V9.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.S4, V10.S4, V31.S4 \
-	VUZP1 V11.S4, V10.S4, V10.S4 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	VUZP2 V10.S4, V8.S4, V31.S4 \
-	VUZP1 V10.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip27 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R6), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R6), F31 \
-moved29: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R26), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip27: \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS F0, (R6) \
-	JMP moved38 \
-pair39: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved38 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F0, (R6) \
-moved38: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS F4, (R26) \
-	JMP moved41 \
-pair42: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F4, (R26) \
-moved41: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F8, (R26) \
-	JMP moved44 \
-pair45: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F8, (R26) \
-moved44: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x4
-
-TEXT ·dot4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F5 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F6 \
-	FMOVQ (R7), F7 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	VFMLA V31.S4, V5.S4, V1.S4 \
-	VFMLA V31.S4, V6.S4, V2.S4 \
-	VFMLA V31.S4, V7.S4, V3.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F4 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F4 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V4.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F5 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F5 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V5.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F5 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F6 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F6 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V6.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F6 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F7 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F7 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V7.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F7 \
-moved16: \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	VFMLA V31.S4, V5.S4, V1.S4 \
-	VFMLA V31.S4, V6.S4, V2.S4 \
-	VFMLA V31.S4, V7.S4, V3.S4 \
-skip5: \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V3.S4, V3.S4, V31.S4 \
-	VUZP1 V3.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V3.S4, V3.S4, V31.S4 \
-	VUZP1 V3.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip21 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS (R6), F31 \
-	JMP moved23 \
-pair24: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved23 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R6), F31 \
-moved23: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R26), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R7), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R7), F31 \
-moved32: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip21: \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS F0, (R6) \
-	JMP moved35 \
-pair36: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved35 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved35 \
-whole34: \
-	FMOVQ F0, (R6) \
-moved35: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS F1, (R26) \
-	JMP moved38 \
-pair39: \
-	FMOVD F1, (R26) \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F1, (R26) \
-moved38: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS F2, (R26) \
-	JMP moved41 \
-pair42: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F2, (R26) \
-moved41: \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F3, (R7) \
-	JMP moved44 \
-pair45: \
-	FMOVD F3, (R7) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R7, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F3, (R7) \
-moved44: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x1
-
-TEXT ·dot4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F8 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F9 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F10 \
-	FMOVQ (R7), F11 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V8.S4, V0.S4 \
-	VFMLA V31.S4, V9.S4, V2.S4 \
-	VFMLA V31.S4, V10.S4, V4.S4 \
-	VFMLA V31.S4, V11.S4, V6.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V8.S4, V1.S4 \
-	VFMLA V31.S4, V9.S4, V3.S4 \
-	VFMLA V31.S4, V10.S4, V5.S4 \
-	VFMLA V31.S4, V11.S4, V7.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F8 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F8 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F8 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F9 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F9 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F9 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F10 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F10 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V10.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F10 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F11 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F11 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V11.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F11 \
-moved16: \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V8.S4, V0.S4 \
-	VFMLA V31.S4, V9.S4, V2.S4 \
-	VFMLA V31.S4, V10.S4, V4.S4 \
-	VFMLA V31.S4, V11.S4, V6.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V8.S4, V1.S4 \
-	VFMLA V31.S4, V9.S4, V3.S4 \
-	VFMLA V31.S4, V10.S4, V5.S4 \
-	VFMLA V31.S4, V11.S4, V7.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V6.S4, V6.S4, V31.S4 \
-	VUZP1 V6.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip24 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R6), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R6), F31 \
-moved26: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R7), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R7), F31 \
-moved35: \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-skip24: \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS F0, (R6) \
-	JMP moved38 \
-pair39: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved38 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F0, (R6) \
-moved38: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS F2, (R26) \
-	JMP moved41 \
-pair42: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F2, (R26) \
-moved41: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F4, (R26) \
-	JMP moved44 \
-pair45: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F4, (R26) \
-moved44: \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS F6, (R7) \
-	JMP moved47 \
-pair48: \
-	FMOVD F6, (R7) \
-	TBZ $0, R25, moved47 \
-	ADD $8, R7, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F6, (R7) \
-moved47: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x2
-
-TEXT ·dot4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F12 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F13 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R7), F15 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V12.S4, V0.S4 \
-	VFMLA V31.S4, V13.S4, V3.S4 \
-	VFMLA V31.S4, V14.S4, V6.S4 \
-	VFMLA V31.S4, V15.S4, V9.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V12.S4, V1.S4 \
-	VFMLA V31.S4, V13.S4, V4.S4 \
-	VFMLA V31.S4, V14.S4, V7.S4 \
-	VFMLA V31.S4, V15.S4, V10.S4 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V12.S4, V2.S4 \
-	VFMLA V31.S4, V13.S4, V5.S4 \
-	VFMLA V31.S4, V14.S4, V8.S4 \
-	VFMLA V31.S4, V15.S4, V11.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F12 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F12 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V12.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F12 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F13 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F13 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V13.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F13 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F14 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F14 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V14.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F14 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F15 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F15 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V15.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F15 \
-moved16: \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V12.S4, V0.S4 \
-	VFMLA V31.S4, V13.S4, V3.S4 \
-	VFMLA V31.S4, V14.S4, V6.S4 \
-	VFMLA V31.S4, V15.S4, V9.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V12.S4, V1.S4 \
-	VFMLA V31.S4, V13.S4, V4.S4 \
-	VFMLA V31.S4, V14.S4, V7.S4 \
-	VFMLA V31.S4, V15.S4, V10.S4 \
-	ADD R11<<1, R8, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V12.S4, V2.S4 \
-	VFMLA V31.S4, V13.S4, V5.S4 \
-	VFMLA V31.S4, V14.S4, V8.S4 \
-	VFMLA V31.S4, V15.S4, V11.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V4.S4, V3.S4, V31.S4 \
-	VUZP1 V4.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.S4, V5.S4, V31.S4 \
-	VUZP1 V5.S4, V5.S4, V5.S4 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V5.S4, V3.S4, V31.S4 \
-	VUZP1 V5.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.S4, V8.S4, V31.S4 \
-	VUZP1 V8.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V8.S4, V6.S4, V31.S4 \
-	VUZP1 V8.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V10.S4, V9.S4, V31.S4 \
-	VUZP1 V10.S4, V9.S4, V9.S4 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V11.S4, V11.S4, V31.S4 \
-	VUZP1 V11.S4, V11.S4, V11.S4 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	VUZP2 V11.S4, V9.S4, V31.S4 \
-	VUZP1 V11.S4, V9.S4, V9.S4 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $3, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip27 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R6), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R6), F31 \
-moved29: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R26), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R7), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R7), F31 \
-moved38: \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-skip27: \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS F0, (R6) \
-	JMP moved41 \
-pair42: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved41 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F0, (R6) \
-moved41: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F3, (R26) \
-	JMP moved44 \
-pair45: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F3, (R26) \
-moved44: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS F6, (R26) \
-	JMP moved47 \
-pair48: \
-	FMOVD F6, (R26) \
-	TBZ $0, R25, moved47 \
-	ADD $8, R26, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F6, (R26) \
-moved47: \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS F9, (R7) \
-	JMP moved50 \
-pair51: \
-	FMOVD F9, (R7) \
-	TBZ $0, R25, moved50 \
-	ADD $8, R7, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved50 \
-whole49: \
-	FMOVQ F9, (R7) \
-moved50: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x3
-
-TEXT ·dot4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
+tile272: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -13693,366 +2940,285 @@ tile2: \
 	VMOVI $0, V13.B16 \
 	VMOVI $0, V14.B16 \
 	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
-	ADD R11<<1, R8, R26 \
-	MOVD R26, R9 \
-	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F16 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F17 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F18 \
-	FMOVQ (R7), F19 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V16.S4, V0.S4 \
-	VFMLA V31.S4, V17.S4, V4.S4 \
-	VFMLA V31.S4, V18.S4, V8.S4 \
-	VFMLA V31.S4, V19.S4, V12.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V16.S4, V1.S4 \
-	VFMLA V31.S4, V17.S4, V5.S4 \
-	VFMLA V31.S4, V18.S4, V9.S4 \
-	VFMLA V31.S4, V19.S4, V13.S4 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V16.S4, V2.S4 \
-	VFMLA V31.S4, V17.S4, V6.S4 \
-	VFMLA V31.S4, V18.S4, V10.S4 \
-	VFMLA V31.S4, V19.S4, V14.S4 \
-	FMOVQ (R9), F31 \
-	VFMLA V31.S4, V16.S4, V3.S4 \
-	VFMLA V31.S4, V17.S4, V7.S4 \
-	VFMLA V31.S4, V18.S4, V11.S4 \
-	VFMLA V31.S4, V19.S4, V15.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	ADD $16, R9, R9 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
+	CMP $1, R5 \
+	BLT done274 \
+loop273: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F16 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F16 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V16.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F16 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F17 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F17 \
-	TBZ $0, R25, moved10 \
+	BGE whole275 \
+	TBNZ $1, R25, pair277 \
+	FMOVS (R26), F2 \
+	JMP moved276 \
+pair277: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved276 \
 	ADD $8, R26, R26 \
-	VLD1 (R26), V17.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F17 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F18 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F18 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V18.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F18 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F19 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F19 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V19.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F19 \
-moved16: \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V16.S4, V0.S4 \
-	VFMLA V31.S4, V17.S4, V4.S4 \
-	VFMLA V31.S4, V18.S4, V8.S4 \
-	VFMLA V31.S4, V19.S4, V12.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V16.S4, V1.S4 \
-	VFMLA V31.S4, V17.S4, V5.S4 \
-	VFMLA V31.S4, V18.S4, V9.S4 \
-	VFMLA V31.S4, V19.S4, V13.S4 \
-	ADD R11<<1, R8, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V16.S4, V2.S4 \
-	VFMLA V31.S4, V17.S4, V6.S4 \
-	VFMLA V31.S4, V18.S4, V10.S4 \
-	VFMLA V31.S4, V19.S4, V14.S4 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS (R9), F31 \
-	JMP moved28 \
-pair29: \
-	FMOVD (R9), F31 \
-	TBZ $0, R25, moved28 \
-	ADD $8, R9, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R9), F31 \
-moved28: \
-	VFMLA V31.S4, V16.S4, V3.S4 \
-	VFMLA V31.S4, V17.S4, V7.S4 \
-	VFMLA V31.S4, V18.S4, V11.S4 \
-	VFMLA V31.S4, V19.S4, V15.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved276 \
+whole275: \
+	FMOVQ (R26), F2 \
+moved276: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop273 \
+done274: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip278 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole279 \
+	TBNZ $1, R25, pair281 \
+	FMOVS (R26), F31 \
+	JMP moved280 \
+pair281: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved280 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved280 \
+whole279: \
+	FMOVQ (R26), F31 \
+moved280: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V6.S4, V4.S4, V31.S4 \
-	VUZP1 V6.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V9.S4, V8.S4, V31.S4 \
-	VUZP1 V9.S4, V8.S4, V8.S4 \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole282 \
+	TBNZ $1, R25, pair284 \
+	FMOVS (R26), F31 \
+	JMP moved283 \
+pair284: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved283 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved283 \
+whole282: \
+	FMOVQ (R26), F31 \
+moved283: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.S4, V10.S4, V31.S4 \
-	VUZP1 V11.S4, V10.S4, V10.S4 \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
 	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	VUZP2 V10.S4, V8.S4, V31.S4 \
-	VUZP1 V10.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V13.S4, V12.S4, V31.S4 \
-	VUZP1 V13.S4, V12.S4, V12.S4 \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole285 \
+	TBNZ $1, R25, pair287 \
+	FMOVS (R26), F31 \
+	JMP moved286 \
+pair287: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved286 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved286 \
+whole285: \
+	FMOVQ (R26), F31 \
+moved286: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
 	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V15.S4, V14.S4, V31.S4 \
-	VUZP1 V15.S4, V14.S4, V14.S4 \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole288 \
+	TBNZ $1, R25, pair290 \
+	FMOVS (R26), F31 \
+	JMP moved289 \
+pair290: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved289 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved289 \
+whole288: \
+	FMOVQ (R26), F31 \
+moved289: \
 	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	VUZP2 V14.S4, V12.S4, V31.S4 \
-	VUZP1 V14.S4, V12.S4, V12.S4 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip30 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R6), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R6), F31 \
-moved32: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R26), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
+	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R6, R26 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
+	BGE whole291 \
+	TBNZ $1, R25, pair293 \
 	FMOVS (R26), F31 \
-	JMP moved38 \
-pair39: \
+	JMP moved292 \
+pair293: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved38 \
+	TBZ $0, R25, moved292 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
+	JMP moved292 \
+whole291: \
 	FMOVQ (R26), F31 \
-moved38: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+moved292: \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+skip278: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS (R7), F31 \
-	JMP moved41 \
-pair42: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved41 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R7), F31 \
-moved41: \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-skip30: \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F0, (R6) \
-	JMP moved44 \
-pair45: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F0, (R6) \
-moved44: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS F4, (R26) \
-	JMP moved47 \
-pair48: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved47 \
+	BGE whole294 \
+	TBNZ $1, R25, pair296 \
+	FMOVS F5, (R26) \
+	JMP moved295 \
+pair296: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved295 \
 	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F4, (R26) \
-moved47: \
-	ADD R5<<1, R6, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved295 \
+whole294: \
+	FMOVQ F5, (R26) \
+moved295: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
+	BGE whole297 \
+	TBNZ $1, R25, pair299 \
 	FMOVS F8, (R26) \
-	JMP moved50 \
-pair51: \
+	JMP moved298 \
+pair299: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved50 \
+	TBZ $0, R25, moved298 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved50 \
-whole49: \
+	JMP moved298 \
+whole297: \
 	FMOVQ F8, (R26) \
-moved50: \
+moved298: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F12, (R7) \
-	JMP moved53 \
-pair54: \
-	FMOVD F12, (R7) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R7, R26 \
-	VST1 V12.S[2], (R26) \
-	JMP moved53 \
-whole52: \
+	BGE whole300 \
+	TBNZ $1, R25, pair302 \
+	FMOVS F11, (R26) \
+	JMP moved301 \
+pair302: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved301 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved301 \
+whole300: \
+	FMOVQ F11, (R26) \
+moved301: \
 	FMOVQ F12, (R7) \
-moved53: \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole303 \
+	TBNZ $1, R25, pair305 \
+	FMOVS F14, (R26) \
+	JMP moved304 \
+pair305: \
+	FMOVD F14, (R26) \
+	TBZ $0, R25, moved304 \
+	ADD $8, R26, R26 \
+	VST1 V14.S[2], (R26) \
+	JMP moved304 \
+whole303: \
+	FMOVQ F14, (R26) \
+moved304: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole306 \
+	TBNZ $1, R25, pair308 \
+	FMOVS F17, (R26) \
+	JMP moved307 \
+pair308: \
+	FMOVD F17, (R26) \
+	TBZ $0, R25, moved307 \
+	ADD $8, R26, R26 \
+	VST1 V17.S[2], (R26) \
+	JMP moved307 \
+whole306: \
+	FMOVQ F17, (R26) \
+moved307: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
-	ADD $16, R3, R3 \
+	ADD $48, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile272 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -14063,779 +3229,24 @@ moved53: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x4
+	BGT row271 \
+	RET \
+skip270:
+	DO_broadcast5x3Masked
 
-TEXT ·dot5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
+#define DO_broadcast5x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row309: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F5 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F6 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F7 \
-	FMOVQ (R7), F8 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F9 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V5.S4, V0.S4 \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	VFMLA V31.S4, V7.S4, V2.S4 \
-	VFMLA V31.S4, V8.S4, V3.S4 \
-	VFMLA V31.S4, V9.S4, V4.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F5 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F5 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V5.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F5 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F6 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F6 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V6.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F6 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F7 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F7 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V7.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F7 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F8 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F8 \
-moved16: \
-	ADD R10<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F9 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F9 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F9 \
-moved19: \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R8), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R8), F31 \
-moved22: \
-	VFMLA V31.S4, V5.S4, V0.S4 \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	VFMLA V31.S4, V7.S4, V2.S4 \
-	VFMLA V31.S4, V8.S4, V3.S4 \
-	VFMLA V31.S4, V9.S4, V4.S4 \
-skip5: \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V3.S4, V3.S4, V31.S4 \
-	VUZP1 V3.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V3.S4, V3.S4, V31.S4 \
-	VUZP1 V3.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip24 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R6), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R6), F31 \
-moved26: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R7), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R7), F31 \
-moved35: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R26), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R26), F31 \
-moved38: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip24: \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS F0, (R6) \
-	JMP moved41 \
-pair42: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved41 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F0, (R6) \
-moved41: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F1, (R26) \
-	JMP moved44 \
-pair45: \
-	FMOVD F1, (R26) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F1, (R26) \
-moved44: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS F2, (R26) \
-	JMP moved47 \
-pair48: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved47 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F2, (R26) \
-moved47: \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS F3, (R7) \
-	JMP moved50 \
-pair51: \
-	FMOVD F3, (R7) \
-	TBZ $0, R25, moved50 \
-	ADD $8, R7, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved50 \
-whole49: \
-	FMOVQ F3, (R7) \
-moved50: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F4, (R26) \
-	JMP moved53 \
-pair54: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F4, (R26) \
-moved53: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x1
-
-TEXT ·dot5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F10 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F11 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F12 \
-	FMOVQ (R7), F13 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V10.S4, V0.S4 \
-	VFMLA V31.S4, V11.S4, V2.S4 \
-	VFMLA V31.S4, V12.S4, V4.S4 \
-	VFMLA V31.S4, V13.S4, V6.S4 \
-	VFMLA V31.S4, V14.S4, V8.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V10.S4, V1.S4 \
-	VFMLA V31.S4, V11.S4, V3.S4 \
-	VFMLA V31.S4, V12.S4, V5.S4 \
-	VFMLA V31.S4, V13.S4, V7.S4 \
-	VFMLA V31.S4, V14.S4, V9.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F10 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F10 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V10.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F10 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F11 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F11 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V11.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F11 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F12 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F12 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V12.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F12 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F13 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F13 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V13.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F13 \
-moved16: \
-	ADD R10<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F14 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F14 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V14.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F14 \
-moved19: \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R8), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R8), F31 \
-moved22: \
-	VFMLA V31.S4, V10.S4, V0.S4 \
-	VFMLA V31.S4, V11.S4, V2.S4 \
-	VFMLA V31.S4, V12.S4, V4.S4 \
-	VFMLA V31.S4, V13.S4, V6.S4 \
-	VFMLA V31.S4, V14.S4, V8.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V10.S4, V1.S4 \
-	VFMLA V31.S4, V11.S4, V3.S4 \
-	VFMLA V31.S4, V12.S4, V5.S4 \
-	VFMLA V31.S4, V13.S4, V7.S4 \
-	VFMLA V31.S4, V14.S4, V9.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V6.S4, V6.S4, V31.S4 \
-	VUZP1 V6.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V9.S4, V8.S4, V31.S4 \
-	VUZP1 V9.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V8.S4, V8.S4, V31.S4 \
-	VUZP1 V8.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip27 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R6), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R6), F31 \
-moved29: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R26), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R7), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R7), F31 \
-moved38: \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS (R26), F31 \
-	JMP moved41 \
-pair42: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R26), F31 \
-moved41: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip27: \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS F0, (R6) \
-	JMP moved44 \
-pair45: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved44 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F0, (R6) \
-moved44: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS F2, (R26) \
-	JMP moved47 \
-pair48: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved47 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F2, (R26) \
-moved47: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS F4, (R26) \
-	JMP moved50 \
-pair51: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved50 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved50 \
-whole49: \
-	FMOVQ F4, (R26) \
-moved50: \
-	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F6, (R7) \
-	JMP moved53 \
-pair54: \
-	FMOVD F6, (R7) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R7, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F6, (R7) \
-moved53: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole55 \
-	TBNZ $1, R25, pair57 \
-	FMOVS F8, (R26) \
-	JMP moved56 \
-pair57: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved56 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved56 \
-whole55: \
-	FMOVQ F8, (R26) \
-moved56: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x2
-
-TEXT ·dot5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
+tile310: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -14848,402 +3259,132 @@ tile2: \
 	VMOVI $0, V12.B16 \
 	VMOVI $0, V13.B16 \
 	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F15 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F16 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F17 \
-	FMOVQ (R7), F18 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F19 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V15.S4, V0.S4 \
-	VFMLA V31.S4, V16.S4, V3.S4 \
-	VFMLA V31.S4, V17.S4, V6.S4 \
-	VFMLA V31.S4, V18.S4, V9.S4 \
-	VFMLA V31.S4, V19.S4, V12.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V15.S4, V1.S4 \
-	VFMLA V31.S4, V16.S4, V4.S4 \
-	VFMLA V31.S4, V17.S4, V7.S4 \
-	VFMLA V31.S4, V18.S4, V10.S4 \
-	VFMLA V31.S4, V19.S4, V13.S4 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V15.S4, V2.S4 \
-	VFMLA V31.S4, V16.S4, V5.S4 \
-	VFMLA V31.S4, V17.S4, V8.S4 \
-	VFMLA V31.S4, V18.S4, V11.S4 \
-	VFMLA V31.S4, V19.S4, V14.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F15 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F15 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V15.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F15 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F16 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F16 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V16.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F16 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F17 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F17 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V17.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F17 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F18 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F18 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V18.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F18 \
-moved16: \
-	ADD R10<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F19 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F19 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V19.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F19 \
-moved19: \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R8), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R8), F31 \
-moved22: \
-	VFMLA V31.S4, V15.S4, V0.S4 \
-	VFMLA V31.S4, V16.S4, V3.S4 \
-	VFMLA V31.S4, V17.S4, V6.S4 \
-	VFMLA V31.S4, V18.S4, V9.S4 \
-	VFMLA V31.S4, V19.S4, V12.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V15.S4, V1.S4 \
-	VFMLA V31.S4, V16.S4, V4.S4 \
-	VFMLA V31.S4, V17.S4, V7.S4 \
-	VFMLA V31.S4, V18.S4, V10.S4 \
-	VFMLA V31.S4, V19.S4, V13.S4 \
-	ADD R11<<1, R8, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS (R26), F31 \
-	JMP moved28 \
-pair29: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
-	VFMLA V31.S4, V15.S4, V2.S4 \
-	VFMLA V31.S4, V16.S4, V5.S4 \
-	VFMLA V31.S4, V17.S4, V8.S4 \
-	VFMLA V31.S4, V18.S4, V11.S4 \
-	VFMLA V31.S4, V19.S4, V14.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V4.S4, V3.S4, V31.S4 \
-	VUZP1 V4.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.S4, V5.S4, V31.S4 \
-	VUZP1 V5.S4, V5.S4, V5.S4 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V5.S4, V3.S4, V31.S4 \
-	VUZP1 V5.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.S4, V8.S4, V31.S4 \
-	VUZP1 V8.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V8.S4, V6.S4, V31.S4 \
-	VUZP1 V8.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V10.S4, V9.S4, V31.S4 \
-	VUZP1 V10.S4, V9.S4, V9.S4 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V11.S4, V11.S4, V31.S4 \
-	VUZP1 V11.S4, V11.S4, V11.S4 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	VUZP2 V11.S4, V9.S4, V31.S4 \
-	VUZP1 V11.S4, V9.S4, V9.S4 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V13.S4, V12.S4, V31.S4 \
-	VUZP1 V13.S4, V12.S4, V12.S4 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V14.S4, V14.S4, V31.S4 \
-	VUZP1 V14.S4, V14.S4, V14.S4 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	VUZP2 V14.S4, V12.S4, V31.S4 \
-	VUZP1 V14.S4, V12.S4, V12.S4 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	CMP $1, R5 \
+	BLT done312 \
+loop311: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop311 \
+done312: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	ADD R5<<1, R6, R26 \
 	MOVD R26, R7 \
 	ADD R5, R7, R7 \
-	MOVD $3, R8 \
-	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip30 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R6), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
+	BEQ skip313 \
 	FMOVQ (R6), F31 \
-moved32: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R26), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R26), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R26), F31 \
-moved38: \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS (R7), F31 \
-	JMP moved41 \
-pair42: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved41 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R7), F31 \
-moved41: \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS (R26), F31 \
-	JMP moved44 \
-pair45: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved44 \
-whole43: \
-	FMOVQ (R26), F31 \
-moved44: \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-skip30: \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS F0, (R6) \
-	JMP moved47 \
-pair48: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved47 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F0, (R6) \
-moved47: \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS F3, (R26) \
-	JMP moved50 \
-pair51: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved50 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved50 \
-whole49: \
-	FMOVQ F3, (R26) \
-moved50: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F6, (R26) \
-	JMP moved53 \
-pair54: \
-	FMOVD F6, (R26) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R26, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F6, (R26) \
-moved53: \
-	CMP $4, R25 \
-	BGE whole55 \
-	TBNZ $1, R25, pair57 \
-	FMOVS F9, (R7) \
-	JMP moved56 \
-pair57: \
-	FMOVD F9, (R7) \
-	TBZ $0, R25, moved56 \
-	ADD $8, R7, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved56 \
-whole55: \
-	FMOVQ F9, (R7) \
-moved56: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
 	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole58 \
-	TBNZ $1, R25, pair60 \
-	FMOVS F12, (R26) \
-	JMP moved59 \
-pair60: \
-	FMOVD F12, (R26) \
-	TBZ $0, R25, moved59 \
-	ADD $8, R26, R26 \
-	VST1 V12.S[2], (R26) \
-	JMP moved59 \
-whole58: \
-	FMOVQ F12, (R26) \
-moved59: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+skip313: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
-	ADD $12, R3, R3 \
+	ADD $48, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile310 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -15254,28 +3395,827 @@ moved59: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x3
+	BGT row309 \
+	RET \
+skip222: \
+	CMP $2, R7 \
+	BLT skip314 \
+	CMP $1, R8 \
+	BLT skip315
+	DO_broadcast5x3
 
-TEXT ·dot5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
+#define DO_broadcast5x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row316: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile317: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done319 \
+loop318: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole320 \
+	TBNZ $1, R25, pair322 \
+	FMOVS (R26), F1 \
+	JMP moved321 \
+pair322: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved321 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved321 \
+whole320: \
+	FMOVQ (R26), F1 \
+moved321: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop318 \
+done319: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip323 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole324 \
+	TBNZ $1, R25, pair326 \
+	FMOVS (R26), F31 \
+	JMP moved325 \
+pair326: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved325 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved325 \
+whole324: \
+	FMOVQ (R26), F31 \
+moved325: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole327 \
+	TBNZ $1, R25, pair329 \
+	FMOVS (R26), F31 \
+	JMP moved328 \
+pair329: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved328 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved328 \
+whole327: \
+	FMOVQ (R26), F31 \
+moved328: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole330 \
+	TBNZ $1, R25, pair332 \
+	FMOVS (R26), F31 \
+	JMP moved331 \
+pair332: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved331 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved331 \
+whole330: \
+	FMOVQ (R26), F31 \
+moved331: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole333 \
+	TBNZ $1, R25, pair335 \
+	FMOVS (R26), F31 \
+	JMP moved334 \
+pair335: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved334 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved334 \
+whole333: \
+	FMOVQ (R26), F31 \
+moved334: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole336 \
+	TBNZ $1, R25, pair338 \
+	FMOVS (R26), F31 \
+	JMP moved337 \
+pair338: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved337 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved337 \
+whole336: \
+	FMOVQ (R26), F31 \
+moved337: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip323: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole339 \
+	TBNZ $1, R25, pair341 \
+	FMOVS F3, (R26) \
+	JMP moved340 \
+pair341: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved340 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved340 \
+whole339: \
+	FMOVQ F3, (R26) \
+moved340: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole342 \
+	TBNZ $1, R25, pair344 \
+	FMOVS F5, (R26) \
+	JMP moved343 \
+pair344: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved343 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved343 \
+whole342: \
+	FMOVQ F5, (R26) \
+moved343: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole345 \
+	TBNZ $1, R25, pair347 \
+	FMOVS F7, (R26) \
+	JMP moved346 \
+pair347: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved346 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved346 \
+whole345: \
+	FMOVQ F7, (R26) \
+moved346: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole348 \
+	TBNZ $1, R25, pair350 \
+	FMOVS F9, (R26) \
+	JMP moved349 \
+pair350: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved349 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved349 \
+whole348: \
+	FMOVQ F9, (R26) \
+moved349: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole351 \
+	TBNZ $1, R25, pair353 \
+	FMOVS F11, (R26) \
+	JMP moved352 \
+pair353: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved352 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved352 \
+whole351: \
+	FMOVQ F11, (R26) \
+moved352: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile317 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row316 \
+	RET \
+skip315:
+	DO_broadcast5x2Masked
+
+#define DO_broadcast5x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row354: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
+tile355: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done357 \
+loop356: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop356 \
+done357: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip358 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip358: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile355 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row354 \
+	RET \
+skip314: \
+	CMP $1, R8 \
+	BLT skip359
+	DO_broadcast5x2
+
+#define DO_broadcast5x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row360: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile361: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done363 \
+loop362: \
+	CMP $4, R25 \
+	BGE whole364 \
+	TBNZ $1, R25, pair366 \
+	FMOVS (R8), F0 \
+	JMP moved365 \
+pair366: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved365 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved365 \
+whole364: \
+	FMOVQ (R8), F0 \
+moved365: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop362 \
+done363: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip367 \
+	CMP $4, R25 \
+	BGE whole368 \
+	TBNZ $1, R25, pair370 \
+	FMOVS (R6), F31 \
+	JMP moved369 \
+pair370: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved369 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved369 \
+whole368: \
+	FMOVQ (R6), F31 \
+moved369: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole371 \
+	TBNZ $1, R25, pair373 \
+	FMOVS (R26), F31 \
+	JMP moved372 \
+pair373: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved372 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved372 \
+whole371: \
+	FMOVQ (R26), F31 \
+moved372: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole374 \
+	TBNZ $1, R25, pair376 \
+	FMOVS (R26), F31 \
+	JMP moved375 \
+pair376: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved375 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved375 \
+whole374: \
+	FMOVQ (R26), F31 \
+moved375: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	CMP $4, R25 \
+	BGE whole377 \
+	TBNZ $1, R25, pair379 \
+	FMOVS (R7), F31 \
+	JMP moved378 \
+pair379: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved378 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved378 \
+whole377: \
+	FMOVQ (R7), F31 \
+moved378: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole380 \
+	TBNZ $1, R25, pair382 \
+	FMOVS (R26), F31 \
+	JMP moved381 \
+pair382: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved381 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved381 \
+whole380: \
+	FMOVQ (R26), F31 \
+moved381: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip367: \
+	CMP $4, R25 \
+	BGE whole383 \
+	TBNZ $1, R25, pair385 \
+	FMOVS F1, (R6) \
+	JMP moved384 \
+pair385: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved384 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved384 \
+whole383: \
+	FMOVQ F1, (R6) \
+moved384: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole386 \
+	TBNZ $1, R25, pair388 \
+	FMOVS F2, (R26) \
+	JMP moved387 \
+pair388: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved387 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved387 \
+whole386: \
+	FMOVQ F2, (R26) \
+moved387: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole389 \
+	TBNZ $1, R25, pair391 \
+	FMOVS F3, (R26) \
+	JMP moved390 \
+pair391: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved390 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved390 \
+whole389: \
+	FMOVQ F3, (R26) \
+moved390: \
+	CMP $4, R25 \
+	BGE whole392 \
+	TBNZ $1, R25, pair394 \
+	FMOVS F4, (R7) \
+	JMP moved393 \
+pair394: \
+	FMOVD F4, (R7) \
+	TBZ $0, R25, moved393 \
+	ADD $8, R7, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved393 \
+whole392: \
+	FMOVQ F4, (R7) \
+moved393: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole395 \
+	TBNZ $1, R25, pair397 \
+	FMOVS F5, (R26) \
+	JMP moved396 \
+pair397: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved396 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved396 \
+whole395: \
+	FMOVQ F5, (R26) \
+moved396: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile361 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row360 \
+	RET \
+skip359:
+	DO_broadcast5x1Masked
+
+#define DO_broadcast5x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row398: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile399: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done401 \
+loop400: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop400 \
+done401: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip402 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip402: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile399 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row398 \
+	RET \
+skip2: \
+	CMP $3, R7 \
+	BLT skip403 \
+	CMP $4, R7 \
+	BLT skip404 \
+	CMP $1, R8 \
+	BLT skip405
+	DO_broadcast5x1
+
+#define DO_broadcast4x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row406: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile407: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip408 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip408: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -15293,430 +4233,255 @@ tile2: \
 	VMOVI $0, V18.B16 \
 	VMOVI $0, V19.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
-	ADD R11<<1, R8, R26 \
-	MOVD R26, R9 \
-	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F20 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F21 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F22 \
-	FMOVQ (R7), F23 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F24 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V20.S4, V0.S4 \
-	VFMLA V31.S4, V21.S4, V4.S4 \
-	VFMLA V31.S4, V22.S4, V8.S4 \
-	VFMLA V31.S4, V23.S4, V12.S4 \
-	VFMLA V31.S4, V24.S4, V16.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V20.S4, V1.S4 \
-	VFMLA V31.S4, V21.S4, V5.S4 \
-	VFMLA V31.S4, V22.S4, V9.S4 \
-	VFMLA V31.S4, V23.S4, V13.S4 \
-	VFMLA V31.S4, V24.S4, V17.S4 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V20.S4, V2.S4 \
-	VFMLA V31.S4, V21.S4, V6.S4 \
-	VFMLA V31.S4, V22.S4, V10.S4 \
-	VFMLA V31.S4, V23.S4, V14.S4 \
-	VFMLA V31.S4, V24.S4, V18.S4 \
-	FMOVQ (R9), F31 \
-	VFMLA V31.S4, V20.S4, V3.S4 \
-	VFMLA V31.S4, V21.S4, V7.S4 \
-	VFMLA V31.S4, V22.S4, V11.S4 \
-	VFMLA V31.S4, V23.S4, V15.S4 \
-	VFMLA V31.S4, V24.S4, V19.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	ADD $16, R9, R9 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
+	CMP $1, R5 \
+	BLT done410 \
+loop409: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F20 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F20 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V20.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F20 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F21 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F21 \
-	TBZ $0, R25, moved10 \
+	BGE whole411 \
+	TBNZ $1, R25, pair413 \
+	FMOVS (R26), F3 \
+	JMP moved412 \
+pair413: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved412 \
 	ADD $8, R26, R26 \
-	VLD1 (R26), V21.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F21 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F22 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F22 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V22.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F22 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F23 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F23 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V23.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F23 \
-moved16: \
-	ADD R10<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F24 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F24 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V24.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F24 \
-moved19: \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R8), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R8), F31 \
-moved22: \
-	VFMLA V31.S4, V20.S4, V0.S4 \
-	VFMLA V31.S4, V21.S4, V4.S4 \
-	VFMLA V31.S4, V22.S4, V8.S4 \
-	VFMLA V31.S4, V23.S4, V12.S4 \
-	VFMLA V31.S4, V24.S4, V16.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V20.S4, V1.S4 \
-	VFMLA V31.S4, V21.S4, V5.S4 \
-	VFMLA V31.S4, V22.S4, V9.S4 \
-	VFMLA V31.S4, V23.S4, V13.S4 \
-	VFMLA V31.S4, V24.S4, V17.S4 \
-	ADD R11<<1, R8, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS (R26), F31 \
-	JMP moved28 \
-pair29: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
-	VFMLA V31.S4, V20.S4, V2.S4 \
-	VFMLA V31.S4, V21.S4, V6.S4 \
-	VFMLA V31.S4, V22.S4, V10.S4 \
-	VFMLA V31.S4, V23.S4, V14.S4 \
-	VFMLA V31.S4, V24.S4, V18.S4 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS (R9), F31 \
-	JMP moved31 \
-pair32: \
-	FMOVD (R9), F31 \
-	TBZ $0, R25, moved31 \
-	ADD $8, R9, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved31 \
-whole30: \
-	FMOVQ (R9), F31 \
-moved31: \
-	VFMLA V31.S4, V20.S4, V3.S4 \
-	VFMLA V31.S4, V21.S4, V7.S4 \
-	VFMLA V31.S4, V22.S4, V11.S4 \
-	VFMLA V31.S4, V23.S4, V15.S4 \
-	VFMLA V31.S4, V24.S4, V19.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved412 \
+whole411: \
+	FMOVQ (R26), F3 \
+moved412: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop409 \
+done410: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip414 \
+	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V6.S4, V4.S4, V31.S4 \
-	VUZP1 V6.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V9.S4, V8.S4, V31.S4 \
-	VUZP1 V9.S4, V8.S4, V8.S4 \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole415 \
+	TBNZ $1, R25, pair417 \
+	FMOVS (R26), F31 \
+	JMP moved416 \
+pair417: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved416 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved416 \
+whole415: \
+	FMOVQ (R26), F31 \
+moved416: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.S4, V10.S4, V31.S4 \
-	VUZP1 V11.S4, V10.S4, V10.S4 \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	VUZP2 V10.S4, V8.S4, V31.S4 \
-	VUZP1 V10.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V13.S4, V12.S4, V31.S4 \
-	VUZP1 V13.S4, V12.S4, V12.S4 \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole418 \
+	TBNZ $1, R25, pair420 \
+	FMOVS (R26), F31 \
+	JMP moved419 \
+pair420: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved419 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved419 \
+whole418: \
+	FMOVQ (R26), F31 \
+moved419: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
 	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V15.S4, V14.S4, V31.S4 \
-	VUZP1 V15.S4, V14.S4, V14.S4 \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	VUZP2 V14.S4, V12.S4, V31.S4 \
-	VUZP1 V14.S4, V12.S4, V12.S4 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V17.S4, V16.S4, V31.S4 \
-	VUZP1 V17.S4, V16.S4, V16.S4 \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole421 \
+	TBNZ $1, R25, pair423 \
+	FMOVS (R26), F31 \
+	JMP moved422 \
+pair423: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved422 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved422 \
+whole421: \
+	FMOVQ (R26), F31 \
+moved422: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
 	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	VUZP2 V19.S4, V18.S4, V31.S4 \
-	VUZP1 V19.S4, V18.S4, V18.S4 \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
 	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
-	VUZP2 V18.S4, V16.S4, V31.S4 \
-	VUZP1 V18.S4, V16.S4, V16.S4 \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip33 \
+	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R6), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R6, R26 \
+	BGE whole424 \
+	TBNZ $1, R25, pair426 \
+	FMOVS (R26), F31 \
+	JMP moved425 \
+pair426: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved425 \
+	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R6), F31 \
-moved35: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	JMP moved425 \
+whole424: \
+	FMOVQ (R26), F31 \
+moved425: \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+skip414: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole427 \
+	TBNZ $1, R25, pair429 \
+	FMOVS F7, (R26) \
+	JMP moved428 \
+pair429: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved428 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved428 \
+whole427: \
+	FMOVQ F7, (R26) \
+moved428: \
 	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R26), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R26), F31 \
-moved38: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS (R26), F31 \
-	JMP moved41 \
-pair42: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R26), F31 \
-moved41: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS (R7), F31 \
-	JMP moved44 \
-pair45: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved44 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved44 \
-whole43: \
-	FMOVQ (R7), F31 \
-moved44: \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS (R26), F31 \
-	JMP moved47 \
-pair48: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved47 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved47 \
-whole46: \
-	FMOVQ (R26), F31 \
-moved47: \
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
-skip33: \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS F0, (R6) \
-	JMP moved50 \
-pair51: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved50 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved50 \
-whole49: \
-	FMOVQ F0, (R6) \
-moved50: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F4, (R26) \
-	JMP moved53 \
-pair54: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F4, (R26) \
-moved53: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole55 \
-	TBNZ $1, R25, pair57 \
-	FMOVS F8, (R26) \
-	JMP moved56 \
-pair57: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved56 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved56 \
-whole55: \
 	FMOVQ F8, (R26) \
-moved56: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole58 \
-	TBNZ $1, R25, pair60 \
-	FMOVS F12, (R7) \
-	JMP moved59 \
-pair60: \
-	FMOVD F12, (R7) \
-	TBZ $0, R25, moved59 \
-	ADD $8, R7, R26 \
-	VST1 V12.S[2], (R26) \
-	JMP moved59 \
-whole58: \
-	FMOVQ F12, (R7) \
-moved59: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole61 \
-	TBNZ $1, R25, pair63 \
-	FMOVS F16, (R26) \
-	JMP moved62 \
-pair63: \
-	FMOVD F16, (R26) \
-	TBZ $0, R25, moved62 \
+	BGE whole430 \
+	TBNZ $1, R25, pair432 \
+	FMOVS F11, (R26) \
+	JMP moved431 \
+pair432: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved431 \
 	ADD $8, R26, R26 \
-	VST1 V16.S[2], (R26) \
-	JMP moved62 \
-whole61: \
-	FMOVQ F16, (R26) \
-moved62: \
+	VST1 V11.S[2], (R26) \
+	JMP moved431 \
+whole430: \
+	FMOVQ F11, (R26) \
+moved431: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole433 \
+	TBNZ $1, R25, pair435 \
+	FMOVS F15, (R26) \
+	JMP moved434 \
+pair435: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved434 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved434 \
+whole433: \
+	FMOVQ F15, (R26) \
+moved434: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole436 \
+	TBNZ $1, R25, pair438 \
+	FMOVS F19, (R26) \
+	JMP moved437 \
+pair438: \
+	FMOVD F19, (R26) \
+	TBZ $0, R25, moved437 \
+	ADD $8, R26, R26 \
+	VST1 V19.S[2], (R26) \
+	JMP moved437 \
+whole436: \
+	FMOVQ F19, (R26) \
+moved437: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
-	ADD $16, R3, R3 \
+	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile407 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -15727,897 +4492,40 @@ moved62: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x4
+	BGT row406 \
+	RET \
+skip405:
+	DO_broadcast4x4Masked
 
-TEXT ·dot6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
+#define DO_broadcast4x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row439: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
+tile440: \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F7 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F8 \
-	FMOVQ (R7), F9 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F10 \
-	ADD R10<<1, R7, R26 \
-	FMOVQ (R26), F11 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	VFMLA V31.S4, V7.S4, V1.S4 \
-	VFMLA V31.S4, V8.S4, V2.S4 \
-	VFMLA V31.S4, V9.S4, V3.S4 \
-	VFMLA V31.S4, V10.S4, V4.S4 \
-	VFMLA V31.S4, V11.S4, V5.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F6 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F6 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V6.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F7 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F7 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V7.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F7 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F8 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F8 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F8 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F9 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F9 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F9 \
-moved16: \
-	ADD R10<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F10 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F10 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V10.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F10 \
-moved19: \
-	ADD R10<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F11 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F11 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V11.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F11 \
-moved22: \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R8), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R8), F31 \
-moved25: \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	VFMLA V31.S4, V7.S4, V1.S4 \
-	VFMLA V31.S4, V8.S4, V2.S4 \
-	VFMLA V31.S4, V9.S4, V3.S4 \
-	VFMLA V31.S4, V10.S4, V4.S4 \
-	VFMLA V31.S4, V11.S4, V5.S4 \
-skip5: \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V1.S4, V1.S4, V31.S4 \
-	VUZP1 V1.S4, V1.S4, V1.S4 \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V3.S4, V3.S4, V31.S4 \
-	VUZP1 V3.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V3.S4, V3.S4, V31.S4 \
-	VUZP1 V3.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V5.S4, V5.S4, V31.S4 \
-	VUZP1 V5.S4, V5.S4, V5.S4 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V5.S4, V5.S4, V31.S4 \
-	VUZP1 V5.S4, V5.S4, V5.S4 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	CMP $64, R5 \
+	BLT skip441 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	ADD R5<<1, R6, R26 \
 	MOVD R26, R7 \
 	ADD R5, R7, R7 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip27 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R6), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R6), F31 \
-moved29: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	PRFM (R6), PLDL1KEEP \
 	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R26), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R7), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R7), F31 \
-moved38: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS (R26), F31 \
-	JMP moved41 \
-pair42: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R26), F31 \
-moved41: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS (R26), F31 \
-	JMP moved44 \
-pair45: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved44 \
-whole43: \
-	FMOVQ (R26), F31 \
-moved44: \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip27: \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS F0, (R6) \
-	JMP moved47 \
-pair48: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved47 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F0, (R6) \
-moved47: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS F1, (R26) \
-	JMP moved50 \
-pair51: \
-	FMOVD F1, (R26) \
-	TBZ $0, R25, moved50 \
-	ADD $8, R26, R26 \
-	VST1 V1.S[2], (R26) \
-	JMP moved50 \
-whole49: \
-	FMOVQ F1, (R26) \
-moved50: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F2, (R26) \
-	JMP moved53 \
-pair54: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F2, (R26) \
-moved53: \
-	CMP $4, R25 \
-	BGE whole55 \
-	TBNZ $1, R25, pair57 \
-	FMOVS F3, (R7) \
-	JMP moved56 \
-pair57: \
-	FMOVD F3, (R7) \
-	TBZ $0, R25, moved56 \
-	ADD $8, R7, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved56 \
-whole55: \
-	FMOVQ F3, (R7) \
-moved56: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole58 \
-	TBNZ $1, R25, pair60 \
-	FMOVS F4, (R26) \
-	JMP moved59 \
-pair60: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved59 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved59 \
-whole58: \
-	FMOVQ F4, (R26) \
-moved59: \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole61 \
-	TBNZ $1, R25, pair63 \
-	FMOVS F5, (R26) \
-	JMP moved62 \
-pair63: \
-	FMOVD F5, (R26) \
-	TBZ $0, R25, moved62 \
-	ADD $8, R26, R26 \
-	VST1 V5.S[2], (R26) \
-	JMP moved62 \
-whole61: \
-	FMOVQ F5, (R26) \
-moved62: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot6x1
-
-TEXT ·dot6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F12 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F13 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R7), F15 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F16 \
-	ADD R10<<1, R7, R26 \
-	FMOVQ (R26), F17 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V12.S4, V0.S4 \
-	VFMLA V31.S4, V13.S4, V2.S4 \
-	VFMLA V31.S4, V14.S4, V4.S4 \
-	VFMLA V31.S4, V15.S4, V6.S4 \
-	VFMLA V31.S4, V16.S4, V8.S4 \
-	VFMLA V31.S4, V17.S4, V10.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V12.S4, V1.S4 \
-	VFMLA V31.S4, V13.S4, V3.S4 \
-	VFMLA V31.S4, V14.S4, V5.S4 \
-	VFMLA V31.S4, V15.S4, V7.S4 \
-	VFMLA V31.S4, V16.S4, V9.S4 \
-	VFMLA V31.S4, V17.S4, V11.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F12 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F12 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V12.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F12 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F13 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F13 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V13.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F13 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F14 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F14 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V14.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F14 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F15 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F15 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V15.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F15 \
-moved16: \
-	ADD R10<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F16 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F16 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V16.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F16 \
-moved19: \
-	ADD R10<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F17 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F17 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V17.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F17 \
-moved22: \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R8), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R8), F31 \
-moved25: \
-	VFMLA V31.S4, V12.S4, V0.S4 \
-	VFMLA V31.S4, V13.S4, V2.S4 \
-	VFMLA V31.S4, V14.S4, V4.S4 \
-	VFMLA V31.S4, V15.S4, V6.S4 \
-	VFMLA V31.S4, V16.S4, V8.S4 \
-	VFMLA V31.S4, V17.S4, V10.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS (R26), F31 \
-	JMP moved28 \
-pair29: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
-	VFMLA V31.S4, V12.S4, V1.S4 \
-	VFMLA V31.S4, V13.S4, V3.S4 \
-	VFMLA V31.S4, V14.S4, V5.S4 \
-	VFMLA V31.S4, V15.S4, V7.S4 \
-	VFMLA V31.S4, V16.S4, V9.S4 \
-	VFMLA V31.S4, V17.S4, V11.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V6.S4, V6.S4, V31.S4 \
-	VUZP1 V6.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V9.S4, V8.S4, V31.S4 \
-	VUZP1 V9.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V8.S4, V8.S4, V31.S4 \
-	VUZP1 V8.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.S4, V10.S4, V31.S4 \
-	VUZP1 V11.S4, V10.S4, V10.S4 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	VUZP2 V10.S4, V10.S4, V31.S4 \
-	VUZP1 V10.S4, V10.S4, V10.S4 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip30 \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS (R6), F31 \
-	JMP moved32 \
-pair33: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved32 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R6), F31 \
-moved32: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R26), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R26), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R26), F31 \
-moved38: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS (R7), F31 \
-	JMP moved41 \
-pair42: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved41 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R7), F31 \
-moved41: \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS (R26), F31 \
-	JMP moved44 \
-pair45: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved44 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved44 \
-whole43: \
-	FMOVQ (R26), F31 \
-moved44: \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS (R26), F31 \
-	JMP moved47 \
-pair48: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved47 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved47 \
-whole46: \
-	FMOVQ (R26), F31 \
-moved47: \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-skip30: \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS F0, (R6) \
-	JMP moved50 \
-pair51: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved50 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved50 \
-whole49: \
-	FMOVQ F0, (R6) \
-moved50: \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F2, (R26) \
-	JMP moved53 \
-pair54: \
-	FMOVD F2, (R26) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R26, R26 \
-	VST1 V2.S[2], (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F2, (R26) \
-moved53: \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole55 \
-	TBNZ $1, R25, pair57 \
-	FMOVS F4, (R26) \
-	JMP moved56 \
-pair57: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved56 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved56 \
-whole55: \
-	FMOVQ F4, (R26) \
-moved56: \
-	CMP $4, R25 \
-	BGE whole58 \
-	TBNZ $1, R25, pair60 \
-	FMOVS F6, (R7) \
-	JMP moved59 \
-pair60: \
-	FMOVD F6, (R7) \
-	TBZ $0, R25, moved59 \
-	ADD $8, R7, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved59 \
-whole58: \
-	FMOVQ F6, (R7) \
-moved59: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole61 \
-	TBNZ $1, R25, pair63 \
-	FMOVS F8, (R26) \
-	JMP moved62 \
-pair63: \
-	FMOVD F8, (R26) \
-	TBZ $0, R25, moved62 \
-	ADD $8, R26, R26 \
-	VST1 V8.S[2], (R26) \
-	JMP moved62 \
-whole61: \
-	FMOVQ F8, (R26) \
-moved62: \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole64 \
-	TBNZ $1, R25, pair66 \
-	FMOVS F10, (R26) \
-	JMP moved65 \
-pair66: \
-	FMOVD F10, (R26) \
-	TBZ $0, R25, moved65 \
-	ADD $8, R26, R26 \
-	VST1 V10.S[2], (R26) \
-	JMP moved65 \
-whole64: \
-	FMOVQ F10, (R26) \
-moved65: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot6x2
-
-TEXT ·dot6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip441: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -16632,465 +4540,132 @@ tile2: \
 	VMOVI $0, V15.B16 \
 	VMOVI $0, V16.B16 \
 	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F18 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F19 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F20 \
-	FMOVQ (R7), F21 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F22 \
-	ADD R10<<1, R7, R26 \
-	FMOVQ (R26), F23 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V18.S4, V0.S4 \
-	VFMLA V31.S4, V19.S4, V3.S4 \
-	VFMLA V31.S4, V20.S4, V6.S4 \
-	VFMLA V31.S4, V21.S4, V9.S4 \
-	VFMLA V31.S4, V22.S4, V12.S4 \
-	VFMLA V31.S4, V23.S4, V15.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V18.S4, V1.S4 \
-	VFMLA V31.S4, V19.S4, V4.S4 \
-	VFMLA V31.S4, V20.S4, V7.S4 \
-	VFMLA V31.S4, V21.S4, V10.S4 \
-	VFMLA V31.S4, V22.S4, V13.S4 \
-	VFMLA V31.S4, V23.S4, V16.S4 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V18.S4, V2.S4 \
-	VFMLA V31.S4, V19.S4, V5.S4 \
-	VFMLA V31.S4, V20.S4, V8.S4 \
-	VFMLA V31.S4, V21.S4, V11.S4 \
-	VFMLA V31.S4, V22.S4, V14.S4 \
-	VFMLA V31.S4, V23.S4, V17.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F18 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F18 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V18.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F18 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R26), F19 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R26), F19 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V19.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F19 \
-moved10: \
-	ADD R10<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F20 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F20 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V20.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F20 \
-moved13: \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R7), F21 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R7), F21 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V21.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R7), F21 \
-moved16: \
-	ADD R10<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R26), F22 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R26), F22 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V22.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F22 \
-moved19: \
-	ADD R10<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F23 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F23 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V23.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F23 \
-moved22: \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R8), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R8), F31 \
-moved25: \
-	VFMLA V31.S4, V18.S4, V0.S4 \
-	VFMLA V31.S4, V19.S4, V3.S4 \
-	VFMLA V31.S4, V20.S4, V6.S4 \
-	VFMLA V31.S4, V21.S4, V9.S4 \
-	VFMLA V31.S4, V22.S4, V12.S4 \
-	VFMLA V31.S4, V23.S4, V15.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS (R26), F31 \
-	JMP moved28 \
-pair29: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved28 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
-	VFMLA V31.S4, V18.S4, V1.S4 \
-	VFMLA V31.S4, V19.S4, V4.S4 \
-	VFMLA V31.S4, V20.S4, V7.S4 \
-	VFMLA V31.S4, V21.S4, V10.S4 \
-	VFMLA V31.S4, V22.S4, V13.S4 \
-	VFMLA V31.S4, V23.S4, V16.S4 \
-	ADD R11<<1, R8, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS (R26), F31 \
-	JMP moved31 \
-pair32: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved31 \
-whole30: \
-	FMOVQ (R26), F31 \
-moved31: \
-	VFMLA V31.S4, V18.S4, V2.S4 \
-	VFMLA V31.S4, V19.S4, V5.S4 \
-	VFMLA V31.S4, V20.S4, V8.S4 \
-	VFMLA V31.S4, V21.S4, V11.S4 \
-	VFMLA V31.S4, V22.S4, V14.S4 \
-	VFMLA V31.S4, V23.S4, V17.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.S4, V2.S4, V31.S4 \
-	VUZP1 V2.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V4.S4, V3.S4, V31.S4 \
-	VUZP1 V4.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.S4, V5.S4, V31.S4 \
-	VUZP1 V5.S4, V5.S4, V5.S4 \
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V5.S4, V3.S4, V31.S4 \
-	VUZP1 V5.S4, V3.S4, V3.S4 \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V7.S4, V6.S4, V31.S4 \
-	VUZP1 V7.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.S4, V8.S4, V31.S4 \
-	VUZP1 V8.S4, V8.S4, V8.S4 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V8.S4, V6.S4, V31.S4 \
-	VUZP1 V8.S4, V6.S4, V6.S4 \
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V10.S4, V9.S4, V31.S4 \
-	VUZP1 V10.S4, V9.S4, V9.S4 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V11.S4, V11.S4, V31.S4 \
-	VUZP1 V11.S4, V11.S4, V11.S4 \
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-	VUZP2 V11.S4, V9.S4, V31.S4 \
-	VUZP1 V11.S4, V9.S4, V9.S4 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V13.S4, V12.S4, V31.S4 \
-	VUZP1 V13.S4, V12.S4, V12.S4 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V14.S4, V14.S4, V31.S4 \
-	VUZP1 V14.S4, V14.S4, V14.S4 \
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-	VUZP2 V14.S4, V12.S4, V31.S4 \
-	VUZP1 V14.S4, V12.S4, V12.S4 \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V16.S4, V15.S4, V31.S4 \
-	VUZP1 V16.S4, V15.S4, V15.S4 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-	VUZP2 V17.S4, V17.S4, V31.S4 \
-	VUZP1 V17.S4, V17.S4, V17.S4 \
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-	VUZP2 V17.S4, V15.S4, V31.S4 \
-	VUZP1 V17.S4, V15.S4, V15.S4 \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	CMP $1, R5 \
+	BLT done443 \
+loop442: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop442 \
+done443: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	ADD R5<<1, R6, R26 \
 	MOVD R26, R7 \
 	ADD R5, R7, R7 \
-	MOVD $3, R8 \
-	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip33 \
-	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
-	FMOVS (R6), F31 \
-	JMP moved35 \
-pair36: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved35 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
+	BEQ skip444 \
 	FMOVQ (R6), F31 \
-moved35: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
-	FMOVS (R26), F31 \
-	JMP moved38 \
-pair39: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved38 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved38 \
-whole37: \
-	FMOVQ (R26), F31 \
-moved38: \
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
-	FMOVS (R26), F31 \
-	JMP moved41 \
-pair42: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved41 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R26), F31 \
-moved41: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
-	FMOVS (R7), F31 \
-	JMP moved44 \
-pair45: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved44 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved44 \
-whole43: \
-	FMOVQ (R7), F31 \
-moved44: \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
-	FMOVS (R26), F31 \
-	JMP moved47 \
-pair48: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved47 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved47 \
-whole46: \
-	FMOVQ (R26), F31 \
-moved47: \
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
-	FMOVS (R26), F31 \
-	JMP moved50 \
-pair51: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved50 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved50 \
-whole49: \
-	FMOVQ (R26), F31 \
-moved50: \
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-skip33: \
-	CMP $4, R25 \
-	BGE whole52 \
-	TBNZ $1, R25, pair54 \
-	FMOVS F0, (R6) \
-	JMP moved53 \
-pair54: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved53 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F0, (R6) \
-moved53: \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
-	CMP $4, R25 \
-	BGE whole55 \
-	TBNZ $1, R25, pair57 \
-	FMOVS F3, (R26) \
-	JMP moved56 \
-pair57: \
-	FMOVD F3, (R26) \
-	TBZ $0, R25, moved56 \
-	ADD $8, R26, R26 \
-	VST1 V3.S[2], (R26) \
-	JMP moved56 \
-whole55: \
-	FMOVQ F3, (R26) \
-moved56: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
-	CMP $4, R25 \
-	BGE whole58 \
-	TBNZ $1, R25, pair60 \
-	FMOVS F6, (R26) \
-	JMP moved59 \
-pair60: \
-	FMOVD F6, (R26) \
-	TBZ $0, R25, moved59 \
-	ADD $8, R26, R26 \
-	VST1 V6.S[2], (R26) \
-	JMP moved59 \
-whole58: \
-	FMOVQ F6, (R26) \
-moved59: \
-	CMP $4, R25 \
-	BGE whole61 \
-	TBNZ $1, R25, pair63 \
-	FMOVS F9, (R7) \
-	JMP moved62 \
-pair63: \
-	FMOVD F9, (R7) \
-	TBZ $0, R25, moved62 \
-	ADD $8, R7, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved62 \
-whole61: \
-	FMOVQ F9, (R7) \
-moved62: \
-	ADD R5<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole64 \
-	TBNZ $1, R25, pair66 \
-	FMOVS F12, (R26) \
-	JMP moved65 \
-pair66: \
-	FMOVD F12, (R26) \
-	TBZ $0, R25, moved65 \
-	ADD $8, R26, R26 \
-	VST1 V12.S[2], (R26) \
-	JMP moved65 \
-whole64: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+skip444: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
-moved65: \
-	ADD R5<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole67 \
-	TBNZ $1, R25, pair69 \
-	FMOVS F15, (R26) \
-	JMP moved68 \
-pair69: \
-	FMOVD F15, (R26) \
-	TBZ $0, R25, moved68 \
-	ADD $8, R26, R26 \
-	VST1 V15.S[2], (R26) \
-	JMP moved68 \
-whole67: \
-	FMOVQ F15, (R26) \
-moved68: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
-	ADD $12, R3, R3 \
+	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile440 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -17101,31 +4676,5346 @@ moved68: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot6x3
+	BGT row439 \
+	RET \
+skip404: \
+	CMP $1, R8 \
+	BLT skip445
+	DO_broadcast4x4
 
-TEXT ·dot6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
+#define DO_broadcast4x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row446: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile447: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done449 \
+loop448: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole450 \
+	TBNZ $1, R25, pair452 \
+	FMOVS (R26), F2 \
+	JMP moved451 \
+pair452: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved451 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved451 \
+whole450: \
+	FMOVQ (R26), F2 \
+moved451: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop448 \
+done449: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip453 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole454 \
+	TBNZ $1, R25, pair456 \
+	FMOVS (R26), F31 \
+	JMP moved455 \
+pair456: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved455 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved455 \
+whole454: \
+	FMOVQ (R26), F31 \
+moved455: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole457 \
+	TBNZ $1, R25, pair459 \
+	FMOVS (R26), F31 \
+	JMP moved458 \
+pair459: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved458 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved458 \
+whole457: \
+	FMOVQ (R26), F31 \
+moved458: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole460 \
+	TBNZ $1, R25, pair462 \
+	FMOVS (R26), F31 \
+	JMP moved461 \
+pair462: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved461 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved461 \
+whole460: \
+	FMOVQ (R26), F31 \
+moved461: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole463 \
+	TBNZ $1, R25, pair465 \
+	FMOVS (R26), F31 \
+	JMP moved464 \
+pair465: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved464 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved464 \
+whole463: \
+	FMOVQ (R26), F31 \
+moved464: \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+skip453: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole466 \
+	TBNZ $1, R25, pair468 \
+	FMOVS F5, (R26) \
+	JMP moved467 \
+pair468: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved467 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved467 \
+whole466: \
+	FMOVQ F5, (R26) \
+moved467: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole469 \
+	TBNZ $1, R25, pair471 \
+	FMOVS F8, (R26) \
+	JMP moved470 \
+pair471: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved470 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved470 \
+whole469: \
+	FMOVQ F8, (R26) \
+moved470: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole472 \
+	TBNZ $1, R25, pair474 \
+	FMOVS F11, (R26) \
+	JMP moved473 \
+pair474: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved473 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved473 \
+whole472: \
+	FMOVQ F11, (R26) \
+moved473: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole475 \
+	TBNZ $1, R25, pair477 \
+	FMOVS F14, (R26) \
+	JMP moved476 \
+pair477: \
+	FMOVD F14, (R26) \
+	TBZ $0, R25, moved476 \
+	ADD $8, R26, R26 \
+	VST1 V14.S[2], (R26) \
+	JMP moved476 \
+whole475: \
+	FMOVQ F14, (R26) \
+moved476: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile447 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row446 \
+	RET \
+skip445:
+	DO_broadcast4x3Masked
+
+#define DO_broadcast4x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row478: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile479: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done481 \
+loop480: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop480 \
+done481: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip482 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+skip482: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile479 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row478 \
+	RET \
+skip403: \
+	CMP $2, R7 \
+	BLT skip483 \
+	CMP $1, R8 \
+	BLT skip484
+	DO_broadcast4x3
+
+#define DO_broadcast4x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row485: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile486: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done488 \
+loop487: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole489 \
+	TBNZ $1, R25, pair491 \
+	FMOVS (R26), F1 \
+	JMP moved490 \
+pair491: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved490 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved490 \
+whole489: \
+	FMOVQ (R26), F1 \
+moved490: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop487 \
+done488: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip492 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole493 \
+	TBNZ $1, R25, pair495 \
+	FMOVS (R26), F31 \
+	JMP moved494 \
+pair495: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved494 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved494 \
+whole493: \
+	FMOVQ (R26), F31 \
+moved494: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole496 \
+	TBNZ $1, R25, pair498 \
+	FMOVS (R26), F31 \
+	JMP moved497 \
+pair498: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved497 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved497 \
+whole496: \
+	FMOVQ (R26), F31 \
+moved497: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole499 \
+	TBNZ $1, R25, pair501 \
+	FMOVS (R26), F31 \
+	JMP moved500 \
+pair501: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved500 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved500 \
+whole499: \
+	FMOVQ (R26), F31 \
+moved500: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole502 \
+	TBNZ $1, R25, pair504 \
+	FMOVS (R26), F31 \
+	JMP moved503 \
+pair504: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved503 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved503 \
+whole502: \
+	FMOVQ (R26), F31 \
+moved503: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+skip492: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole505 \
+	TBNZ $1, R25, pair507 \
+	FMOVS F3, (R26) \
+	JMP moved506 \
+pair507: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved506 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved506 \
+whole505: \
+	FMOVQ F3, (R26) \
+moved506: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole508 \
+	TBNZ $1, R25, pair510 \
+	FMOVS F5, (R26) \
+	JMP moved509 \
+pair510: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved509 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved509 \
+whole508: \
+	FMOVQ F5, (R26) \
+moved509: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole511 \
+	TBNZ $1, R25, pair513 \
+	FMOVS F7, (R26) \
+	JMP moved512 \
+pair513: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved512 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved512 \
+whole511: \
+	FMOVQ F7, (R26) \
+moved512: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole514 \
+	TBNZ $1, R25, pair516 \
+	FMOVS F9, (R26) \
+	JMP moved515 \
+pair516: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved515 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved515 \
+whole514: \
+	FMOVQ F9, (R26) \
+moved515: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile486 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row485 \
+	RET \
+skip484:
+	DO_broadcast4x2Masked
+
+#define DO_broadcast4x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row517: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile518: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done520 \
+loop519: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop519 \
+done520: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip521 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+skip521: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile518 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row517 \
+	RET \
+skip483: \
+	CMP $1, R8 \
+	BLT skip522
+	DO_broadcast4x2
+
+#define DO_broadcast4x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row523: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile524: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done526 \
+loop525: \
+	CMP $4, R25 \
+	BGE whole527 \
+	TBNZ $1, R25, pair529 \
+	FMOVS (R8), F0 \
+	JMP moved528 \
+pair529: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved528 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved528 \
+whole527: \
+	FMOVQ (R8), F0 \
+moved528: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop525 \
+done526: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip530 \
+	CMP $4, R25 \
+	BGE whole531 \
+	TBNZ $1, R25, pair533 \
+	FMOVS (R6), F31 \
+	JMP moved532 \
+pair533: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved532 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved532 \
+whole531: \
+	FMOVQ (R6), F31 \
+moved532: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole534 \
+	TBNZ $1, R25, pair536 \
+	FMOVS (R26), F31 \
+	JMP moved535 \
+pair536: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved535 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved535 \
+whole534: \
+	FMOVQ (R26), F31 \
+moved535: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole537 \
+	TBNZ $1, R25, pair539 \
+	FMOVS (R26), F31 \
+	JMP moved538 \
+pair539: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved538 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved538 \
+whole537: \
+	FMOVQ (R26), F31 \
+moved538: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	CMP $4, R25 \
+	BGE whole540 \
+	TBNZ $1, R25, pair542 \
+	FMOVS (R7), F31 \
+	JMP moved541 \
+pair542: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved541 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved541 \
+whole540: \
+	FMOVQ (R7), F31 \
+moved541: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip530: \
+	CMP $4, R25 \
+	BGE whole543 \
+	TBNZ $1, R25, pair545 \
+	FMOVS F1, (R6) \
+	JMP moved544 \
+pair545: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved544 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved544 \
+whole543: \
+	FMOVQ F1, (R6) \
+moved544: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole546 \
+	TBNZ $1, R25, pair548 \
+	FMOVS F2, (R26) \
+	JMP moved547 \
+pair548: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved547 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved547 \
+whole546: \
+	FMOVQ F2, (R26) \
+moved547: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole549 \
+	TBNZ $1, R25, pair551 \
+	FMOVS F3, (R26) \
+	JMP moved550 \
+pair551: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved550 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved550 \
+whole549: \
+	FMOVQ F3, (R26) \
+moved550: \
+	CMP $4, R25 \
+	BGE whole552 \
+	TBNZ $1, R25, pair554 \
+	FMOVS F4, (R7) \
+	JMP moved553 \
+pair554: \
+	FMOVD F4, (R7) \
+	TBZ $0, R25, moved553 \
+	ADD $8, R7, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved553 \
+whole552: \
+	FMOVQ F4, (R7) \
+moved553: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile524 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row523 \
+	RET \
+skip522:
+	DO_broadcast4x1Masked
+
+#define DO_broadcast4x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row555: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile556: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done558 \
+loop557: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop557 \
+done558: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip559 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip559: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile556 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row555 \
+	RET \
+skip1: \
+	CMP $2, R6 \
+	BLT skip560 \
+	CMP $3, R6 \
+	BLT skip561 \
+	CMP $3, R7 \
+	BLT skip562 \
+	CMP $4, R7 \
+	BLT skip563 \
+	CMP $1, R8 \
+	BLT skip564
+	DO_broadcast4x1
+
+#define DO_broadcast3x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row565: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile566: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip567 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip567: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done569 \
+loop568: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole570 \
+	TBNZ $1, R25, pair572 \
+	FMOVS (R26), F3 \
+	JMP moved571 \
+pair572: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved571 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved571 \
+whole570: \
+	FMOVQ (R26), F3 \
+moved571: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop568 \
+done569: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip573 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole574 \
+	TBNZ $1, R25, pair576 \
+	FMOVS (R26), F31 \
+	JMP moved575 \
+pair576: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved575 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved575 \
+whole574: \
+	FMOVQ (R26), F31 \
+moved575: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole577 \
+	TBNZ $1, R25, pair579 \
+	FMOVS (R26), F31 \
+	JMP moved578 \
+pair579: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved578 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved578 \
+whole577: \
+	FMOVQ (R26), F31 \
+moved578: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole580 \
+	TBNZ $1, R25, pair582 \
+	FMOVS (R26), F31 \
+	JMP moved581 \
+pair582: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved581 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved581 \
+whole580: \
+	FMOVQ (R26), F31 \
+moved581: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+skip573: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole583 \
+	TBNZ $1, R25, pair585 \
+	FMOVS F7, (R26) \
+	JMP moved584 \
+pair585: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved584 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved584 \
+whole583: \
+	FMOVQ F7, (R26) \
+moved584: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole586 \
+	TBNZ $1, R25, pair588 \
+	FMOVS F11, (R26) \
+	JMP moved587 \
+pair588: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved587 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved587 \
+whole586: \
+	FMOVQ F11, (R26) \
+moved587: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole589 \
+	TBNZ $1, R25, pair591 \
+	FMOVS F15, (R26) \
+	JMP moved590 \
+pair591: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved590 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved590 \
+whole589: \
+	FMOVQ F15, (R26) \
+moved590: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile566 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row565 \
+	RET \
+skip564:
+	DO_broadcast3x4Masked
+
+#define DO_broadcast3x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row592: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile593: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip594 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip594: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done596 \
+loop595: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop595 \
+done596: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip597 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+skip597: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile593 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row592 \
+	RET \
+skip563: \
+	CMP $1, R8 \
+	BLT skip598
+	DO_broadcast3x4
+
+#define DO_broadcast3x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row599: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile600: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done602 \
+loop601: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole603 \
+	TBNZ $1, R25, pair605 \
+	FMOVS (R26), F2 \
+	JMP moved604 \
+pair605: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved604 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved604 \
+whole603: \
+	FMOVQ (R26), F2 \
+moved604: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop601 \
+done602: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip606 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole607 \
+	TBNZ $1, R25, pair609 \
+	FMOVS (R26), F31 \
+	JMP moved608 \
+pair609: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved608 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved608 \
+whole607: \
+	FMOVQ (R26), F31 \
+moved608: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole610 \
+	TBNZ $1, R25, pair612 \
+	FMOVS (R26), F31 \
+	JMP moved611 \
+pair612: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved611 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved611 \
+whole610: \
+	FMOVQ (R26), F31 \
+moved611: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole613 \
+	TBNZ $1, R25, pair615 \
+	FMOVS (R26), F31 \
+	JMP moved614 \
+pair615: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved614 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved614 \
+whole613: \
+	FMOVQ (R26), F31 \
+moved614: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip606: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole616 \
+	TBNZ $1, R25, pair618 \
+	FMOVS F5, (R26) \
+	JMP moved617 \
+pair618: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved617 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved617 \
+whole616: \
+	FMOVQ F5, (R26) \
+moved617: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole619 \
+	TBNZ $1, R25, pair621 \
+	FMOVS F8, (R26) \
+	JMP moved620 \
+pair621: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved620 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved620 \
+whole619: \
+	FMOVQ F8, (R26) \
+moved620: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole622 \
+	TBNZ $1, R25, pair624 \
+	FMOVS F11, (R26) \
+	JMP moved623 \
+pair624: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved623 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved623 \
+whole622: \
+	FMOVQ F11, (R26) \
+moved623: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile600 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row599 \
+	RET \
+skip598:
+	DO_broadcast3x3Masked
+
+#define DO_broadcast3x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row625: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile626: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done628 \
+loop627: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop627 \
+done628: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip629 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip629: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile626 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row625 \
+	RET \
+skip562: \
+	CMP $2, R7 \
+	BLT skip630 \
+	CMP $1, R8 \
+	BLT skip631
+	DO_broadcast3x3
+
+#define DO_broadcast3x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row632: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile633: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done635 \
+loop634: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole636 \
+	TBNZ $1, R25, pair638 \
+	FMOVS (R26), F1 \
+	JMP moved637 \
+pair638: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved637 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved637 \
+whole636: \
+	FMOVQ (R26), F1 \
+moved637: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop634 \
+done635: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip639 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole640 \
+	TBNZ $1, R25, pair642 \
+	FMOVS (R26), F31 \
+	JMP moved641 \
+pair642: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved641 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved641 \
+whole640: \
+	FMOVQ (R26), F31 \
+moved641: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole643 \
+	TBNZ $1, R25, pair645 \
+	FMOVS (R26), F31 \
+	JMP moved644 \
+pair645: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved644 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved644 \
+whole643: \
+	FMOVQ (R26), F31 \
+moved644: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole646 \
+	TBNZ $1, R25, pair648 \
+	FMOVS (R26), F31 \
+	JMP moved647 \
+pair648: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved647 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved647 \
+whole646: \
+	FMOVQ (R26), F31 \
+moved647: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip639: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole649 \
+	TBNZ $1, R25, pair651 \
+	FMOVS F3, (R26) \
+	JMP moved650 \
+pair651: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved650 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved650 \
+whole649: \
+	FMOVQ F3, (R26) \
+moved650: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole652 \
+	TBNZ $1, R25, pair654 \
+	FMOVS F5, (R26) \
+	JMP moved653 \
+pair654: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved653 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved653 \
+whole652: \
+	FMOVQ F5, (R26) \
+moved653: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole655 \
+	TBNZ $1, R25, pair657 \
+	FMOVS F7, (R26) \
+	JMP moved656 \
+pair657: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved656 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved656 \
+whole655: \
+	FMOVQ F7, (R26) \
+moved656: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile633 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row632 \
+	RET \
+skip631:
+	DO_broadcast3x2Masked
+
+#define DO_broadcast3x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row658: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile659: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done661 \
+loop660: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop660 \
+done661: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip662 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip662: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile659 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row658 \
+	RET \
+skip630: \
+	CMP $1, R8 \
+	BLT skip663
+	DO_broadcast3x2
+
+#define DO_broadcast3x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row664: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile665: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done667 \
+loop666: \
+	CMP $4, R25 \
+	BGE whole668 \
+	TBNZ $1, R25, pair670 \
+	FMOVS (R8), F0 \
+	JMP moved669 \
+pair670: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved669 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved669 \
+whole668: \
+	FMOVQ (R8), F0 \
+moved669: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop666 \
+done667: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip671 \
+	CMP $4, R25 \
+	BGE whole672 \
+	TBNZ $1, R25, pair674 \
+	FMOVS (R6), F31 \
+	JMP moved673 \
+pair674: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved673 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved673 \
+whole672: \
+	FMOVQ (R6), F31 \
+moved673: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole675 \
+	TBNZ $1, R25, pair677 \
+	FMOVS (R26), F31 \
+	JMP moved676 \
+pair677: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved676 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved676 \
+whole675: \
+	FMOVQ (R26), F31 \
+moved676: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole678 \
+	TBNZ $1, R25, pair680 \
+	FMOVS (R26), F31 \
+	JMP moved679 \
+pair680: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved679 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved679 \
+whole678: \
+	FMOVQ (R26), F31 \
+moved679: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip671: \
+	CMP $4, R25 \
+	BGE whole681 \
+	TBNZ $1, R25, pair683 \
+	FMOVS F1, (R6) \
+	JMP moved682 \
+pair683: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved682 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved682 \
+whole681: \
+	FMOVQ F1, (R6) \
+moved682: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole684 \
+	TBNZ $1, R25, pair686 \
+	FMOVS F2, (R26) \
+	JMP moved685 \
+pair686: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved685 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved685 \
+whole684: \
+	FMOVQ F2, (R26) \
+moved685: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole687 \
+	TBNZ $1, R25, pair689 \
+	FMOVS F3, (R26) \
+	JMP moved688 \
+pair689: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved688 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved688 \
+whole687: \
+	FMOVQ F3, (R26) \
+moved688: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile665 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row664 \
+	RET \
+skip663:
+	DO_broadcast3x1Masked
+
+#define DO_broadcast3x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row690: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile691: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done693 \
+loop692: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop692 \
+done693: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip694 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip694: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile691 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row690 \
+	RET \
+skip561: \
+	CMP $3, R7 \
+	BLT skip695 \
+	CMP $4, R7 \
+	BLT skip696 \
+	CMP $1, R8 \
+	BLT skip697
+	DO_broadcast3x1
+
+#define DO_broadcast2x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row698: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile699: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip700 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip700: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done702 \
+loop701: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole703 \
+	TBNZ $1, R25, pair705 \
+	FMOVS (R26), F3 \
+	JMP moved704 \
+pair705: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved704 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved704 \
+whole703: \
+	FMOVQ (R26), F3 \
+moved704: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop701 \
+done702: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip706 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole707 \
+	TBNZ $1, R25, pair709 \
+	FMOVS (R26), F31 \
+	JMP moved708 \
+pair709: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved708 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved708 \
+whole707: \
+	FMOVQ (R26), F31 \
+moved708: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole710 \
+	TBNZ $1, R25, pair712 \
+	FMOVS (R26), F31 \
+	JMP moved711 \
+pair712: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved711 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved711 \
+whole710: \
+	FMOVQ (R26), F31 \
+moved711: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip706: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole713 \
+	TBNZ $1, R25, pair715 \
+	FMOVS F7, (R26) \
+	JMP moved714 \
+pair715: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved714 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved714 \
+whole713: \
+	FMOVQ F7, (R26) \
+moved714: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole716 \
+	TBNZ $1, R25, pair718 \
+	FMOVS F11, (R26) \
+	JMP moved717 \
+pair718: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved717 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved717 \
+whole716: \
+	FMOVQ F11, (R26) \
+moved717: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile699 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row698 \
+	RET \
+skip697:
+	DO_broadcast2x4Masked
+
+#define DO_broadcast2x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row719: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile720: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip721 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip721: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done723 \
+loop722: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop722 \
+done723: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip724 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip724: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile720 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row719 \
+	RET \
+skip696: \
+	CMP $1, R8 \
+	BLT skip725
+	DO_broadcast2x4
+
+#define DO_broadcast2x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row726: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile727: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done729 \
+loop728: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole730 \
+	TBNZ $1, R25, pair732 \
+	FMOVS (R26), F2 \
+	JMP moved731 \
+pair732: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved731 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved731 \
+whole730: \
+	FMOVQ (R26), F2 \
+moved731: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop728 \
+done729: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip733 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole734 \
+	TBNZ $1, R25, pair736 \
+	FMOVS (R26), F31 \
+	JMP moved735 \
+pair736: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved735 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved735 \
+whole734: \
+	FMOVQ (R26), F31 \
+moved735: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole737 \
+	TBNZ $1, R25, pair739 \
+	FMOVS (R26), F31 \
+	JMP moved738 \
+pair739: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved738 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved738 \
+whole737: \
+	FMOVQ (R26), F31 \
+moved738: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip733: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole740 \
+	TBNZ $1, R25, pair742 \
+	FMOVS F5, (R26) \
+	JMP moved741 \
+pair742: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved741 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved741 \
+whole740: \
+	FMOVQ F5, (R26) \
+moved741: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole743 \
+	TBNZ $1, R25, pair745 \
+	FMOVS F8, (R26) \
+	JMP moved744 \
+pair745: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved744 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved744 \
+whole743: \
+	FMOVQ F8, (R26) \
+moved744: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile727 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row726 \
+	RET \
+skip725:
+	DO_broadcast2x3Masked
+
+#define DO_broadcast2x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row746: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile747: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done749 \
+loop748: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop748 \
+done749: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip750 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip750: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile747 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row746 \
+	RET \
+skip695: \
+	CMP $2, R7 \
+	BLT skip751 \
+	CMP $1, R8 \
+	BLT skip752
+	DO_broadcast2x3
+
+#define DO_broadcast2x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row753: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile754: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done756 \
+loop755: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole757 \
+	TBNZ $1, R25, pair759 \
+	FMOVS (R26), F1 \
+	JMP moved758 \
+pair759: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved758 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved758 \
+whole757: \
+	FMOVQ (R26), F1 \
+moved758: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop755 \
+done756: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip760 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole761 \
+	TBNZ $1, R25, pair763 \
+	FMOVS (R26), F31 \
+	JMP moved762 \
+pair763: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved762 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved762 \
+whole761: \
+	FMOVQ (R26), F31 \
+moved762: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole764 \
+	TBNZ $1, R25, pair766 \
+	FMOVS (R26), F31 \
+	JMP moved765 \
+pair766: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved765 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved765 \
+whole764: \
+	FMOVQ (R26), F31 \
+moved765: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip760: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole767 \
+	TBNZ $1, R25, pair769 \
+	FMOVS F3, (R26) \
+	JMP moved768 \
+pair769: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved768 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved768 \
+whole767: \
+	FMOVQ F3, (R26) \
+moved768: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole770 \
+	TBNZ $1, R25, pair772 \
+	FMOVS F5, (R26) \
+	JMP moved771 \
+pair772: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved771 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved771 \
+whole770: \
+	FMOVQ F5, (R26) \
+moved771: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile754 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row753 \
+	RET \
+skip752:
+	DO_broadcast2x2Masked
+
+#define DO_broadcast2x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row773: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile774: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done776 \
+loop775: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop775 \
+done776: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip777 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip777: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile774 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row773 \
+	RET \
+skip751: \
+	CMP $1, R8 \
+	BLT skip778
+	DO_broadcast2x2
+
+#define DO_broadcast2x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row779: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile780: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done782 \
+loop781: \
+	CMP $4, R25 \
+	BGE whole783 \
+	TBNZ $1, R25, pair785 \
+	FMOVS (R8), F0 \
+	JMP moved784 \
+pair785: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved784 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved784 \
+whole783: \
+	FMOVQ (R8), F0 \
+moved784: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop781 \
+done782: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip786 \
+	CMP $4, R25 \
+	BGE whole787 \
+	TBNZ $1, R25, pair789 \
+	FMOVS (R6), F31 \
+	JMP moved788 \
+pair789: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved788 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved788 \
+whole787: \
+	FMOVQ (R6), F31 \
+moved788: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole790 \
+	TBNZ $1, R25, pair792 \
+	FMOVS (R26), F31 \
+	JMP moved791 \
+pair792: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved791 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved791 \
+whole790: \
+	FMOVQ (R26), F31 \
+moved791: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip786: \
+	CMP $4, R25 \
+	BGE whole793 \
+	TBNZ $1, R25, pair795 \
+	FMOVS F1, (R6) \
+	JMP moved794 \
+pair795: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved794 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved794 \
+whole793: \
+	FMOVQ F1, (R6) \
+moved794: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole796 \
+	TBNZ $1, R25, pair798 \
+	FMOVS F2, (R26) \
+	JMP moved797 \
+pair798: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved797 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved797 \
+whole796: \
+	FMOVQ F2, (R26) \
+moved797: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile780 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row779 \
+	RET \
+skip778:
+	DO_broadcast2x1Masked
+
+#define DO_broadcast2x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row799: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile800: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done802 \
+loop801: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop801 \
+done802: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip803 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip803: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile800 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row799 \
+	RET \
+skip560: \
+	CMP $3, R7 \
+	BLT skip804 \
+	CMP $4, R7 \
+	BLT skip805 \
+	CMP $1, R8 \
+	BLT skip806
+	DO_broadcast2x1
+
+#define DO_broadcast1x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row807: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile808: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done810 \
+loop809: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole811 \
+	TBNZ $1, R25, pair813 \
+	FMOVS (R26), F3 \
+	JMP moved812 \
+pair813: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved812 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved812 \
+whole811: \
+	FMOVQ (R26), F3 \
+moved812: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop809 \
+done810: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip814 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole815 \
+	TBNZ $1, R25, pair817 \
+	FMOVS (R26), F31 \
+	JMP moved816 \
+pair817: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved816 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved816 \
+whole815: \
+	FMOVQ (R26), F31 \
+moved816: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip814: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole818 \
+	TBNZ $1, R25, pair820 \
+	FMOVS F7, (R26) \
+	JMP moved819 \
+pair820: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved819 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved819 \
+whole818: \
+	FMOVQ F7, (R26) \
+moved819: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile808 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row807 \
+	RET \
+skip806:
+	DO_broadcast1x4Masked
+
+#define DO_broadcast1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row821: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile822: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done824 \
+loop823: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop823 \
+done824: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip825 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip825: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile822 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row821 \
+	RET \
+skip805: \
+	CMP $1, R8 \
+	BLT skip826
+	DO_broadcast1x4
+
+#define DO_broadcast1x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row827: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile828: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done830 \
+loop829: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole831 \
+	TBNZ $1, R25, pair833 \
+	FMOVS (R26), F2 \
+	JMP moved832 \
+pair833: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved832 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved832 \
+whole831: \
+	FMOVQ (R26), F2 \
+moved832: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop829 \
+done830: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip834 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole835 \
+	TBNZ $1, R25, pair837 \
+	FMOVS (R26), F31 \
+	JMP moved836 \
+pair837: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved836 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved836 \
+whole835: \
+	FMOVQ (R26), F31 \
+moved836: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip834: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole838 \
+	TBNZ $1, R25, pair840 \
+	FMOVS F5, (R26) \
+	JMP moved839 \
+pair840: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved839 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved839 \
+whole838: \
+	FMOVQ F5, (R26) \
+moved839: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile828 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row827 \
+	RET \
+skip826:
+	DO_broadcast1x3Masked
+
+#define DO_broadcast1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row841: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile842: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done844 \
+loop843: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop843 \
+done844: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip845 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip845: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile842 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row841 \
+	RET \
+skip804: \
+	CMP $2, R7 \
+	BLT skip846 \
+	CMP $1, R8 \
+	BLT skip847
+	DO_broadcast1x3
+
+#define DO_broadcast1x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row848: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile849: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done851 \
+loop850: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole852 \
+	TBNZ $1, R25, pair854 \
+	FMOVS (R26), F1 \
+	JMP moved853 \
+pair854: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved853 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved853 \
+whole852: \
+	FMOVQ (R26), F1 \
+moved853: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop850 \
+done851: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip855 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole856 \
+	TBNZ $1, R25, pair858 \
+	FMOVS (R26), F31 \
+	JMP moved857 \
+pair858: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved857 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved857 \
+whole856: \
+	FMOVQ (R26), F31 \
+moved857: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip855: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole859 \
+	TBNZ $1, R25, pair861 \
+	FMOVS F3, (R26) \
+	JMP moved860 \
+pair861: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved860 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved860 \
+whole859: \
+	FMOVQ F3, (R26) \
+moved860: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile849 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row848 \
+	RET \
+skip847:
+	DO_broadcast1x2Masked
+
+#define DO_broadcast1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row862: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile863: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done865 \
+loop864: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop864 \
+done865: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip866 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip866: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile863 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row862 \
+	RET \
+skip846: \
+	CMP $1, R8 \
+	BLT skip867
+	DO_broadcast1x2
+
+#define DO_broadcast1x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row868: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile869: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done871 \
+loop870: \
+	CMP $4, R25 \
+	BGE whole872 \
+	TBNZ $1, R25, pair874 \
+	FMOVS (R8), F0 \
+	JMP moved873 \
+pair874: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved873 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved873 \
+whole872: \
+	FMOVQ (R8), F0 \
+moved873: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop870 \
+done871: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip875 \
+	CMP $4, R25 \
+	BGE whole876 \
+	TBNZ $1, R25, pair878 \
+	FMOVS (R6), F31 \
+	JMP moved877 \
+pair878: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved877 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved877 \
+whole876: \
+	FMOVQ (R6), F31 \
+moved877: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip875: \
+	CMP $4, R25 \
+	BGE whole879 \
+	TBNZ $1, R25, pair881 \
+	FMOVS F1, (R6) \
+	JMP moved880 \
+pair881: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved880 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved880 \
+whole879: \
+	FMOVQ F1, (R6) \
+moved880: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile869 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row868 \
+	RET \
+skip867:
+	DO_broadcast1x1Masked
+
+#define DO_broadcast1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row882: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile883: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done885 \
+loop884: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop884 \
+done885: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip886 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip886: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile883 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row882 \
+	RET
+	DO_broadcast1x1
+
+TEXT ·rowBroadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_rowBroadcast \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $3, R7 \
+	BLT skip1 \
+	CMP $4, R7 \
+	BLT skip2 \
+	CMP $1, R8 \
+	BLT skip3
+	DO_rowBroadcast
+
+#define DO_rowBroadcast1x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row4: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile5: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole8 \
+	TBNZ $1, R25, pair10 \
+	FMOVS (R26), F3 \
+	JMP moved9 \
+pair10: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved9 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F3 \
+moved9: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole11 \
+	TBNZ $1, R25, pair13 \
+	FMOVS (R26), F3 \
+	JMP moved12 \
+pair13: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved12 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F3 \
+moved12: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop6 \
+done7: \
+	CMP $1, R5 \
+	BLT done15 \
+loop14: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R26), F3 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F3 \
+moved17: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop14 \
+done15: \
+	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip19 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole20 \
+	TBNZ $1, R25, pair22 \
+	FMOVS (R26), F31 \
+	JMP moved21 \
+pair22: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved21 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R26), F31 \
+moved21: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip19: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole23 \
+	TBNZ $1, R25, pair25 \
+	FMOVS F7, (R26) \
+	JMP moved24 \
+pair25: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved24 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F7, (R26) \
+moved24: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile5 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row4 \
+	RET \
+skip3:
+	DO_rowBroadcast1x4Masked
+
+#define DO_rowBroadcast1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row26: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile27: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done29 \
+loop28: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop28 \
+done29: \
+	CMP $1, R5 \
+	BLT done31 \
+loop30: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop30 \
+done31: \
+	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip32 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip32: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile27 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row26 \
+	RET \
+skip2: \
+	CMP $1, R8 \
+	BLT skip33
+	DO_rowBroadcast1x4
+
+#define DO_rowBroadcast1x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row34: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile35: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done37 \
+loop36: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole38 \
+	TBNZ $1, R25, pair40 \
+	FMOVS (R26), F2 \
+	JMP moved39 \
+pair40: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved39 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R26), F2 \
+moved39: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole41 \
+	TBNZ $1, R25, pair43 \
+	FMOVS (R26), F2 \
+	JMP moved42 \
+pair43: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved42 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved42 \
+whole41: \
+	FMOVQ (R26), F2 \
+moved42: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop36 \
+done37: \
+	CMP $1, R5 \
+	BLT done45 \
+loop44: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS (R26), F2 \
+	JMP moved47 \
+pair48: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F2 \
+moved47: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop44 \
+done45: \
+	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip49 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole50 \
+	TBNZ $1, R25, pair52 \
+	FMOVS (R26), F31 \
+	JMP moved51 \
+pair52: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved51 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved51 \
+whole50: \
+	FMOVQ (R26), F31 \
+moved51: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip49: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole53 \
+	TBNZ $1, R25, pair55 \
+	FMOVS F5, (R26) \
+	JMP moved54 \
+pair55: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved54 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved54 \
+whole53: \
+	FMOVQ F5, (R26) \
+moved54: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile35 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row34 \
+	RET \
+skip33:
+	DO_rowBroadcast1x3Masked
+
+#define DO_rowBroadcast1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row56: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile57: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done59 \
+loop58: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop58 \
+done59: \
+	CMP $1, R5 \
+	BLT done61 \
+loop60: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop60 \
+done61: \
+	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip62 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip62: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile57 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row56 \
+	RET \
+skip1: \
+	CMP $2, R7 \
+	BLT skip63 \
+	CMP $1, R8 \
+	BLT skip64
+	DO_rowBroadcast1x3
+
+#define DO_rowBroadcast1x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row65: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile66: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done68 \
+loop67: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole69 \
+	TBNZ $1, R25, pair71 \
+	FMOVS (R26), F1 \
+	JMP moved70 \
+pair71: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved70 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved70 \
+whole69: \
+	FMOVQ (R26), F1 \
+moved70: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole72 \
+	TBNZ $1, R25, pair74 \
+	FMOVS (R26), F1 \
+	JMP moved73 \
+pair74: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved73 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved73 \
+whole72: \
+	FMOVQ (R26), F1 \
+moved73: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop67 \
+done68: \
+	CMP $1, R5 \
+	BLT done76 \
+loop75: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole77 \
+	TBNZ $1, R25, pair79 \
+	FMOVS (R26), F1 \
+	JMP moved78 \
+pair79: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved78 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved78 \
+whole77: \
+	FMOVQ (R26), F1 \
+moved78: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop75 \
+done76: \
+	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip80 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole81 \
+	TBNZ $1, R25, pair83 \
+	FMOVS (R26), F31 \
+	JMP moved82 \
+pair83: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved82 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved82 \
+whole81: \
+	FMOVQ (R26), F31 \
+moved82: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip80: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole84 \
+	TBNZ $1, R25, pair86 \
+	FMOVS F3, (R26) \
+	JMP moved85 \
+pair86: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved85 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved85 \
+whole84: \
+	FMOVQ F3, (R26) \
+moved85: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile66 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row65 \
+	RET \
+skip64:
+	DO_rowBroadcast1x2Masked
+
+#define DO_rowBroadcast1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row87: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile88: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done90 \
+loop89: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop89 \
+done90: \
+	CMP $1, R5 \
+	BLT done92 \
+loop91: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop91 \
+done92: \
+	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip93 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip93: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile88 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row87 \
+	RET \
+skip63: \
+	CMP $1, R8 \
+	BLT skip94
+	DO_rowBroadcast1x2
+
+#define DO_rowBroadcast1x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row95: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile96: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done98 \
+loop97: \
+	CMP $4, R25 \
+	BGE whole99 \
+	TBNZ $1, R25, pair101 \
+	FMOVS (R8), F0 \
+	JMP moved100 \
+pair101: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved100 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved100 \
+whole99: \
+	FMOVQ (R8), F0 \
+moved100: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	CMP $4, R25 \
+	BGE whole102 \
+	TBNZ $1, R25, pair104 \
+	FMOVS (R8), F0 \
+	JMP moved103 \
+pair104: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved103 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved103 \
+whole102: \
+	FMOVQ (R8), F0 \
+moved103: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop97 \
+done98: \
+	CMP $1, R5 \
+	BLT done106 \
+loop105: \
+	CMP $4, R25 \
+	BGE whole107 \
+	TBNZ $1, R25, pair109 \
+	FMOVS (R8), F0 \
+	JMP moved108 \
+pair109: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved108 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved108 \
+whole107: \
+	FMOVQ (R8), F0 \
+moved108: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop105 \
+done106: \
+	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip110 \
+	CMP $4, R25 \
+	BGE whole111 \
+	TBNZ $1, R25, pair113 \
+	FMOVS (R6), F31 \
+	JMP moved112 \
+pair113: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved112 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved112 \
+whole111: \
+	FMOVQ (R6), F31 \
+moved112: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip110: \
+	CMP $4, R25 \
+	BGE whole114 \
+	TBNZ $1, R25, pair116 \
+	FMOVS F1, (R6) \
+	JMP moved115 \
+pair116: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved115 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved115 \
+whole114: \
+	FMOVQ F1, (R6) \
+moved115: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile96 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row95 \
+	RET \
+skip94:
+	DO_rowBroadcast1x1Masked
+
+#define DO_rowBroadcast1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row117: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile118: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done120 \
+loop119: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop119 \
+done120: \
+	CMP $1, R5 \
+	BLT done122 \
+loop121: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop121 \
+done122: \
+	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip123 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip123: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile118 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row117 \
+	RET
+	DO_rowBroadcast1x1
+
+TEXT ·dotNEONF32(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_dot \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $4, R6 \
+	BLT skip1 \
+	CMP $5, R6 \
+	BLT skip2 \
+	CMP $6, R6 \
+	BLT skip3 \
+	CMP $3, R7 \
+	BLT skip4 \
+	CMP $4, R7 \
+	BLT skip5
+	DO_dot
 
 #define DO_dot6x4 \
-	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
 	MOVD (tileArgs_bCol+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row6: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile7: \
 	SUB $1, R4, R8 \
 	MOVD $128, R26 \
 	MUL R26, R8, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	CMP R5, R8 \
-	BGE skip3 \
+	BGE skip8 \
 	ADD R1, R8, R8 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R8, R26 \
@@ -17160,7 +10050,7 @@ tile2: \
 	ADD R10<<1, R7, R26 \
 	ADD $64, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip3: \
+skip8: \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
@@ -17195,8 +10085,8 @@ skip3: \
 	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $4, R5 \
-	BLT done5 \
-loop4: \
+	BLT done10 \
+loop9: \
 	FMOVQ (R6), F24 \
 	ADD R10<<0, R6, R26 \
 	FMOVQ (R26), F25 \
@@ -17243,113 +10133,113 @@ loop4: \
 	ADD $16, R9, R9 \
 	SUB $4, R5, R5 \
 	CMP $4, R5 \
-	BGE loop4 \
-done5: \
+	BGE loop9 \
+done10: \
 	CMP $0, R5 \
-	BLE skip6 \
+	BLE skip11 \
 	MOVD R5, R25 \
 	CMP $4, R25 \
-	BGE whole7 \
-	TBNZ $1, R25, pair9 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
 	FMOVS (R6), F24 \
-	JMP moved8 \
-pair9: \
+	JMP moved13 \
+pair14: \
 	FMOVD (R6), F24 \
-	TBZ $0, R25, moved8 \
+	TBZ $0, R25, moved13 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V24.S[2] \
-	JMP moved8 \
-whole7: \
+	JMP moved13 \
+whole12: \
 	FMOVQ (R6), F24 \
-moved8: \
+moved13: \
 	ADD R10<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole10 \
-	TBNZ $1, R25, pair12 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
 	FMOVS (R26), F25 \
-	JMP moved11 \
-pair12: \
+	JMP moved16 \
+pair17: \
 	FMOVD (R26), F25 \
-	TBZ $0, R25, moved11 \
+	TBZ $0, R25, moved16 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V25.S[2] \
-	JMP moved11 \
-whole10: \
+	JMP moved16 \
+whole15: \
 	FMOVQ (R26), F25 \
-moved11: \
+moved16: \
 	ADD R10<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
 	FMOVS (R26), F26 \
-	JMP moved14 \
-pair15: \
+	JMP moved19 \
+pair20: \
 	FMOVD (R26), F26 \
-	TBZ $0, R25, moved14 \
+	TBZ $0, R25, moved19 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V26.S[2] \
-	JMP moved14 \
-whole13: \
+	JMP moved19 \
+whole18: \
 	FMOVQ (R26), F26 \
-moved14: \
+moved19: \
 	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
 	FMOVS (R7), F27 \
-	JMP moved17 \
-pair18: \
+	JMP moved22 \
+pair23: \
 	FMOVD (R7), F27 \
-	TBZ $0, R25, moved17 \
+	TBZ $0, R25, moved22 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V27.S[2] \
-	JMP moved17 \
-whole16: \
+	JMP moved22 \
+whole21: \
 	FMOVQ (R7), F27 \
-moved17: \
+moved22: \
 	ADD R10<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
 	FMOVS (R26), F28 \
-	JMP moved20 \
-pair21: \
+	JMP moved25 \
+pair26: \
 	FMOVD (R26), F28 \
-	TBZ $0, R25, moved20 \
+	TBZ $0, R25, moved25 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V28.S[2] \
-	JMP moved20 \
-whole19: \
+	JMP moved25 \
+whole24: \
 	FMOVQ (R26), F28 \
-moved20: \
+moved25: \
 	ADD R10<<1, R7, R26 \
 	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
 	FMOVS (R26), F29 \
-	JMP moved23 \
-pair24: \
+	JMP moved28 \
+pair29: \
 	FMOVD (R26), F29 \
-	TBZ $0, R25, moved23 \
+	TBZ $0, R25, moved28 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V29.S[2] \
-	JMP moved23 \
-whole22: \
+	JMP moved28 \
+whole27: \
 	FMOVQ (R26), F29 \
-moved23: \
+moved28: \
 	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
 	FMOVS (R8), F31 \
-	JMP moved26 \
-pair27: \
+	JMP moved31 \
+pair32: \
 	FMOVD (R8), F31 \
-	TBZ $0, R25, moved26 \
+	TBZ $0, R25, moved31 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
+	JMP moved31 \
+whole30: \
 	FMOVQ (R8), F31 \
-moved26: \
+moved31: \
 	VFMLA V31.S4, V24.S4, V0.S4 \
 	VFMLA V31.S4, V25.S4, V4.S4 \
 	VFMLA V31.S4, V26.S4, V8.S4 \
@@ -17358,19 +10248,19 @@ moved26: \
 	VFMLA V31.S4, V29.S4, V20.S4 \
 	ADD R11<<0, R8, R26 \
 	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
 	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
+	JMP moved34 \
+pair35: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
+	TBZ $0, R25, moved34 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
+	JMP moved34 \
+whole33: \
 	FMOVQ (R26), F31 \
-moved29: \
+moved34: \
 	VFMLA V31.S4, V24.S4, V1.S4 \
 	VFMLA V31.S4, V25.S4, V5.S4 \
 	VFMLA V31.S4, V26.S4, V9.S4 \
@@ -17379,19 +10269,19 @@ moved29: \
 	VFMLA V31.S4, V29.S4, V21.S4 \
 	ADD R11<<1, R8, R26 \
 	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
+	BGE whole36 \
+	TBNZ $1, R25, pair38 \
 	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
+	JMP moved37 \
+pair38: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
+	TBZ $0, R25, moved37 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
+	JMP moved37 \
+whole36: \
 	FMOVQ (R26), F31 \
-moved32: \
+moved37: \
 	VFMLA V31.S4, V24.S4, V2.S4 \
 	VFMLA V31.S4, V25.S4, V6.S4 \
 	VFMLA V31.S4, V26.S4, V10.S4 \
@@ -17399,26 +10289,26 @@ moved32: \
 	VFMLA V31.S4, V28.S4, V18.S4 \
 	VFMLA V31.S4, V29.S4, V22.S4 \
 	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
+	BGE whole39 \
+	TBNZ $1, R25, pair41 \
 	FMOVS (R9), F31 \
-	JMP moved35 \
-pair36: \
+	JMP moved40 \
+pair41: \
 	FMOVD (R9), F31 \
-	TBZ $0, R25, moved35 \
+	TBZ $0, R25, moved40 \
 	ADD $8, R9, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
+	JMP moved40 \
+whole39: \
 	FMOVQ (R9), F31 \
-moved35: \
+moved40: \
 	VFMLA V31.S4, V24.S4, V3.S4 \
 	VFMLA V31.S4, V25.S4, V7.S4 \
 	VFMLA V31.S4, V26.S4, V11.S4 \
 	VFMLA V31.S4, V27.S4, V15.S4 \
 	VFMLA V31.S4, V28.S4, V19.S4 \
 	VFMLA V31.S4, V29.S4, V23.S4 \
-skip6: \
+skip11: \
 	VUZP2 V1.S4, V0.S4, V31.S4 \
 	VUZP1 V1.S4, V0.S4, V0.S4 \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
@@ -17484,197 +10374,197 @@ skip6: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip37 \
+	BEQ skip42 \
 	CMP $4, R25 \
-	BGE whole38 \
-	TBNZ $1, R25, pair40 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
 	FMOVS (R6), F31 \
-	JMP moved39 \
-pair40: \
+	JMP moved44 \
+pair45: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved39 \
+	TBZ $0, R25, moved44 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved39 \
-whole38: \
+	JMP moved44 \
+whole43: \
 	FMOVQ (R6), F31 \
-moved39: \
+moved44: \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole41 \
-	TBNZ $1, R25, pair43 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
 	FMOVS (R26), F31 \
-	JMP moved42 \
-pair43: \
+	JMP moved47 \
+pair48: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved42 \
+	TBZ $0, R25, moved47 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved42 \
-whole41: \
+	JMP moved47 \
+whole46: \
 	FMOVQ (R26), F31 \
-moved42: \
+moved47: \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole44 \
-	TBNZ $1, R25, pair46 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
 	FMOVS (R26), F31 \
-	JMP moved45 \
-pair46: \
+	JMP moved50 \
+pair51: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved45 \
+	TBZ $0, R25, moved50 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved45 \
-whole44: \
+	JMP moved50 \
+whole49: \
 	FMOVQ (R26), F31 \
-moved45: \
+moved50: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	CMP $4, R25 \
-	BGE whole47 \
-	TBNZ $1, R25, pair49 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
 	FMOVS (R7), F31 \
-	JMP moved48 \
-pair49: \
+	JMP moved53 \
+pair54: \
 	FMOVD (R7), F31 \
-	TBZ $0, R25, moved48 \
+	TBZ $0, R25, moved53 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved48 \
-whole47: \
+	JMP moved53 \
+whole52: \
 	FMOVQ (R7), F31 \
-moved48: \
+moved53: \
 	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
 	ADD R5<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole50 \
-	TBNZ $1, R25, pair52 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
 	FMOVS (R26), F31 \
-	JMP moved51 \
-pair52: \
+	JMP moved56 \
+pair57: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved51 \
+	TBZ $0, R25, moved56 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved51 \
-whole50: \
+	JMP moved56 \
+whole55: \
 	FMOVQ (R26), F31 \
-moved51: \
+moved56: \
 	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
 	ADD R5<<1, R7, R26 \
 	CMP $4, R25 \
-	BGE whole53 \
-	TBNZ $1, R25, pair55 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
 	FMOVS (R26), F31 \
-	JMP moved54 \
-pair55: \
+	JMP moved59 \
+pair60: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved54 \
+	TBZ $0, R25, moved59 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved54 \
-whole53: \
+	JMP moved59 \
+whole58: \
 	FMOVQ (R26), F31 \
-moved54: \
+moved59: \
 	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
-skip37: \
+skip42: \
 	CMP $4, R25 \
-	BGE whole56 \
-	TBNZ $1, R25, pair58 \
+	BGE whole61 \
+	TBNZ $1, R25, pair63 \
 	FMOVS F0, (R6) \
-	JMP moved57 \
-pair58: \
+	JMP moved62 \
+pair63: \
 	FMOVD F0, (R6) \
-	TBZ $0, R25, moved57 \
+	TBZ $0, R25, moved62 \
 	ADD $8, R6, R26 \
 	VST1 V0.S[2], (R26) \
-	JMP moved57 \
-whole56: \
+	JMP moved62 \
+whole61: \
 	FMOVQ F0, (R6) \
-moved57: \
+moved62: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole59 \
-	TBNZ $1, R25, pair61 \
+	BGE whole64 \
+	TBNZ $1, R25, pair66 \
 	FMOVS F4, (R26) \
-	JMP moved60 \
-pair61: \
+	JMP moved65 \
+pair66: \
 	FMOVD F4, (R26) \
-	TBZ $0, R25, moved60 \
+	TBZ $0, R25, moved65 \
 	ADD $8, R26, R26 \
 	VST1 V4.S[2], (R26) \
-	JMP moved60 \
-whole59: \
+	JMP moved65 \
+whole64: \
 	FMOVQ F4, (R26) \
-moved60: \
+moved65: \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole62 \
-	TBNZ $1, R25, pair64 \
+	BGE whole67 \
+	TBNZ $1, R25, pair69 \
 	FMOVS F8, (R26) \
-	JMP moved63 \
-pair64: \
+	JMP moved68 \
+pair69: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved63 \
+	TBZ $0, R25, moved68 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved63 \
-whole62: \
+	JMP moved68 \
+whole67: \
 	FMOVQ F8, (R26) \
-moved63: \
+moved68: \
 	CMP $4, R25 \
-	BGE whole65 \
-	TBNZ $1, R25, pair67 \
+	BGE whole70 \
+	TBNZ $1, R25, pair72 \
 	FMOVS F12, (R7) \
-	JMP moved66 \
-pair67: \
+	JMP moved71 \
+pair72: \
 	FMOVD F12, (R7) \
-	TBZ $0, R25, moved66 \
+	TBZ $0, R25, moved71 \
 	ADD $8, R7, R26 \
 	VST1 V12.S[2], (R26) \
-	JMP moved66 \
-whole65: \
+	JMP moved71 \
+whole70: \
 	FMOVQ F12, (R7) \
-moved66: \
+moved71: \
 	ADD R5<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole68 \
-	TBNZ $1, R25, pair70 \
+	BGE whole73 \
+	TBNZ $1, R25, pair75 \
 	FMOVS F16, (R26) \
-	JMP moved69 \
-pair70: \
+	JMP moved74 \
+pair75: \
 	FMOVD F16, (R26) \
-	TBZ $0, R25, moved69 \
+	TBZ $0, R25, moved74 \
 	ADD $8, R26, R26 \
 	VST1 V16.S[2], (R26) \
-	JMP moved69 \
-whole68: \
+	JMP moved74 \
+whole73: \
 	FMOVQ F16, (R26) \
-moved69: \
+moved74: \
 	ADD R5<<1, R7, R26 \
 	CMP $4, R25 \
-	BGE whole71 \
-	TBNZ $1, R25, pair73 \
+	BGE whole76 \
+	TBNZ $1, R25, pair78 \
 	FMOVS F20, (R26) \
-	JMP moved72 \
-pair73: \
+	JMP moved77 \
+pair78: \
 	FMOVD F20, (R26) \
-	TBZ $0, R25, moved72 \
+	TBZ $0, R25, moved77 \
 	ADD $8, R26, R26 \
 	VST1 V20.S[2], (R26) \
-	JMP moved72 \
-whole71: \
+	JMP moved77 \
+whole76: \
 	FMOVQ F20, (R26) \
-moved72: \
+moved77: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile7 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -17685,391 +10575,243 @@ moved72: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
+	BGT row6 \
+	RET \
+skip5:
 	DO_dot6x4
 
-TEXT ·rowDot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x1 \
-	MOVD args+24(FP), R0 \
+#define DO_dot6x3 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
 	MOVD (tileArgs_bCol+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row79: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F1 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V1.S4, V0.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F1 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F1 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V1.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F1 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V1.S4, V0.S4 \
-skip5: \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip12 \
-	CMP $4, R25 \
-	BGE whole13 \
-	TBNZ $1, R25, pair15 \
-	FMOVS (R6), F31 \
-	JMP moved14 \
-pair15: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved14 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R6), F31 \
-moved14: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip12: \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS F0, (R6) \
-	JMP moved17 \
-pair18: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved17 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F0, (R6) \
-moved17: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x1
-
-TEXT ·rowDot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F2 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V2.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V2.S4, V1.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F2 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F2 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V2.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F2 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V2.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V2.S4, V1.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V0.S4, V0.S4, V31.S4 \
-	VUZP1 V0.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip15 \
-	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
-	FMOVS (R6), F31 \
-	JMP moved17 \
-pair18: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved17 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R6), F31 \
-moved17: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip15: \
-	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
-	FMOVS F0, (R6) \
-	JMP moved20 \
-pair21: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved20 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F0, (R6) \
-moved20: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x2
-
-TEXT ·rowDot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile80: \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
 	MOVD R1, R6 \
-	MOVD R2, R7 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F3 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V3.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
+	BLT done82 \
+loop81: \
+	FMOVQ (R6), F18 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F19 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F20 \
+	FMOVQ (R7), F21 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F22 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F23 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V18.S4, V0.S4 \
+	VFMLA V31.S4, V19.S4, V3.S4 \
+	VFMLA V31.S4, V20.S4, V6.S4 \
+	VFMLA V31.S4, V21.S4, V9.S4 \
+	VFMLA V31.S4, V22.S4, V12.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	ADD R11<<0, R8, R26 \
 	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V3.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
+	VFMLA V31.S4, V18.S4, V1.S4 \
+	VFMLA V31.S4, V19.S4, V4.S4 \
+	VFMLA V31.S4, V20.S4, V7.S4 \
+	VFMLA V31.S4, V21.S4, V10.S4 \
+	VFMLA V31.S4, V22.S4, V13.S4 \
+	VFMLA V31.S4, V23.S4, V16.S4 \
+	ADD R11<<1, R8, R26 \
 	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V3.S4, V2.S4 \
+	VFMLA V31.S4, V18.S4, V2.S4 \
+	VFMLA V31.S4, V19.S4, V5.S4 \
+	VFMLA V31.S4, V20.S4, V8.S4 \
+	VFMLA V31.S4, V21.S4, V11.S4 \
+	VFMLA V31.S4, V22.S4, V14.S4 \
+	VFMLA V31.S4, V23.S4, V17.S4 \
 	ADD $16, R6, R6 \
 	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
 	SUB $4, R5, R5 \
 	CMP $4, R5 \
-	BGE loop3 \
-done4: \
+	BGE loop81 \
+done82: \
 	CMP $0, R5 \
-	BLE skip5 \
+	BLE skip83 \
 	MOVD R5, R25 \
 	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F3 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F3 \
-	TBZ $0, R25, moved7 \
+	BGE whole84 \
+	TBNZ $1, R25, pair86 \
+	FMOVS (R6), F18 \
+	JMP moved85 \
+pair86: \
+	FMOVD (R6), F18 \
+	TBZ $0, R25, moved85 \
 	ADD $8, R6, R26 \
-	VLD1 (R26), V3.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F3 \
-moved7: \
+	VLD1 (R26), V18.S[2] \
+	JMP moved85 \
+whole84: \
+	FMOVQ (R6), F18 \
+moved85: \
+	ADD R10<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
+	BGE whole87 \
+	TBNZ $1, R25, pair89 \
+	FMOVS (R26), F19 \
+	JMP moved88 \
+pair89: \
+	FMOVD (R26), F19 \
+	TBZ $0, R25, moved88 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V19.S[2] \
+	JMP moved88 \
+whole87: \
+	FMOVQ (R26), F19 \
+moved88: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole90 \
+	TBNZ $1, R25, pair92 \
+	FMOVS (R26), F20 \
+	JMP moved91 \
+pair92: \
+	FMOVD (R26), F20 \
+	TBZ $0, R25, moved91 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V20.S[2] \
+	JMP moved91 \
+whole90: \
+	FMOVQ (R26), F20 \
+moved91: \
+	CMP $4, R25 \
+	BGE whole93 \
+	TBNZ $1, R25, pair95 \
+	FMOVS (R7), F21 \
+	JMP moved94 \
+pair95: \
+	FMOVD (R7), F21 \
+	TBZ $0, R25, moved94 \
 	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V3.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
+	VLD1 (R26), V21.S[2] \
+	JMP moved94 \
+whole93: \
+	FMOVQ (R7), F21 \
+moved94: \
+	ADD R10<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
+	BGE whole96 \
+	TBNZ $1, R25, pair98 \
+	FMOVS (R26), F22 \
+	JMP moved97 \
+pair98: \
+	FMOVD (R26), F22 \
+	TBZ $0, R25, moved97 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V22.S[2] \
+	JMP moved97 \
+whole96: \
+	FMOVQ (R26), F22 \
+moved97: \
+	ADD R10<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole99 \
+	TBNZ $1, R25, pair101 \
+	FMOVS (R26), F23 \
+	JMP moved100 \
+pair101: \
+	FMOVD (R26), F23 \
+	TBZ $0, R25, moved100 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V23.S[2] \
+	JMP moved100 \
+whole99: \
+	FMOVQ (R26), F23 \
+moved100: \
+	CMP $4, R25 \
+	BGE whole102 \
+	TBNZ $1, R25, pair104 \
+	FMOVS (R8), F31 \
+	JMP moved103 \
+pair104: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved103 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved103 \
+whole102: \
+	FMOVQ (R8), F31 \
+moved103: \
+	VFMLA V31.S4, V18.S4, V0.S4 \
+	VFMLA V31.S4, V19.S4, V3.S4 \
+	VFMLA V31.S4, V20.S4, V6.S4 \
+	VFMLA V31.S4, V21.S4, V9.S4 \
+	VFMLA V31.S4, V22.S4, V12.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole105 \
+	TBNZ $1, R25, pair107 \
 	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
+	JMP moved106 \
+pair107: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
+	TBZ $0, R25, moved106 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
+	JMP moved106 \
+whole105: \
 	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V3.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
+moved106: \
+	VFMLA V31.S4, V18.S4, V1.S4 \
+	VFMLA V31.S4, V19.S4, V4.S4 \
+	VFMLA V31.S4, V20.S4, V7.S4 \
+	VFMLA V31.S4, V21.S4, V10.S4 \
+	VFMLA V31.S4, V22.S4, V13.S4 \
+	VFMLA V31.S4, V23.S4, V16.S4 \
+	ADD R11<<1, R8, R26 \
 	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
+	BGE whole108 \
+	TBNZ $1, R25, pair110 \
 	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
+	JMP moved109 \
+pair110: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
+	TBZ $0, R25, moved109 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
+	JMP moved109 \
+whole108: \
 	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V3.S4, V2.S4 \
-skip5: \
+moved109: \
+	VFMLA V31.S4, V18.S4, V2.S4 \
+	VFMLA V31.S4, V19.S4, V5.S4 \
+	VFMLA V31.S4, V20.S4, V8.S4 \
+	VFMLA V31.S4, V21.S4, V11.S4 \
+	VFMLA V31.S4, V22.S4, V14.S4 \
+	VFMLA V31.S4, V23.S4, V17.S4 \
+skip83: \
 	VUZP2 V1.S4, V0.S4, V31.S4 \
 	VUZP1 V1.S4, V0.S4, V0.S4 \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
@@ -18079,52 +10821,253 @@ skip5: \
 	VUZP2 V2.S4, V0.S4, V31.S4 \
 	VUZP1 V2.S4, V0.S4, V0.S4 \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V10.S4, V9.S4, V31.S4 \
+	VUZP1 V10.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.S4, V11.S4, V31.S4 \
+	VUZP1 V11.S4, V11.S4, V11.S4 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V11.S4, V9.S4, V31.S4 \
+	VUZP1 V11.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.S4, V14.S4, V31.S4 \
+	VUZP1 V14.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V16.S4, V15.S4, V31.S4 \
+	VUZP1 V16.S4, V15.S4, V15.S4 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	VUZP2 V17.S4, V17.S4, V31.S4 \
+	VUZP1 V17.S4, V17.S4, V17.S4 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	VUZP2 V17.S4, V15.S4, V31.S4 \
+	VUZP1 V17.S4, V15.S4, V15.S4 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
 	MOVD $3, R8 \
 	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip18 \
+	BEQ skip111 \
 	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
+	BGE whole112 \
+	TBNZ $1, R25, pair114 \
 	FMOVS (R6), F31 \
-	JMP moved20 \
-pair21: \
+	JMP moved113 \
+pair114: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved20 \
+	TBZ $0, R25, moved113 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
+	JMP moved113 \
+whole112: \
 	FMOVQ (R6), F31 \
-moved20: \
+moved113: \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip18: \
+	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
+	BGE whole115 \
+	TBNZ $1, R25, pair117 \
+	FMOVS (R26), F31 \
+	JMP moved116 \
+pair117: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved116 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved116 \
+whole115: \
+	FMOVQ (R26), F31 \
+moved116: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole118 \
+	TBNZ $1, R25, pair120 \
+	FMOVS (R26), F31 \
+	JMP moved119 \
+pair120: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved119 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved119 \
+whole118: \
+	FMOVQ (R26), F31 \
+moved119: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $4, R25 \
+	BGE whole121 \
+	TBNZ $1, R25, pair123 \
+	FMOVS (R7), F31 \
+	JMP moved122 \
+pair123: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved122 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved122 \
+whole121: \
+	FMOVQ (R7), F31 \
+moved122: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole124 \
+	TBNZ $1, R25, pair126 \
+	FMOVS (R26), F31 \
+	JMP moved125 \
+pair126: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved125 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved125 \
+whole124: \
+	FMOVQ (R26), F31 \
+moved125: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole127 \
+	TBNZ $1, R25, pair129 \
+	FMOVS (R26), F31 \
+	JMP moved128 \
+pair129: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved128 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved128 \
+whole127: \
+	FMOVQ (R26), F31 \
+moved128: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+skip111: \
+	CMP $4, R25 \
+	BGE whole130 \
+	TBNZ $1, R25, pair132 \
 	FMOVS F0, (R6) \
-	JMP moved23 \
-pair24: \
+	JMP moved131 \
+pair132: \
 	FMOVD F0, (R6) \
-	TBZ $0, R25, moved23 \
+	TBZ $0, R25, moved131 \
 	ADD $8, R6, R26 \
 	VST1 V0.S[2], (R26) \
-	JMP moved23 \
-whole22: \
+	JMP moved131 \
+whole130: \
 	FMOVQ F0, (R6) \
-moved23: \
+moved131: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole133 \
+	TBNZ $1, R25, pair135 \
+	FMOVS F3, (R26) \
+	JMP moved134 \
+pair135: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved134 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved134 \
+whole133: \
+	FMOVQ F3, (R26) \
+moved134: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole136 \
+	TBNZ $1, R25, pair138 \
+	FMOVS F6, (R26) \
+	JMP moved137 \
+pair138: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved137 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved137 \
+whole136: \
+	FMOVQ F6, (R26) \
+moved137: \
+	CMP $4, R25 \
+	BGE whole139 \
+	TBNZ $1, R25, pair141 \
+	FMOVS F9, (R7) \
+	JMP moved140 \
+pair141: \
+	FMOVD F9, (R7) \
+	TBZ $0, R25, moved140 \
+	ADD $8, R7, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved140 \
+whole139: \
+	FMOVQ F9, (R7) \
+moved140: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole142 \
+	TBNZ $1, R25, pair144 \
+	FMOVS F12, (R26) \
+	JMP moved143 \
+pair144: \
+	FMOVD F12, (R26) \
+	TBZ $0, R25, moved143 \
+	ADD $8, R26, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved143 \
+whole142: \
+	FMOVQ F12, (R26) \
+moved143: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole145 \
+	TBNZ $1, R25, pair147 \
+	FMOVS F15, (R26) \
+	JMP moved146 \
+pair147: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved146 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved146 \
+whole145: \
+	FMOVQ F15, (R26) \
+moved146: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile80 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -18135,754 +11078,24 @@ moved23: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x3
+	BGT row79 \
+	RET \
+skip4: \
+	CMP $2, R7 \
+	BLT skip148
+	DO_dot6x3
 
-TEXT ·rowDot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x4 \
-	MOVD args+24(FP), R0 \
+#define DO_dot6x2 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
 	MOVD (tileArgs_bCol+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row149: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V4.S4, V2.S4 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V4.S4, V3.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F4 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F4 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V4.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V4.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V4.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V4.S4, V2.S4 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V4.S4, V3.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip21 \
-	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
-	FMOVS (R6), F31 \
-	JMP moved23 \
-pair24: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved23 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R6), F31 \
-moved23: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip21: \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS F0, (R6) \
-	JMP moved26 \
-pair27: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F0, (R6) \
-moved26: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x4
-
-TEXT ·rowDot1x5NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x5 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F5 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V5.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V5.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V5.S4, V2.S4 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V5.S4, V3.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V5.S4, V4.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F5 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F5 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V5.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F5 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V5.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V5.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V5.S4, V2.S4 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V5.S4, V3.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V5.S4, V4.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip24 \
-	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
-	FMOVS (R6), F31 \
-	JMP moved26 \
-pair27: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved26 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R6), F31 \
-moved26: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip24: \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS F0, (R6) \
-	JMP moved29 \
-pair30: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F0, (R6) \
-moved29: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip31 \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole32 \
-	TBNZ $1, R25, pair34 \
-	FMOVS (R26), F31 \
-	JMP moved33 \
-pair34: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved33 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved33 \
-whole32: \
-	FMOVQ (R26), F31 \
-moved33: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip31: \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole35 \
-	TBNZ $1, R25, pair37 \
-	FMOVS F4, (R26) \
-	JMP moved36 \
-pair37: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved36 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F4, (R26) \
-moved36: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $20, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x5
-
-TEXT ·rowDot1x6NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x6 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V6.S4, V2.S4 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V6.S4, V3.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V6.S4, V4.S4 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V6.S4, V5.S4 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $4, R5, R5 \
-	CMP $4, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F6 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F6 \
-	TBZ $0, R25, moved7 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V6.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V6.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V6.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V6.S4, V2.S4 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
-	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
-	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V6.S4, V3.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V6.S4, V4.S4 \
-	ADD R11<<1, R8, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V6.S4, V5.S4 \
-skip5: \
-	VUZP2 V1.S4, V0.S4, V31.S4 \
-	VUZP1 V1.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.S4, V2.S4, V31.S4 \
-	VUZP1 V3.S4, V2.S4, V2.S4 \
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V2.S4, V0.S4, V31.S4 \
-	VUZP1 V2.S4, V0.S4, V0.S4 \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V5.S4, V4.S4, V31.S4 \
-	VUZP1 V5.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V4.S4, V4.S4, V31.S4 \
-	VUZP1 V4.S4, V4.S4, V4.S4 \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip27 \
-	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
-	FMOVS (R6), F31 \
-	JMP moved29 \
-pair30: \
-	FMOVD (R6), F31 \
-	TBZ $0, R25, moved29 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R6), F31 \
-moved29: \
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip27: \
-	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
-	FMOVS F0, (R6) \
-	JMP moved32 \
-pair33: \
-	FMOVD F0, (R6) \
-	TBZ $0, R25, moved32 \
-	ADD $8, R6, R26 \
-	VST1 V0.S[2], (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F0, (R6) \
-moved32: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip34 \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole35 \
-	TBNZ $1, R25, pair37 \
-	FMOVS (R26), F31 \
-	JMP moved36 \
-pair37: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved36 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved36 \
-whole35: \
-	FMOVQ (R26), F31 \
-moved36: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip34: \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole38 \
-	TBNZ $1, R25, pair40 \
-	FMOVS F4, (R26) \
-	JMP moved39 \
-pair40: \
-	FMOVD F4, (R26) \
-	TBZ $0, R25, moved39 \
-	ADD $8, R26, R26 \
-	VST1 V4.S[2], (R26) \
-	JMP moved39 \
-whole38: \
-	FMOVQ F4, (R26) \
-moved39: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<2, R2, R26 \
-	MOVD R26, R2 \
-	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<2, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<2, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x6
-
-TEXT ·rowDot1x7NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x7 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile150: \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
@@ -18890,172 +11103,1097 @@ tile2: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
 	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done152 \
+loop151: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V2.S4 \
+	VFMLA V31.S4, V14.S4, V4.S4 \
+	VFMLA V31.S4, V15.S4, V6.S4 \
+	VFMLA V31.S4, V16.S4, V8.S4 \
+	VFMLA V31.S4, V17.S4, V10.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V5.S4 \
+	VFMLA V31.S4, V15.S4, V7.S4 \
+	VFMLA V31.S4, V16.S4, V9.S4 \
+	VFMLA V31.S4, V17.S4, V11.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop151 \
+done152: \
+	CMP $0, R5 \
+	BLE skip153 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole154 \
+	TBNZ $1, R25, pair156 \
+	FMOVS (R6), F12 \
+	JMP moved155 \
+pair156: \
+	FMOVD (R6), F12 \
+	TBZ $0, R25, moved155 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved155 \
+whole154: \
+	FMOVQ (R6), F12 \
+moved155: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole157 \
+	TBNZ $1, R25, pair159 \
+	FMOVS (R26), F13 \
+	JMP moved158 \
+pair159: \
+	FMOVD (R26), F13 \
+	TBZ $0, R25, moved158 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved158 \
+whole157: \
+	FMOVQ (R26), F13 \
+moved158: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole160 \
+	TBNZ $1, R25, pair162 \
+	FMOVS (R26), F14 \
+	JMP moved161 \
+pair162: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved161 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved161 \
+whole160: \
+	FMOVQ (R26), F14 \
+moved161: \
+	CMP $4, R25 \
+	BGE whole163 \
+	TBNZ $1, R25, pair165 \
+	FMOVS (R7), F15 \
+	JMP moved164 \
+pair165: \
+	FMOVD (R7), F15 \
+	TBZ $0, R25, moved164 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V15.S[2] \
+	JMP moved164 \
+whole163: \
+	FMOVQ (R7), F15 \
+moved164: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole166 \
+	TBNZ $1, R25, pair168 \
+	FMOVS (R26), F16 \
+	JMP moved167 \
+pair168: \
+	FMOVD (R26), F16 \
+	TBZ $0, R25, moved167 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V16.S[2] \
+	JMP moved167 \
+whole166: \
+	FMOVQ (R26), F16 \
+moved167: \
+	ADD R10<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole169 \
+	TBNZ $1, R25, pair171 \
+	FMOVS (R26), F17 \
+	JMP moved170 \
+pair171: \
+	FMOVD (R26), F17 \
+	TBZ $0, R25, moved170 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V17.S[2] \
+	JMP moved170 \
+whole169: \
+	FMOVQ (R26), F17 \
+moved170: \
+	CMP $4, R25 \
+	BGE whole172 \
+	TBNZ $1, R25, pair174 \
+	FMOVS (R8), F31 \
+	JMP moved173 \
+pair174: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved173 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved173 \
+whole172: \
+	FMOVQ (R8), F31 \
+moved173: \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V2.S4 \
+	VFMLA V31.S4, V14.S4, V4.S4 \
+	VFMLA V31.S4, V15.S4, V6.S4 \
+	VFMLA V31.S4, V16.S4, V8.S4 \
+	VFMLA V31.S4, V17.S4, V10.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole175 \
+	TBNZ $1, R25, pair177 \
+	FMOVS (R26), F31 \
+	JMP moved176 \
+pair177: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved176 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved176 \
+whole175: \
+	FMOVQ (R26), F31 \
+moved176: \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V5.S4 \
+	VFMLA V31.S4, V15.S4, V7.S4 \
+	VFMLA V31.S4, V16.S4, V9.S4 \
+	VFMLA V31.S4, V17.S4, V11.S4 \
+skip153: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V10.S4, V31.S4 \
+	VUZP1 V10.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip178 \
+	CMP $4, R25 \
+	BGE whole179 \
+	TBNZ $1, R25, pair181 \
+	FMOVS (R6), F31 \
+	JMP moved180 \
+pair181: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved180 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved180 \
+whole179: \
+	FMOVQ (R6), F31 \
+moved180: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole182 \
+	TBNZ $1, R25, pair184 \
+	FMOVS (R26), F31 \
+	JMP moved183 \
+pair184: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved183 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved183 \
+whole182: \
+	FMOVQ (R26), F31 \
+moved183: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole185 \
+	TBNZ $1, R25, pair187 \
+	FMOVS (R26), F31 \
+	JMP moved186 \
+pair187: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved186 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved186 \
+whole185: \
+	FMOVQ (R26), F31 \
+moved186: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	CMP $4, R25 \
+	BGE whole188 \
+	TBNZ $1, R25, pair190 \
+	FMOVS (R7), F31 \
+	JMP moved189 \
+pair190: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved189 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved189 \
+whole188: \
+	FMOVQ (R7), F31 \
+moved189: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole191 \
+	TBNZ $1, R25, pair193 \
+	FMOVS (R26), F31 \
+	JMP moved192 \
+pair193: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved192 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved192 \
+whole191: \
+	FMOVQ (R26), F31 \
+moved192: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole194 \
+	TBNZ $1, R25, pair196 \
+	FMOVS (R26), F31 \
+	JMP moved195 \
+pair196: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved195 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved195 \
+whole194: \
+	FMOVQ (R26), F31 \
+moved195: \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+skip178: \
+	CMP $4, R25 \
+	BGE whole197 \
+	TBNZ $1, R25, pair199 \
+	FMOVS F0, (R6) \
+	JMP moved198 \
+pair199: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved198 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved198 \
+whole197: \
+	FMOVQ F0, (R6) \
+moved198: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole200 \
+	TBNZ $1, R25, pair202 \
+	FMOVS F2, (R26) \
+	JMP moved201 \
+pair202: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved201 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved201 \
+whole200: \
+	FMOVQ F2, (R26) \
+moved201: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole203 \
+	TBNZ $1, R25, pair205 \
+	FMOVS F4, (R26) \
+	JMP moved204 \
+pair205: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved204 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved204 \
+whole203: \
+	FMOVQ F4, (R26) \
+moved204: \
+	CMP $4, R25 \
+	BGE whole206 \
+	TBNZ $1, R25, pair208 \
+	FMOVS F6, (R7) \
+	JMP moved207 \
+pair208: \
+	FMOVD F6, (R7) \
+	TBZ $0, R25, moved207 \
+	ADD $8, R7, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved207 \
+whole206: \
+	FMOVQ F6, (R7) \
+moved207: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole209 \
+	TBNZ $1, R25, pair211 \
+	FMOVS F8, (R26) \
+	JMP moved210 \
+pair211: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved210 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved210 \
+whole209: \
+	FMOVQ F8, (R26) \
+moved210: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole212 \
+	TBNZ $1, R25, pair214 \
+	FMOVS F10, (R26) \
+	JMP moved213 \
+pair214: \
+	FMOVD F10, (R26) \
+	TBZ $0, R25, moved213 \
+	ADD $8, R26, R26 \
+	VST1 V10.S[2], (R26) \
+	JMP moved213 \
+whole212: \
+	FMOVQ F10, (R26) \
+moved213: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile150 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row149 \
+	RET \
+skip148:
+	DO_dot6x2
+
+#define DO_dot6x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row215: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile216: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done218 \
+loop217: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F9 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop217 \
+done218: \
+	CMP $0, R5 \
+	BLE skip219 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole220 \
+	TBNZ $1, R25, pair222 \
+	FMOVS (R6), F6 \
+	JMP moved221 \
+pair222: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved221 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved221 \
+whole220: \
+	FMOVQ (R6), F6 \
+moved221: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole223 \
+	TBNZ $1, R25, pair225 \
+	FMOVS (R26), F7 \
+	JMP moved224 \
+pair225: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved224 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved224 \
+whole223: \
+	FMOVQ (R26), F7 \
+moved224: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole226 \
+	TBNZ $1, R25, pair228 \
+	FMOVS (R26), F8 \
+	JMP moved227 \
+pair228: \
+	FMOVD (R26), F8 \
+	TBZ $0, R25, moved227 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved227 \
+whole226: \
+	FMOVQ (R26), F8 \
+moved227: \
+	CMP $4, R25 \
+	BGE whole229 \
+	TBNZ $1, R25, pair231 \
+	FMOVS (R7), F9 \
+	JMP moved230 \
+pair231: \
+	FMOVD (R7), F9 \
+	TBZ $0, R25, moved230 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved230 \
+whole229: \
+	FMOVQ (R7), F9 \
+moved230: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole232 \
+	TBNZ $1, R25, pair234 \
+	FMOVS (R26), F10 \
+	JMP moved233 \
+pair234: \
+	FMOVD (R26), F10 \
+	TBZ $0, R25, moved233 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved233 \
+whole232: \
+	FMOVQ (R26), F10 \
+moved233: \
+	ADD R10<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole235 \
+	TBNZ $1, R25, pair237 \
+	FMOVS (R26), F11 \
+	JMP moved236 \
+pair237: \
+	FMOVD (R26), F11 \
+	TBZ $0, R25, moved236 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved236 \
+whole235: \
+	FMOVQ (R26), F11 \
+moved236: \
+	CMP $4, R25 \
+	BGE whole238 \
+	TBNZ $1, R25, pair240 \
+	FMOVS (R8), F31 \
+	JMP moved239 \
+pair240: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved239 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved239 \
+whole238: \
+	FMOVQ (R8), F31 \
+moved239: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V5.S4 \
+skip219: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip241 \
+	CMP $4, R25 \
+	BGE whole242 \
+	TBNZ $1, R25, pair244 \
+	FMOVS (R6), F31 \
+	JMP moved243 \
+pair244: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved243 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved243 \
+whole242: \
+	FMOVQ (R6), F31 \
+moved243: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole245 \
+	TBNZ $1, R25, pair247 \
+	FMOVS (R26), F31 \
+	JMP moved246 \
+pair247: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved246 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved246 \
+whole245: \
+	FMOVQ (R26), F31 \
+moved246: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole248 \
+	TBNZ $1, R25, pair250 \
+	FMOVS (R26), F31 \
+	JMP moved249 \
+pair250: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved249 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved249 \
+whole248: \
+	FMOVQ (R26), F31 \
+moved249: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	CMP $4, R25 \
+	BGE whole251 \
+	TBNZ $1, R25, pair253 \
+	FMOVS (R7), F31 \
+	JMP moved252 \
+pair253: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved252 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved252 \
+whole251: \
+	FMOVQ (R7), F31 \
+moved252: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole254 \
+	TBNZ $1, R25, pair256 \
+	FMOVS (R26), F31 \
+	JMP moved255 \
+pair256: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved255 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved255 \
+whole254: \
+	FMOVQ (R26), F31 \
+moved255: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole257 \
+	TBNZ $1, R25, pair259 \
+	FMOVS (R26), F31 \
+	JMP moved258 \
+pair259: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved258 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved258 \
+whole257: \
+	FMOVQ (R26), F31 \
+moved258: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip241: \
+	CMP $4, R25 \
+	BGE whole260 \
+	TBNZ $1, R25, pair262 \
+	FMOVS F0, (R6) \
+	JMP moved261 \
+pair262: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved261 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved261 \
+whole260: \
+	FMOVQ F0, (R6) \
+moved261: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole263 \
+	TBNZ $1, R25, pair265 \
+	FMOVS F1, (R26) \
+	JMP moved264 \
+pair265: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved264 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved264 \
+whole263: \
+	FMOVQ F1, (R26) \
+moved264: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole266 \
+	TBNZ $1, R25, pair268 \
+	FMOVS F2, (R26) \
+	JMP moved267 \
+pair268: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved267 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved267 \
+whole266: \
+	FMOVQ F2, (R26) \
+moved267: \
+	CMP $4, R25 \
+	BGE whole269 \
+	TBNZ $1, R25, pair271 \
+	FMOVS F3, (R7) \
+	JMP moved270 \
+pair271: \
+	FMOVD F3, (R7) \
+	TBZ $0, R25, moved270 \
+	ADD $8, R7, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved270 \
+whole269: \
+	FMOVQ F3, (R7) \
+moved270: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole272 \
+	TBNZ $1, R25, pair274 \
+	FMOVS F4, (R26) \
+	JMP moved273 \
+pair274: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved273 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved273 \
+whole272: \
+	FMOVQ F4, (R26) \
+moved273: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole275 \
+	TBNZ $1, R25, pair277 \
+	FMOVS F5, (R26) \
+	JMP moved276 \
+pair277: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved276 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved276 \
+whole275: \
+	FMOVQ F5, (R26) \
+moved276: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile216 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row215 \
+	RET \
+skip3: \
+	CMP $3, R7 \
+	BLT skip278 \
+	CMP $4, R7 \
+	BLT skip279
+	DO_dot6x1
+
+#define DO_dot5x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row280: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile281: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
 	ADD R11<<1, R8, R26 \
 	MOVD R26, R9 \
 	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $4, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F7 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.S4, V7.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V7.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V7.S4, V2.S4 \
+	BLT done283 \
+loop282: \
+	FMOVQ (R6), F20 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F21 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F22 \
+	FMOVQ (R7), F23 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F24 \
 	FMOVQ (R8), F31 \
-	VFMLA V31.S4, V7.S4, V3.S4 \
+	VFMLA V31.S4, V20.S4, V0.S4 \
+	VFMLA V31.S4, V21.S4, V4.S4 \
+	VFMLA V31.S4, V22.S4, V8.S4 \
+	VFMLA V31.S4, V23.S4, V12.S4 \
+	VFMLA V31.S4, V24.S4, V16.S4 \
 	ADD R11<<0, R8, R26 \
 	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V7.S4, V4.S4 \
+	VFMLA V31.S4, V20.S4, V1.S4 \
+	VFMLA V31.S4, V21.S4, V5.S4 \
+	VFMLA V31.S4, V22.S4, V9.S4 \
+	VFMLA V31.S4, V23.S4, V13.S4 \
+	VFMLA V31.S4, V24.S4, V17.S4 \
 	ADD R11<<1, R8, R26 \
 	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V7.S4, V5.S4 \
+	VFMLA V31.S4, V20.S4, V2.S4 \
+	VFMLA V31.S4, V21.S4, V6.S4 \
+	VFMLA V31.S4, V22.S4, V10.S4 \
+	VFMLA V31.S4, V23.S4, V14.S4 \
+	VFMLA V31.S4, V24.S4, V18.S4 \
 	FMOVQ (R9), F31 \
-	VFMLA V31.S4, V7.S4, V6.S4 \
+	VFMLA V31.S4, V20.S4, V3.S4 \
+	VFMLA V31.S4, V21.S4, V7.S4 \
+	VFMLA V31.S4, V22.S4, V11.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	VFMLA V31.S4, V24.S4, V19.S4 \
 	ADD $16, R6, R6 \
 	ADD $16, R7, R7 \
 	ADD $16, R8, R8 \
 	ADD $16, R9, R9 \
 	SUB $4, R5, R5 \
 	CMP $4, R5 \
-	BGE loop3 \
-done4: \
+	BGE loop282 \
+done283: \
 	CMP $0, R5 \
-	BLE skip5 \
+	BLE skip284 \
 	MOVD R5, R25 \
 	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
-	FMOVS (R6), F7 \
-	JMP moved7 \
-pair8: \
-	FMOVD (R6), F7 \
-	TBZ $0, R25, moved7 \
+	BGE whole285 \
+	TBNZ $1, R25, pair287 \
+	FMOVS (R6), F20 \
+	JMP moved286 \
+pair287: \
+	FMOVD (R6), F20 \
+	TBZ $0, R25, moved286 \
 	ADD $8, R6, R26 \
-	VLD1 (R26), V7.S[2] \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F7 \
-moved7: \
+	VLD1 (R26), V20.S[2] \
+	JMP moved286 \
+whole285: \
+	FMOVQ (R6), F20 \
+moved286: \
+	ADD R10<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
-	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
-	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
+	BGE whole288 \
+	TBNZ $1, R25, pair290 \
+	FMOVS (R26), F21 \
+	JMP moved289 \
+pair290: \
+	FMOVD (R26), F21 \
+	TBZ $0, R25, moved289 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V21.S[2] \
+	JMP moved289 \
+whole288: \
+	FMOVQ (R26), F21 \
+moved289: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole291 \
+	TBNZ $1, R25, pair293 \
+	FMOVS (R26), F22 \
+	JMP moved292 \
+pair293: \
+	FMOVD (R26), F22 \
+	TBZ $0, R25, moved292 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V22.S[2] \
+	JMP moved292 \
+whole291: \
+	FMOVQ (R26), F22 \
+moved292: \
+	CMP $4, R25 \
+	BGE whole294 \
+	TBNZ $1, R25, pair296 \
+	FMOVS (R7), F23 \
+	JMP moved295 \
+pair296: \
+	FMOVD (R7), F23 \
+	TBZ $0, R25, moved295 \
 	ADD $8, R7, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R7), F31 \
-moved10: \
-	VFMLA V31.S4, V7.S4, V0.S4 \
-	ADD R11<<0, R7, R26 \
+	VLD1 (R26), V23.S[2] \
+	JMP moved295 \
+whole294: \
+	FMOVQ (R7), F23 \
+moved295: \
+	ADD R10<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
-	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
+	BGE whole297 \
+	TBNZ $1, R25, pair299 \
+	FMOVS (R26), F24 \
+	JMP moved298 \
+pair299: \
+	FMOVD (R26), F24 \
+	TBZ $0, R25, moved298 \
 	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.S4, V7.S4, V1.S4 \
-	ADD R11<<1, R7, R26 \
+	VLD1 (R26), V24.S[2] \
+	JMP moved298 \
+whole297: \
+	FMOVQ (R26), F24 \
+moved298: \
 	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
-	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	VFMLA V31.S4, V7.S4, V2.S4 \
-	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
+	BGE whole300 \
+	TBNZ $1, R25, pair302 \
 	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
+	JMP moved301 \
+pair302: \
 	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
+	TBZ $0, R25, moved301 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
+	JMP moved301 \
+whole300: \
 	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.S4, V7.S4, V3.S4 \
+moved301: \
+	VFMLA V31.S4, V20.S4, V0.S4 \
+	VFMLA V31.S4, V21.S4, V4.S4 \
+	VFMLA V31.S4, V22.S4, V8.S4 \
+	VFMLA V31.S4, V23.S4, V12.S4 \
+	VFMLA V31.S4, V24.S4, V16.S4 \
 	ADD R11<<0, R8, R26 \
 	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
+	BGE whole303 \
+	TBNZ $1, R25, pair305 \
 	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
+	JMP moved304 \
+pair305: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
+	TBZ $0, R25, moved304 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
+	JMP moved304 \
+whole303: \
 	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V7.S4, V4.S4 \
+moved304: \
+	VFMLA V31.S4, V20.S4, V1.S4 \
+	VFMLA V31.S4, V21.S4, V5.S4 \
+	VFMLA V31.S4, V22.S4, V9.S4 \
+	VFMLA V31.S4, V23.S4, V13.S4 \
+	VFMLA V31.S4, V24.S4, V17.S4 \
 	ADD R11<<1, R8, R26 \
 	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
+	BGE whole306 \
+	TBNZ $1, R25, pair308 \
 	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
+	JMP moved307 \
+pair308: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
+	TBZ $0, R25, moved307 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
+	JMP moved307 \
+whole306: \
 	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V7.S4, V5.S4 \
+moved307: \
+	VFMLA V31.S4, V20.S4, V2.S4 \
+	VFMLA V31.S4, V21.S4, V6.S4 \
+	VFMLA V31.S4, V22.S4, V10.S4 \
+	VFMLA V31.S4, V23.S4, V14.S4 \
+	VFMLA V31.S4, V24.S4, V18.S4 \
 	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
+	BGE whole309 \
+	TBNZ $1, R25, pair311 \
 	FMOVS (R9), F31 \
-	JMP moved28 \
-pair29: \
+	JMP moved310 \
+pair311: \
 	FMOVD (R9), F31 \
-	TBZ $0, R25, moved28 \
+	TBZ $0, R25, moved310 \
 	ADD $8, R9, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved28 \
-whole27: \
+	JMP moved310 \
+whole309: \
 	FMOVQ (R9), F31 \
-moved28: \
-	VFMLA V31.S4, V7.S4, V6.S4 \
-skip5: \
+moved310: \
+	VFMLA V31.S4, V20.S4, V3.S4 \
+	VFMLA V31.S4, V21.S4, V7.S4 \
+	VFMLA V31.S4, V22.S4, V11.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	VFMLA V31.S4, V24.S4, V19.S4 \
+skip284: \
 	VUZP2 V1.S4, V0.S4, V31.S4 \
 	VUZP1 V1.S4, V0.S4, V0.S4 \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
@@ -19068,96 +12206,210 @@ skip5: \
 	VUZP2 V5.S4, V4.S4, V31.S4 \
 	VUZP1 V5.S4, V4.S4, V4.S4 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V6.S4, V6.S4, V31.S4 \
-	VUZP1 V6.S4, V6.S4, V6.S4 \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	VUZP2 V6.S4, V4.S4, V31.S4 \
 	VUZP1 V6.S4, V4.S4, V4.S4 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V8.S4, V31.S4 \
+	VUZP1 V10.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.S4, V14.S4, V31.S4 \
+	VUZP1 V15.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V17.S4, V16.S4, V31.S4 \
+	VUZP1 V17.S4, V16.S4, V16.S4 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	VUZP2 V19.S4, V18.S4, V31.S4 \
+	VUZP1 V19.S4, V18.S4, V18.S4 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	VUZP2 V18.S4, V16.S4, V31.S4 \
+	VUZP1 V18.S4, V16.S4, V16.S4 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
 	MOVD $4, R8 \
 	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip30 \
+	BEQ skip312 \
 	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
+	BGE whole313 \
+	TBNZ $1, R25, pair315 \
 	FMOVS (R6), F31 \
-	JMP moved32 \
-pair33: \
+	JMP moved314 \
+pair315: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved32 \
+	TBZ $0, R25, moved314 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
+	JMP moved314 \
+whole313: \
 	FMOVQ (R6), F31 \
-moved32: \
+moved314: \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip30: \
+	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
+	BGE whole316 \
+	TBNZ $1, R25, pair318 \
+	FMOVS (R26), F31 \
+	JMP moved317 \
+pair318: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved317 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved317 \
+whole316: \
+	FMOVQ (R26), F31 \
+moved317: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole319 \
+	TBNZ $1, R25, pair321 \
+	FMOVS (R26), F31 \
+	JMP moved320 \
+pair321: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved320 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved320 \
+whole319: \
+	FMOVQ (R26), F31 \
+moved320: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	CMP $4, R25 \
+	BGE whole322 \
+	TBNZ $1, R25, pair324 \
+	FMOVS (R7), F31 \
+	JMP moved323 \
+pair324: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved323 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved323 \
+whole322: \
+	FMOVQ (R7), F31 \
+moved323: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole325 \
+	TBNZ $1, R25, pair327 \
+	FMOVS (R26), F31 \
+	JMP moved326 \
+pair327: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved326 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved326 \
+whole325: \
+	FMOVQ (R26), F31 \
+moved326: \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+skip312: \
+	CMP $4, R25 \
+	BGE whole328 \
+	TBNZ $1, R25, pair330 \
 	FMOVS F0, (R6) \
-	JMP moved35 \
-pair36: \
+	JMP moved329 \
+pair330: \
 	FMOVD F0, (R6) \
-	TBZ $0, R25, moved35 \
+	TBZ $0, R25, moved329 \
 	ADD $8, R6, R26 \
 	VST1 V0.S[2], (R26) \
-	JMP moved35 \
-whole34: \
+	JMP moved329 \
+whole328: \
 	FMOVQ F0, (R6) \
-moved35: \
-	MOVD $3, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip37 \
-	ADD $16, R6, R26 \
+moved329: \
+	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole38 \
-	TBNZ $1, R25, pair40 \
-	FMOVS (R26), F31 \
-	JMP moved39 \
-pair40: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved39 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved39 \
-whole38: \
-	FMOVQ (R26), F31 \
-moved39: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip37: \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole41 \
-	TBNZ $1, R25, pair43 \
+	BGE whole331 \
+	TBNZ $1, R25, pair333 \
 	FMOVS F4, (R26) \
-	JMP moved42 \
-pair43: \
+	JMP moved332 \
+pair333: \
 	FMOVD F4, (R26) \
-	TBZ $0, R25, moved42 \
+	TBZ $0, R25, moved332 \
 	ADD $8, R26, R26 \
 	VST1 V4.S[2], (R26) \
-	JMP moved42 \
-whole41: \
+	JMP moved332 \
+whole331: \
 	FMOVQ F4, (R26) \
-moved42: \
+moved332: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole334 \
+	TBNZ $1, R25, pair336 \
+	FMOVS F8, (R26) \
+	JMP moved335 \
+pair336: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved335 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved335 \
+whole334: \
+	FMOVQ F8, (R26) \
+moved335: \
+	CMP $4, R25 \
+	BGE whole337 \
+	TBNZ $1, R25, pair339 \
+	FMOVS F12, (R7) \
+	JMP moved338 \
+pair339: \
+	FMOVD F12, (R7) \
+	TBZ $0, R25, moved338 \
+	ADD $8, R7, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved338 \
+whole337: \
+	FMOVQ F12, (R7) \
+moved338: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole340 \
+	TBNZ $1, R25, pair342 \
+	FMOVS F16, (R26) \
+	JMP moved341 \
+pair342: \
+	FMOVD F16, (R26) \
+	TBZ $0, R25, moved341 \
+	ADD $8, R26, R26 \
+	VST1 V16.S[2], (R26) \
+	JMP moved341 \
+whole340: \
+	FMOVQ F16, (R26) \
+moved341: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
-	ADD $28, R3, R3 \
+	ADD $16, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile281 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -19168,24 +12420,3773 @@ moved42: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x7
+	BGT row280 \
+	RET \
+skip279:
+	DO_dot5x4
 
-TEXT ·rowDot1x8NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x8 \
-	MOVD args+24(FP), R0 \
+#define DO_dot5x3 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
 	MOVD (tileArgs_bCol+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row343: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile344: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done346 \
+loop345: \
+	FMOVQ (R6), F15 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R7), F18 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V15.S4, V0.S4 \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V15.S4, V1.S4 \
+	VFMLA V31.S4, V16.S4, V4.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V15.S4, V2.S4 \
+	VFMLA V31.S4, V16.S4, V5.S4 \
+	VFMLA V31.S4, V17.S4, V8.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop345 \
+done346: \
+	CMP $0, R5 \
+	BLE skip347 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole348 \
+	TBNZ $1, R25, pair350 \
+	FMOVS (R6), F15 \
+	JMP moved349 \
+pair350: \
+	FMOVD (R6), F15 \
+	TBZ $0, R25, moved349 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V15.S[2] \
+	JMP moved349 \
+whole348: \
+	FMOVQ (R6), F15 \
+moved349: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole351 \
+	TBNZ $1, R25, pair353 \
+	FMOVS (R26), F16 \
+	JMP moved352 \
+pair353: \
+	FMOVD (R26), F16 \
+	TBZ $0, R25, moved352 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V16.S[2] \
+	JMP moved352 \
+whole351: \
+	FMOVQ (R26), F16 \
+moved352: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole354 \
+	TBNZ $1, R25, pair356 \
+	FMOVS (R26), F17 \
+	JMP moved355 \
+pair356: \
+	FMOVD (R26), F17 \
+	TBZ $0, R25, moved355 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V17.S[2] \
+	JMP moved355 \
+whole354: \
+	FMOVQ (R26), F17 \
+moved355: \
+	CMP $4, R25 \
+	BGE whole357 \
+	TBNZ $1, R25, pair359 \
+	FMOVS (R7), F18 \
+	JMP moved358 \
+pair359: \
+	FMOVD (R7), F18 \
+	TBZ $0, R25, moved358 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V18.S[2] \
+	JMP moved358 \
+whole357: \
+	FMOVQ (R7), F18 \
+moved358: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole360 \
+	TBNZ $1, R25, pair362 \
+	FMOVS (R26), F19 \
+	JMP moved361 \
+pair362: \
+	FMOVD (R26), F19 \
+	TBZ $0, R25, moved361 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V19.S[2] \
+	JMP moved361 \
+whole360: \
+	FMOVQ (R26), F19 \
+moved361: \
+	CMP $4, R25 \
+	BGE whole363 \
+	TBNZ $1, R25, pair365 \
+	FMOVS (R8), F31 \
+	JMP moved364 \
+pair365: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved364 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved364 \
+whole363: \
+	FMOVQ (R8), F31 \
+moved364: \
+	VFMLA V31.S4, V15.S4, V0.S4 \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole366 \
+	TBNZ $1, R25, pair368 \
+	FMOVS (R26), F31 \
+	JMP moved367 \
+pair368: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved367 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved367 \
+whole366: \
+	FMOVQ (R26), F31 \
+moved367: \
+	VFMLA V31.S4, V15.S4, V1.S4 \
+	VFMLA V31.S4, V16.S4, V4.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole369 \
+	TBNZ $1, R25, pair371 \
+	FMOVS (R26), F31 \
+	JMP moved370 \
+pair371: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved370 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved370 \
+whole369: \
+	FMOVQ (R26), F31 \
+moved370: \
+	VFMLA V31.S4, V15.S4, V2.S4 \
+	VFMLA V31.S4, V16.S4, V5.S4 \
+	VFMLA V31.S4, V17.S4, V8.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+skip347: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V10.S4, V9.S4, V31.S4 \
+	VUZP1 V10.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.S4, V11.S4, V31.S4 \
+	VUZP1 V11.S4, V11.S4, V11.S4 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V11.S4, V9.S4, V31.S4 \
+	VUZP1 V11.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.S4, V14.S4, V31.S4 \
+	VUZP1 V14.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip372 \
+	CMP $4, R25 \
+	BGE whole373 \
+	TBNZ $1, R25, pair375 \
+	FMOVS (R6), F31 \
+	JMP moved374 \
+pair375: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved374 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved374 \
+whole373: \
+	FMOVQ (R6), F31 \
+moved374: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole376 \
+	TBNZ $1, R25, pair378 \
+	FMOVS (R26), F31 \
+	JMP moved377 \
+pair378: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved377 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved377 \
+whole376: \
+	FMOVQ (R26), F31 \
+moved377: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole379 \
+	TBNZ $1, R25, pair381 \
+	FMOVS (R26), F31 \
+	JMP moved380 \
+pair381: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved380 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved380 \
+whole379: \
+	FMOVQ (R26), F31 \
+moved380: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $4, R25 \
+	BGE whole382 \
+	TBNZ $1, R25, pair384 \
+	FMOVS (R7), F31 \
+	JMP moved383 \
+pair384: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved383 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved383 \
+whole382: \
+	FMOVQ (R7), F31 \
+moved383: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole385 \
+	TBNZ $1, R25, pair387 \
+	FMOVS (R26), F31 \
+	JMP moved386 \
+pair387: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved386 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved386 \
+whole385: \
+	FMOVQ (R26), F31 \
+moved386: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+skip372: \
+	CMP $4, R25 \
+	BGE whole388 \
+	TBNZ $1, R25, pair390 \
+	FMOVS F0, (R6) \
+	JMP moved389 \
+pair390: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved389 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved389 \
+whole388: \
+	FMOVQ F0, (R6) \
+moved389: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole391 \
+	TBNZ $1, R25, pair393 \
+	FMOVS F3, (R26) \
+	JMP moved392 \
+pair393: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved392 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved392 \
+whole391: \
+	FMOVQ F3, (R26) \
+moved392: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole394 \
+	TBNZ $1, R25, pair396 \
+	FMOVS F6, (R26) \
+	JMP moved395 \
+pair396: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved395 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved395 \
+whole394: \
+	FMOVQ F6, (R26) \
+moved395: \
+	CMP $4, R25 \
+	BGE whole397 \
+	TBNZ $1, R25, pair399 \
+	FMOVS F9, (R7) \
+	JMP moved398 \
+pair399: \
+	FMOVD F9, (R7) \
+	TBZ $0, R25, moved398 \
+	ADD $8, R7, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved398 \
+whole397: \
+	FMOVQ F9, (R7) \
+moved398: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole400 \
+	TBNZ $1, R25, pair402 \
+	FMOVS F12, (R26) \
+	JMP moved401 \
+pair402: \
+	FMOVD F12, (R26) \
+	TBZ $0, R25, moved401 \
+	ADD $8, R26, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved401 \
+whole400: \
+	FMOVQ F12, (R26) \
+moved401: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile344 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row343 \
+	RET \
+skip278: \
+	CMP $2, R7 \
+	BLT skip403
+	DO_dot5x3
+
+#define DO_dot5x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row404: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile405: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done407 \
+loop406: \
+	FMOVQ (R6), F10 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F11 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F12 \
+	FMOVQ (R7), F13 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V10.S4, V0.S4 \
+	VFMLA V31.S4, V11.S4, V2.S4 \
+	VFMLA V31.S4, V12.S4, V4.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V10.S4, V1.S4 \
+	VFMLA V31.S4, V11.S4, V3.S4 \
+	VFMLA V31.S4, V12.S4, V5.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop406 \
+done407: \
+	CMP $0, R5 \
+	BLE skip408 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole409 \
+	TBNZ $1, R25, pair411 \
+	FMOVS (R6), F10 \
+	JMP moved410 \
+pair411: \
+	FMOVD (R6), F10 \
+	TBZ $0, R25, moved410 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved410 \
+whole409: \
+	FMOVQ (R6), F10 \
+moved410: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole412 \
+	TBNZ $1, R25, pair414 \
+	FMOVS (R26), F11 \
+	JMP moved413 \
+pair414: \
+	FMOVD (R26), F11 \
+	TBZ $0, R25, moved413 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved413 \
+whole412: \
+	FMOVQ (R26), F11 \
+moved413: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole415 \
+	TBNZ $1, R25, pair417 \
+	FMOVS (R26), F12 \
+	JMP moved416 \
+pair417: \
+	FMOVD (R26), F12 \
+	TBZ $0, R25, moved416 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved416 \
+whole415: \
+	FMOVQ (R26), F12 \
+moved416: \
+	CMP $4, R25 \
+	BGE whole418 \
+	TBNZ $1, R25, pair420 \
+	FMOVS (R7), F13 \
+	JMP moved419 \
+pair420: \
+	FMOVD (R7), F13 \
+	TBZ $0, R25, moved419 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved419 \
+whole418: \
+	FMOVQ (R7), F13 \
+moved419: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole421 \
+	TBNZ $1, R25, pair423 \
+	FMOVS (R26), F14 \
+	JMP moved422 \
+pair423: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved422 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved422 \
+whole421: \
+	FMOVQ (R26), F14 \
+moved422: \
+	CMP $4, R25 \
+	BGE whole424 \
+	TBNZ $1, R25, pair426 \
+	FMOVS (R8), F31 \
+	JMP moved425 \
+pair426: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved425 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved425 \
+whole424: \
+	FMOVQ (R8), F31 \
+moved425: \
+	VFMLA V31.S4, V10.S4, V0.S4 \
+	VFMLA V31.S4, V11.S4, V2.S4 \
+	VFMLA V31.S4, V12.S4, V4.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole427 \
+	TBNZ $1, R25, pair429 \
+	FMOVS (R26), F31 \
+	JMP moved428 \
+pair429: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved428 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved428 \
+whole427: \
+	FMOVQ (R26), F31 \
+moved428: \
+	VFMLA V31.S4, V10.S4, V1.S4 \
+	VFMLA V31.S4, V11.S4, V3.S4 \
+	VFMLA V31.S4, V12.S4, V5.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+skip408: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip430 \
+	CMP $4, R25 \
+	BGE whole431 \
+	TBNZ $1, R25, pair433 \
+	FMOVS (R6), F31 \
+	JMP moved432 \
+pair433: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved432 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved432 \
+whole431: \
+	FMOVQ (R6), F31 \
+moved432: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole434 \
+	TBNZ $1, R25, pair436 \
+	FMOVS (R26), F31 \
+	JMP moved435 \
+pair436: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved435 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved435 \
+whole434: \
+	FMOVQ (R26), F31 \
+moved435: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole437 \
+	TBNZ $1, R25, pair439 \
+	FMOVS (R26), F31 \
+	JMP moved438 \
+pair439: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved438 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved438 \
+whole437: \
+	FMOVQ (R26), F31 \
+moved438: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	CMP $4, R25 \
+	BGE whole440 \
+	TBNZ $1, R25, pair442 \
+	FMOVS (R7), F31 \
+	JMP moved441 \
+pair442: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved441 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved441 \
+whole440: \
+	FMOVQ (R7), F31 \
+moved441: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole443 \
+	TBNZ $1, R25, pair445 \
+	FMOVS (R26), F31 \
+	JMP moved444 \
+pair445: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved444 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved444 \
+whole443: \
+	FMOVQ (R26), F31 \
+moved444: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip430: \
+	CMP $4, R25 \
+	BGE whole446 \
+	TBNZ $1, R25, pair448 \
+	FMOVS F0, (R6) \
+	JMP moved447 \
+pair448: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved447 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved447 \
+whole446: \
+	FMOVQ F0, (R6) \
+moved447: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole449 \
+	TBNZ $1, R25, pair451 \
+	FMOVS F2, (R26) \
+	JMP moved450 \
+pair451: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved450 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved450 \
+whole449: \
+	FMOVQ F2, (R26) \
+moved450: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole452 \
+	TBNZ $1, R25, pair454 \
+	FMOVS F4, (R26) \
+	JMP moved453 \
+pair454: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved453 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved453 \
+whole452: \
+	FMOVQ F4, (R26) \
+moved453: \
+	CMP $4, R25 \
+	BGE whole455 \
+	TBNZ $1, R25, pair457 \
+	FMOVS F6, (R7) \
+	JMP moved456 \
+pair457: \
+	FMOVD F6, (R7) \
+	TBZ $0, R25, moved456 \
+	ADD $8, R7, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved456 \
+whole455: \
+	FMOVQ F6, (R7) \
+moved456: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole458 \
+	TBNZ $1, R25, pair460 \
+	FMOVS F8, (R26) \
+	JMP moved459 \
+pair460: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved459 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved459 \
+whole458: \
+	FMOVQ F8, (R26) \
+moved459: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile405 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row404 \
+	RET \
+skip403:
+	DO_dot5x2
+
+#define DO_dot5x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row461: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile462: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done464 \
+loop463: \
+	FMOVQ (R6), F5 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F6 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F8 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F9 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop463 \
+done464: \
+	CMP $0, R5 \
+	BLE skip465 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole466 \
+	TBNZ $1, R25, pair468 \
+	FMOVS (R6), F5 \
+	JMP moved467 \
+pair468: \
+	FMOVD (R6), F5 \
+	TBZ $0, R25, moved467 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved467 \
+whole466: \
+	FMOVQ (R6), F5 \
+moved467: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole469 \
+	TBNZ $1, R25, pair471 \
+	FMOVS (R26), F6 \
+	JMP moved470 \
+pair471: \
+	FMOVD (R26), F6 \
+	TBZ $0, R25, moved470 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved470 \
+whole469: \
+	FMOVQ (R26), F6 \
+moved470: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole472 \
+	TBNZ $1, R25, pair474 \
+	FMOVS (R26), F7 \
+	JMP moved473 \
+pair474: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved473 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved473 \
+whole472: \
+	FMOVQ (R26), F7 \
+moved473: \
+	CMP $4, R25 \
+	BGE whole475 \
+	TBNZ $1, R25, pair477 \
+	FMOVS (R7), F8 \
+	JMP moved476 \
+pair477: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved476 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved476 \
+whole475: \
+	FMOVQ (R7), F8 \
+moved476: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole478 \
+	TBNZ $1, R25, pair480 \
+	FMOVS (R26), F9 \
+	JMP moved479 \
+pair480: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved479 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved479 \
+whole478: \
+	FMOVQ (R26), F9 \
+moved479: \
+	CMP $4, R25 \
+	BGE whole481 \
+	TBNZ $1, R25, pair483 \
+	FMOVS (R8), F31 \
+	JMP moved482 \
+pair483: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved482 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved482 \
+whole481: \
+	FMOVQ (R8), F31 \
+moved482: \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
+skip465: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip484 \
+	CMP $4, R25 \
+	BGE whole485 \
+	TBNZ $1, R25, pair487 \
+	FMOVS (R6), F31 \
+	JMP moved486 \
+pair487: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved486 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved486 \
+whole485: \
+	FMOVQ (R6), F31 \
+moved486: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole488 \
+	TBNZ $1, R25, pair490 \
+	FMOVS (R26), F31 \
+	JMP moved489 \
+pair490: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved489 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved489 \
+whole488: \
+	FMOVQ (R26), F31 \
+moved489: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole491 \
+	TBNZ $1, R25, pair493 \
+	FMOVS (R26), F31 \
+	JMP moved492 \
+pair493: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved492 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved492 \
+whole491: \
+	FMOVQ (R26), F31 \
+moved492: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	CMP $4, R25 \
+	BGE whole494 \
+	TBNZ $1, R25, pair496 \
+	FMOVS (R7), F31 \
+	JMP moved495 \
+pair496: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved495 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved495 \
+whole494: \
+	FMOVQ (R7), F31 \
+moved495: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole497 \
+	TBNZ $1, R25, pair499 \
+	FMOVS (R26), F31 \
+	JMP moved498 \
+pair499: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved498 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved498 \
+whole497: \
+	FMOVQ (R26), F31 \
+moved498: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip484: \
+	CMP $4, R25 \
+	BGE whole500 \
+	TBNZ $1, R25, pair502 \
+	FMOVS F0, (R6) \
+	JMP moved501 \
+pair502: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved501 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved501 \
+whole500: \
+	FMOVQ F0, (R6) \
+moved501: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole503 \
+	TBNZ $1, R25, pair505 \
+	FMOVS F1, (R26) \
+	JMP moved504 \
+pair505: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved504 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved504 \
+whole503: \
+	FMOVQ F1, (R26) \
+moved504: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole506 \
+	TBNZ $1, R25, pair508 \
+	FMOVS F2, (R26) \
+	JMP moved507 \
+pair508: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved507 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved507 \
+whole506: \
+	FMOVQ F2, (R26) \
+moved507: \
+	CMP $4, R25 \
+	BGE whole509 \
+	TBNZ $1, R25, pair511 \
+	FMOVS F3, (R7) \
+	JMP moved510 \
+pair511: \
+	FMOVD F3, (R7) \
+	TBZ $0, R25, moved510 \
+	ADD $8, R7, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved510 \
+whole509: \
+	FMOVQ F3, (R7) \
+moved510: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole512 \
+	TBNZ $1, R25, pair514 \
+	FMOVS F4, (R26) \
+	JMP moved513 \
+pair514: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved513 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved513 \
+whole512: \
+	FMOVQ F4, (R26) \
+moved513: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile462 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row461 \
+	RET \
+skip2: \
+	CMP $3, R7 \
+	BLT skip515 \
+	CMP $4, R7 \
+	BLT skip516
+	DO_dot5x1
+
+#define DO_dot4x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row517: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile518: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done520 \
+loop519: \
+	FMOVQ (R6), F16 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F17 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F18 \
+	FMOVQ (R7), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V16.S4, V0.S4 \
+	VFMLA V31.S4, V17.S4, V4.S4 \
+	VFMLA V31.S4, V18.S4, V8.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V16.S4, V1.S4 \
+	VFMLA V31.S4, V17.S4, V5.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V16.S4, V2.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V15.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop519 \
+done520: \
+	CMP $0, R5 \
+	BLE skip521 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole522 \
+	TBNZ $1, R25, pair524 \
+	FMOVS (R6), F16 \
+	JMP moved523 \
+pair524: \
+	FMOVD (R6), F16 \
+	TBZ $0, R25, moved523 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V16.S[2] \
+	JMP moved523 \
+whole522: \
+	FMOVQ (R6), F16 \
+moved523: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole525 \
+	TBNZ $1, R25, pair527 \
+	FMOVS (R26), F17 \
+	JMP moved526 \
+pair527: \
+	FMOVD (R26), F17 \
+	TBZ $0, R25, moved526 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V17.S[2] \
+	JMP moved526 \
+whole525: \
+	FMOVQ (R26), F17 \
+moved526: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole528 \
+	TBNZ $1, R25, pair530 \
+	FMOVS (R26), F18 \
+	JMP moved529 \
+pair530: \
+	FMOVD (R26), F18 \
+	TBZ $0, R25, moved529 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V18.S[2] \
+	JMP moved529 \
+whole528: \
+	FMOVQ (R26), F18 \
+moved529: \
+	CMP $4, R25 \
+	BGE whole531 \
+	TBNZ $1, R25, pair533 \
+	FMOVS (R7), F19 \
+	JMP moved532 \
+pair533: \
+	FMOVD (R7), F19 \
+	TBZ $0, R25, moved532 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V19.S[2] \
+	JMP moved532 \
+whole531: \
+	FMOVQ (R7), F19 \
+moved532: \
+	CMP $4, R25 \
+	BGE whole534 \
+	TBNZ $1, R25, pair536 \
+	FMOVS (R8), F31 \
+	JMP moved535 \
+pair536: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved535 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved535 \
+whole534: \
+	FMOVQ (R8), F31 \
+moved535: \
+	VFMLA V31.S4, V16.S4, V0.S4 \
+	VFMLA V31.S4, V17.S4, V4.S4 \
+	VFMLA V31.S4, V18.S4, V8.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole537 \
+	TBNZ $1, R25, pair539 \
+	FMOVS (R26), F31 \
+	JMP moved538 \
+pair539: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved538 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved538 \
+whole537: \
+	FMOVQ (R26), F31 \
+moved538: \
+	VFMLA V31.S4, V16.S4, V1.S4 \
+	VFMLA V31.S4, V17.S4, V5.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole540 \
+	TBNZ $1, R25, pair542 \
+	FMOVS (R26), F31 \
+	JMP moved541 \
+pair542: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved541 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved541 \
+whole540: \
+	FMOVQ (R26), F31 \
+moved541: \
+	VFMLA V31.S4, V16.S4, V2.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+	CMP $4, R25 \
+	BGE whole543 \
+	TBNZ $1, R25, pair545 \
+	FMOVS (R9), F31 \
+	JMP moved544 \
+pair545: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved544 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved544 \
+whole543: \
+	FMOVQ (R9), F31 \
+moved544: \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V15.S4 \
+skip521: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V8.S4, V31.S4 \
+	VUZP1 V10.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.S4, V14.S4, V31.S4 \
+	VUZP1 V15.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip546 \
+	CMP $4, R25 \
+	BGE whole547 \
+	TBNZ $1, R25, pair549 \
+	FMOVS (R6), F31 \
+	JMP moved548 \
+pair549: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved548 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved548 \
+whole547: \
+	FMOVQ (R6), F31 \
+moved548: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole550 \
+	TBNZ $1, R25, pair552 \
+	FMOVS (R26), F31 \
+	JMP moved551 \
+pair552: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved551 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved551 \
+whole550: \
+	FMOVQ (R26), F31 \
+moved551: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole553 \
+	TBNZ $1, R25, pair555 \
+	FMOVS (R26), F31 \
+	JMP moved554 \
+pair555: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved554 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved554 \
+whole553: \
+	FMOVQ (R26), F31 \
+moved554: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	CMP $4, R25 \
+	BGE whole556 \
+	TBNZ $1, R25, pair558 \
+	FMOVS (R7), F31 \
+	JMP moved557 \
+pair558: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved557 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved557 \
+whole556: \
+	FMOVQ (R7), F31 \
+moved557: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+skip546: \
+	CMP $4, R25 \
+	BGE whole559 \
+	TBNZ $1, R25, pair561 \
+	FMOVS F0, (R6) \
+	JMP moved560 \
+pair561: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved560 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved560 \
+whole559: \
+	FMOVQ F0, (R6) \
+moved560: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole562 \
+	TBNZ $1, R25, pair564 \
+	FMOVS F4, (R26) \
+	JMP moved563 \
+pair564: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved563 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved563 \
+whole562: \
+	FMOVQ F4, (R26) \
+moved563: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole565 \
+	TBNZ $1, R25, pair567 \
+	FMOVS F8, (R26) \
+	JMP moved566 \
+pair567: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved566 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved566 \
+whole565: \
+	FMOVQ F8, (R26) \
+moved566: \
+	CMP $4, R25 \
+	BGE whole568 \
+	TBNZ $1, R25, pair570 \
+	FMOVS F12, (R7) \
+	JMP moved569 \
+pair570: \
+	FMOVD F12, (R7) \
+	TBZ $0, R25, moved569 \
+	ADD $8, R7, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved569 \
+whole568: \
+	FMOVQ F12, (R7) \
+moved569: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile518 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row517 \
+	RET \
+skip516:
+	DO_dot4x4
+
+#define DO_dot4x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row571: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile572: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done574 \
+loop573: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V6.S4 \
+	VFMLA V31.S4, V15.S4, V9.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V7.S4 \
+	VFMLA V31.S4, V15.S4, V10.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	VFMLA V31.S4, V15.S4, V11.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop573 \
+done574: \
+	CMP $0, R5 \
+	BLE skip575 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole576 \
+	TBNZ $1, R25, pair578 \
+	FMOVS (R6), F12 \
+	JMP moved577 \
+pair578: \
+	FMOVD (R6), F12 \
+	TBZ $0, R25, moved577 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved577 \
+whole576: \
+	FMOVQ (R6), F12 \
+moved577: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole579 \
+	TBNZ $1, R25, pair581 \
+	FMOVS (R26), F13 \
+	JMP moved580 \
+pair581: \
+	FMOVD (R26), F13 \
+	TBZ $0, R25, moved580 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved580 \
+whole579: \
+	FMOVQ (R26), F13 \
+moved580: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole582 \
+	TBNZ $1, R25, pair584 \
+	FMOVS (R26), F14 \
+	JMP moved583 \
+pair584: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved583 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved583 \
+whole582: \
+	FMOVQ (R26), F14 \
+moved583: \
+	CMP $4, R25 \
+	BGE whole585 \
+	TBNZ $1, R25, pair587 \
+	FMOVS (R7), F15 \
+	JMP moved586 \
+pair587: \
+	FMOVD (R7), F15 \
+	TBZ $0, R25, moved586 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V15.S[2] \
+	JMP moved586 \
+whole585: \
+	FMOVQ (R7), F15 \
+moved586: \
+	CMP $4, R25 \
+	BGE whole588 \
+	TBNZ $1, R25, pair590 \
+	FMOVS (R8), F31 \
+	JMP moved589 \
+pair590: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved589 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved589 \
+whole588: \
+	FMOVQ (R8), F31 \
+moved589: \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V6.S4 \
+	VFMLA V31.S4, V15.S4, V9.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole591 \
+	TBNZ $1, R25, pair593 \
+	FMOVS (R26), F31 \
+	JMP moved592 \
+pair593: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved592 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved592 \
+whole591: \
+	FMOVQ (R26), F31 \
+moved592: \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V7.S4 \
+	VFMLA V31.S4, V15.S4, V10.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole594 \
+	TBNZ $1, R25, pair596 \
+	FMOVS (R26), F31 \
+	JMP moved595 \
+pair596: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved595 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved595 \
+whole594: \
+	FMOVQ (R26), F31 \
+moved595: \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	VFMLA V31.S4, V15.S4, V11.S4 \
+skip575: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V10.S4, V9.S4, V31.S4 \
+	VUZP1 V10.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.S4, V11.S4, V31.S4 \
+	VUZP1 V11.S4, V11.S4, V11.S4 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V11.S4, V9.S4, V31.S4 \
+	VUZP1 V11.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip597 \
+	CMP $4, R25 \
+	BGE whole598 \
+	TBNZ $1, R25, pair600 \
+	FMOVS (R6), F31 \
+	JMP moved599 \
+pair600: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved599 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved599 \
+whole598: \
+	FMOVQ (R6), F31 \
+moved599: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole601 \
+	TBNZ $1, R25, pair603 \
+	FMOVS (R26), F31 \
+	JMP moved602 \
+pair603: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved602 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved602 \
+whole601: \
+	FMOVQ (R26), F31 \
+moved602: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole604 \
+	TBNZ $1, R25, pair606 \
+	FMOVS (R26), F31 \
+	JMP moved605 \
+pair606: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved605 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved605 \
+whole604: \
+	FMOVQ (R26), F31 \
+moved605: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $4, R25 \
+	BGE whole607 \
+	TBNZ $1, R25, pair609 \
+	FMOVS (R7), F31 \
+	JMP moved608 \
+pair609: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved608 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved608 \
+whole607: \
+	FMOVQ (R7), F31 \
+moved608: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+skip597: \
+	CMP $4, R25 \
+	BGE whole610 \
+	TBNZ $1, R25, pair612 \
+	FMOVS F0, (R6) \
+	JMP moved611 \
+pair612: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved611 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved611 \
+whole610: \
+	FMOVQ F0, (R6) \
+moved611: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole613 \
+	TBNZ $1, R25, pair615 \
+	FMOVS F3, (R26) \
+	JMP moved614 \
+pair615: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved614 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved614 \
+whole613: \
+	FMOVQ F3, (R26) \
+moved614: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole616 \
+	TBNZ $1, R25, pair618 \
+	FMOVS F6, (R26) \
+	JMP moved617 \
+pair618: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved617 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved617 \
+whole616: \
+	FMOVQ F6, (R26) \
+moved617: \
+	CMP $4, R25 \
+	BGE whole619 \
+	TBNZ $1, R25, pair621 \
+	FMOVS F9, (R7) \
+	JMP moved620 \
+pair621: \
+	FMOVD F9, (R7) \
+	TBZ $0, R25, moved620 \
+	ADD $8, R7, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved620 \
+whole619: \
+	FMOVQ F9, (R7) \
+moved620: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile572 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row571 \
+	RET \
+skip515: \
+	CMP $2, R7 \
+	BLT skip622
+	DO_dot4x3
+
+#define DO_dot4x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row623: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile624: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done626 \
+loop625: \
+	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F10 \
+	FMOVQ (R7), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop625 \
+done626: \
+	CMP $0, R5 \
+	BLE skip627 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole628 \
+	TBNZ $1, R25, pair630 \
+	FMOVS (R6), F8 \
+	JMP moved629 \
+pair630: \
+	FMOVD (R6), F8 \
+	TBZ $0, R25, moved629 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved629 \
+whole628: \
+	FMOVQ (R6), F8 \
+moved629: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole631 \
+	TBNZ $1, R25, pair633 \
+	FMOVS (R26), F9 \
+	JMP moved632 \
+pair633: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved632 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved632 \
+whole631: \
+	FMOVQ (R26), F9 \
+moved632: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole634 \
+	TBNZ $1, R25, pair636 \
+	FMOVS (R26), F10 \
+	JMP moved635 \
+pair636: \
+	FMOVD (R26), F10 \
+	TBZ $0, R25, moved635 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved635 \
+whole634: \
+	FMOVQ (R26), F10 \
+moved635: \
+	CMP $4, R25 \
+	BGE whole637 \
+	TBNZ $1, R25, pair639 \
+	FMOVS (R7), F11 \
+	JMP moved638 \
+pair639: \
+	FMOVD (R7), F11 \
+	TBZ $0, R25, moved638 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved638 \
+whole637: \
+	FMOVQ (R7), F11 \
+moved638: \
+	CMP $4, R25 \
+	BGE whole640 \
+	TBNZ $1, R25, pair642 \
+	FMOVS (R8), F31 \
+	JMP moved641 \
+pair642: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved641 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved641 \
+whole640: \
+	FMOVQ (R8), F31 \
+moved641: \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole643 \
+	TBNZ $1, R25, pair645 \
+	FMOVS (R26), F31 \
+	JMP moved644 \
+pair645: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved644 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved644 \
+whole643: \
+	FMOVQ (R26), F31 \
+moved644: \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+skip627: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip646 \
+	CMP $4, R25 \
+	BGE whole647 \
+	TBNZ $1, R25, pair649 \
+	FMOVS (R6), F31 \
+	JMP moved648 \
+pair649: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved648 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved648 \
+whole647: \
+	FMOVQ (R6), F31 \
+moved648: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole650 \
+	TBNZ $1, R25, pair652 \
+	FMOVS (R26), F31 \
+	JMP moved651 \
+pair652: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved651 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved651 \
+whole650: \
+	FMOVQ (R26), F31 \
+moved651: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole653 \
+	TBNZ $1, R25, pair655 \
+	FMOVS (R26), F31 \
+	JMP moved654 \
+pair655: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved654 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved654 \
+whole653: \
+	FMOVQ (R26), F31 \
+moved654: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	CMP $4, R25 \
+	BGE whole656 \
+	TBNZ $1, R25, pair658 \
+	FMOVS (R7), F31 \
+	JMP moved657 \
+pair658: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved657 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved657 \
+whole656: \
+	FMOVQ (R7), F31 \
+moved657: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip646: \
+	CMP $4, R25 \
+	BGE whole659 \
+	TBNZ $1, R25, pair661 \
+	FMOVS F0, (R6) \
+	JMP moved660 \
+pair661: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved660 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved660 \
+whole659: \
+	FMOVQ F0, (R6) \
+moved660: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole662 \
+	TBNZ $1, R25, pair664 \
+	FMOVS F2, (R26) \
+	JMP moved663 \
+pair664: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved663 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved663 \
+whole662: \
+	FMOVQ F2, (R26) \
+moved663: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole665 \
+	TBNZ $1, R25, pair667 \
+	FMOVS F4, (R26) \
+	JMP moved666 \
+pair667: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved666 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved666 \
+whole665: \
+	FMOVQ F4, (R26) \
+moved666: \
+	CMP $4, R25 \
+	BGE whole668 \
+	TBNZ $1, R25, pair670 \
+	FMOVS F6, (R7) \
+	JMP moved669 \
+pair670: \
+	FMOVD F6, (R7) \
+	TBZ $0, R25, moved669 \
+	ADD $8, R7, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved669 \
+whole668: \
+	FMOVQ F6, (R7) \
+moved669: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile624 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row623 \
+	RET \
+skip622:
+	DO_dot4x2
+
+#define DO_dot4x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row671: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile672: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done674 \
+loop673: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F6 \
+	FMOVQ (R7), F7 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop673 \
+done674: \
+	CMP $0, R5 \
+	BLE skip675 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole676 \
+	TBNZ $1, R25, pair678 \
+	FMOVS (R6), F4 \
+	JMP moved677 \
+pair678: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved677 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved677 \
+whole676: \
+	FMOVQ (R6), F4 \
+moved677: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole679 \
+	TBNZ $1, R25, pair681 \
+	FMOVS (R26), F5 \
+	JMP moved680 \
+pair681: \
+	FMOVD (R26), F5 \
+	TBZ $0, R25, moved680 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved680 \
+whole679: \
+	FMOVQ (R26), F5 \
+moved680: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole682 \
+	TBNZ $1, R25, pair684 \
+	FMOVS (R26), F6 \
+	JMP moved683 \
+pair684: \
+	FMOVD (R26), F6 \
+	TBZ $0, R25, moved683 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved683 \
+whole682: \
+	FMOVQ (R26), F6 \
+moved683: \
+	CMP $4, R25 \
+	BGE whole685 \
+	TBNZ $1, R25, pair687 \
+	FMOVS (R7), F7 \
+	JMP moved686 \
+pair687: \
+	FMOVD (R7), F7 \
+	TBZ $0, R25, moved686 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved686 \
+whole685: \
+	FMOVQ (R7), F7 \
+moved686: \
+	CMP $4, R25 \
+	BGE whole688 \
+	TBNZ $1, R25, pair690 \
+	FMOVS (R8), F31 \
+	JMP moved689 \
+pair690: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved689 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved689 \
+whole688: \
+	FMOVQ (R8), F31 \
+moved689: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+skip675: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip691 \
+	CMP $4, R25 \
+	BGE whole692 \
+	TBNZ $1, R25, pair694 \
+	FMOVS (R6), F31 \
+	JMP moved693 \
+pair694: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved693 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved693 \
+whole692: \
+	FMOVQ (R6), F31 \
+moved693: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole695 \
+	TBNZ $1, R25, pair697 \
+	FMOVS (R26), F31 \
+	JMP moved696 \
+pair697: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved696 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved696 \
+whole695: \
+	FMOVQ (R26), F31 \
+moved696: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole698 \
+	TBNZ $1, R25, pair700 \
+	FMOVS (R26), F31 \
+	JMP moved699 \
+pair700: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved699 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved699 \
+whole698: \
+	FMOVQ (R26), F31 \
+moved699: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	CMP $4, R25 \
+	BGE whole701 \
+	TBNZ $1, R25, pair703 \
+	FMOVS (R7), F31 \
+	JMP moved702 \
+pair703: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved702 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved702 \
+whole701: \
+	FMOVQ (R7), F31 \
+moved702: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip691: \
+	CMP $4, R25 \
+	BGE whole704 \
+	TBNZ $1, R25, pair706 \
+	FMOVS F0, (R6) \
+	JMP moved705 \
+pair706: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved705 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved705 \
+whole704: \
+	FMOVQ F0, (R6) \
+moved705: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole707 \
+	TBNZ $1, R25, pair709 \
+	FMOVS F1, (R26) \
+	JMP moved708 \
+pair709: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved708 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved708 \
+whole707: \
+	FMOVQ F1, (R26) \
+moved708: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole710 \
+	TBNZ $1, R25, pair712 \
+	FMOVS F2, (R26) \
+	JMP moved711 \
+pair712: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved711 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved711 \
+whole710: \
+	FMOVQ F2, (R26) \
+moved711: \
+	CMP $4, R25 \
+	BGE whole713 \
+	TBNZ $1, R25, pair715 \
+	FMOVS F3, (R7) \
+	JMP moved714 \
+pair715: \
+	FMOVD F3, (R7) \
+	TBZ $0, R25, moved714 \
+	ADD $8, R7, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved714 \
+whole713: \
+	FMOVQ F3, (R7) \
+moved714: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile672 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row671 \
+	RET \
+skip1: \
+	CMP $2, R6 \
+	BLT skip716 \
+	CMP $3, R6 \
+	BLT skip717 \
+	CMP $3, R7 \
+	BLT skip718 \
+	CMP $4, R7 \
+	BLT skip719
+	DO_dot4x1
+
+#define DO_dot3x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row720: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile721: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done723 \
+loop722: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V10.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V12.S4, V3.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V11.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop722 \
+done723: \
+	CMP $0, R5 \
+	BLE skip724 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole725 \
+	TBNZ $1, R25, pair727 \
+	FMOVS (R6), F12 \
+	JMP moved726 \
+pair727: \
+	FMOVD (R6), F12 \
+	TBZ $0, R25, moved726 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved726 \
+whole725: \
+	FMOVQ (R6), F12 \
+moved726: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole728 \
+	TBNZ $1, R25, pair730 \
+	FMOVS (R26), F13 \
+	JMP moved729 \
+pair730: \
+	FMOVD (R26), F13 \
+	TBZ $0, R25, moved729 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved729 \
+whole728: \
+	FMOVQ (R26), F13 \
+moved729: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole731 \
+	TBNZ $1, R25, pair733 \
+	FMOVS (R26), F14 \
+	JMP moved732 \
+pair733: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved732 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved732 \
+whole731: \
+	FMOVQ (R26), F14 \
+moved732: \
+	CMP $4, R25 \
+	BGE whole734 \
+	TBNZ $1, R25, pair736 \
+	FMOVS (R7), F31 \
+	JMP moved735 \
+pair736: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved735 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved735 \
+whole734: \
+	FMOVQ (R7), F31 \
+moved735: \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole737 \
+	TBNZ $1, R25, pair739 \
+	FMOVS (R26), F31 \
+	JMP moved738 \
+pair739: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved738 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved738 \
+whole737: \
+	FMOVQ (R26), F31 \
+moved738: \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole740 \
+	TBNZ $1, R25, pair742 \
+	FMOVS (R26), F31 \
+	JMP moved741 \
+pair742: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved741 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved741 \
+whole740: \
+	FMOVQ (R26), F31 \
+moved741: \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V10.S4 \
+	CMP $4, R25 \
+	BGE whole743 \
+	TBNZ $1, R25, pair745 \
+	FMOVS (R8), F31 \
+	JMP moved744 \
+pair745: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved744 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved744 \
+whole743: \
+	FMOVQ (R8), F31 \
+moved744: \
+	VFMLA V31.S4, V12.S4, V3.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V11.S4 \
+skip724: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V8.S4, V31.S4 \
+	VUZP1 V10.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip746 \
+	CMP $4, R25 \
+	BGE whole747 \
+	TBNZ $1, R25, pair749 \
+	FMOVS (R6), F31 \
+	JMP moved748 \
+pair749: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved748 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved748 \
+whole747: \
+	FMOVQ (R6), F31 \
+moved748: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole750 \
+	TBNZ $1, R25, pair752 \
+	FMOVS (R26), F31 \
+	JMP moved751 \
+pair752: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved751 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved751 \
+whole750: \
+	FMOVQ (R26), F31 \
+moved751: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole753 \
+	TBNZ $1, R25, pair755 \
+	FMOVS (R26), F31 \
+	JMP moved754 \
+pair755: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved754 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved754 \
+whole753: \
+	FMOVQ (R26), F31 \
+moved754: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip746: \
+	CMP $4, R25 \
+	BGE whole756 \
+	TBNZ $1, R25, pair758 \
+	FMOVS F0, (R6) \
+	JMP moved757 \
+pair758: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved757 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved757 \
+whole756: \
+	FMOVQ F0, (R6) \
+moved757: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole759 \
+	TBNZ $1, R25, pair761 \
+	FMOVS F4, (R26) \
+	JMP moved760 \
+pair761: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved760 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved760 \
+whole759: \
+	FMOVQ F4, (R26) \
+moved760: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole762 \
+	TBNZ $1, R25, pair764 \
+	FMOVS F8, (R26) \
+	JMP moved763 \
+pair764: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved763 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved763 \
+whole762: \
+	FMOVQ F8, (R26) \
+moved763: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile721 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row720 \
+	RET \
+skip719:
+	DO_dot3x4
+
+#define DO_dot3x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row765: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile766: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done768 \
+loop767: \
+	FMOVQ (R6), F9 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V9.S4, V0.S4 \
+	VFMLA V31.S4, V10.S4, V3.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V9.S4, V1.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V8.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop767 \
+done768: \
+	CMP $0, R5 \
+	BLE skip769 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole770 \
+	TBNZ $1, R25, pair772 \
+	FMOVS (R6), F9 \
+	JMP moved771 \
+pair772: \
+	FMOVD (R6), F9 \
+	TBZ $0, R25, moved771 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved771 \
+whole770: \
+	FMOVQ (R6), F9 \
+moved771: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole773 \
+	TBNZ $1, R25, pair775 \
+	FMOVS (R26), F10 \
+	JMP moved774 \
+pair775: \
+	FMOVD (R26), F10 \
+	TBZ $0, R25, moved774 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved774 \
+whole773: \
+	FMOVQ (R26), F10 \
+moved774: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole776 \
+	TBNZ $1, R25, pair778 \
+	FMOVS (R26), F11 \
+	JMP moved777 \
+pair778: \
+	FMOVD (R26), F11 \
+	TBZ $0, R25, moved777 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved777 \
+whole776: \
+	FMOVQ (R26), F11 \
+moved777: \
+	CMP $4, R25 \
+	BGE whole779 \
+	TBNZ $1, R25, pair781 \
+	FMOVS (R7), F31 \
+	JMP moved780 \
+pair781: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved780 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved780 \
+whole779: \
+	FMOVQ (R7), F31 \
+moved780: \
+	VFMLA V31.S4, V9.S4, V0.S4 \
+	VFMLA V31.S4, V10.S4, V3.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole782 \
+	TBNZ $1, R25, pair784 \
+	FMOVS (R26), F31 \
+	JMP moved783 \
+pair784: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved783 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved783 \
+whole782: \
+	FMOVQ (R26), F31 \
+moved783: \
+	VFMLA V31.S4, V9.S4, V1.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole785 \
+	TBNZ $1, R25, pair787 \
+	FMOVS (R26), F31 \
+	JMP moved786 \
+pair787: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved786 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved786 \
+whole785: \
+	FMOVQ (R26), F31 \
+moved786: \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V8.S4 \
+skip769: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip788 \
+	CMP $4, R25 \
+	BGE whole789 \
+	TBNZ $1, R25, pair791 \
+	FMOVS (R6), F31 \
+	JMP moved790 \
+pair791: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved790 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved790 \
+whole789: \
+	FMOVQ (R6), F31 \
+moved790: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole792 \
+	TBNZ $1, R25, pair794 \
+	FMOVS (R26), F31 \
+	JMP moved793 \
+pair794: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved793 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved793 \
+whole792: \
+	FMOVQ (R26), F31 \
+moved793: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole795 \
+	TBNZ $1, R25, pair797 \
+	FMOVS (R26), F31 \
+	JMP moved796 \
+pair797: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved796 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved796 \
+whole795: \
+	FMOVQ (R26), F31 \
+moved796: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip788: \
+	CMP $4, R25 \
+	BGE whole798 \
+	TBNZ $1, R25, pair800 \
+	FMOVS F0, (R6) \
+	JMP moved799 \
+pair800: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved799 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved799 \
+whole798: \
+	FMOVQ F0, (R6) \
+moved799: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole801 \
+	TBNZ $1, R25, pair803 \
+	FMOVS F3, (R26) \
+	JMP moved802 \
+pair803: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved802 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved802 \
+whole801: \
+	FMOVQ F3, (R26) \
+moved802: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole804 \
+	TBNZ $1, R25, pair806 \
+	FMOVS F6, (R26) \
+	JMP moved805 \
+pair806: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved805 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved805 \
+whole804: \
+	FMOVQ F6, (R26) \
+moved805: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile766 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row765 \
+	RET \
+skip718: \
+	CMP $2, R7 \
+	BLT skip807
+	DO_dot3x3
+
+#define DO_dot3x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row808: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile809: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done811 \
+loop810: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop810 \
+done811: \
+	CMP $0, R5 \
+	BLE skip812 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole813 \
+	TBNZ $1, R25, pair815 \
+	FMOVS (R6), F6 \
+	JMP moved814 \
+pair815: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved814 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved814 \
+whole813: \
+	FMOVQ (R6), F6 \
+moved814: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole816 \
+	TBNZ $1, R25, pair818 \
+	FMOVS (R26), F7 \
+	JMP moved817 \
+pair818: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved817 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved817 \
+whole816: \
+	FMOVQ (R26), F7 \
+moved817: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole819 \
+	TBNZ $1, R25, pair821 \
+	FMOVS (R26), F8 \
+	JMP moved820 \
+pair821: \
+	FMOVD (R26), F8 \
+	TBZ $0, R25, moved820 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved820 \
+whole819: \
+	FMOVQ (R26), F8 \
+moved820: \
+	CMP $4, R25 \
+	BGE whole822 \
+	TBNZ $1, R25, pair824 \
+	FMOVS (R7), F31 \
+	JMP moved823 \
+pair824: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved823 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved823 \
+whole822: \
+	FMOVQ (R7), F31 \
+moved823: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole825 \
+	TBNZ $1, R25, pair827 \
+	FMOVS (R26), F31 \
+	JMP moved826 \
+pair827: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved826 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved826 \
+whole825: \
+	FMOVQ (R26), F31 \
+moved826: \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+skip812: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip828 \
+	CMP $4, R25 \
+	BGE whole829 \
+	TBNZ $1, R25, pair831 \
+	FMOVS (R6), F31 \
+	JMP moved830 \
+pair831: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved830 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved830 \
+whole829: \
+	FMOVQ (R6), F31 \
+moved830: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole832 \
+	TBNZ $1, R25, pair834 \
+	FMOVS (R26), F31 \
+	JMP moved833 \
+pair834: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved833 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved833 \
+whole832: \
+	FMOVQ (R26), F31 \
+moved833: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole835 \
+	TBNZ $1, R25, pair837 \
+	FMOVS (R26), F31 \
+	JMP moved836 \
+pair837: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved836 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved836 \
+whole835: \
+	FMOVQ (R26), F31 \
+moved836: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip828: \
+	CMP $4, R25 \
+	BGE whole838 \
+	TBNZ $1, R25, pair840 \
+	FMOVS F0, (R6) \
+	JMP moved839 \
+pair840: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved839 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved839 \
+whole838: \
+	FMOVQ F0, (R6) \
+moved839: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole841 \
+	TBNZ $1, R25, pair843 \
+	FMOVS F2, (R26) \
+	JMP moved842 \
+pair843: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved842 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved842 \
+whole841: \
+	FMOVQ F2, (R26) \
+moved842: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole844 \
+	TBNZ $1, R25, pair846 \
+	FMOVS F4, (R26) \
+	JMP moved845 \
+pair846: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved845 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved845 \
+whole844: \
+	FMOVQ F4, (R26) \
+moved845: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile809 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row808 \
+	RET \
+skip807:
+	DO_dot3x2
+
+#define DO_dot3x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row847: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile848: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done850 \
+loop849: \
+	FMOVQ (R6), F3 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F4 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop849 \
+done850: \
+	CMP $0, R5 \
+	BLE skip851 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole852 \
+	TBNZ $1, R25, pair854 \
+	FMOVS (R6), F3 \
+	JMP moved853 \
+pair854: \
+	FMOVD (R6), F3 \
+	TBZ $0, R25, moved853 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved853 \
+whole852: \
+	FMOVQ (R6), F3 \
+moved853: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole855 \
+	TBNZ $1, R25, pair857 \
+	FMOVS (R26), F4 \
+	JMP moved856 \
+pair857: \
+	FMOVD (R26), F4 \
+	TBZ $0, R25, moved856 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved856 \
+whole855: \
+	FMOVQ (R26), F4 \
+moved856: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole858 \
+	TBNZ $1, R25, pair860 \
+	FMOVS (R26), F5 \
+	JMP moved859 \
+pair860: \
+	FMOVD (R26), F5 \
+	TBZ $0, R25, moved859 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved859 \
+whole858: \
+	FMOVQ (R26), F5 \
+moved859: \
+	CMP $4, R25 \
+	BGE whole861 \
+	TBNZ $1, R25, pair863 \
+	FMOVS (R7), F31 \
+	JMP moved862 \
+pair863: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved862 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved862 \
+whole861: \
+	FMOVQ (R7), F31 \
+moved862: \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+skip851: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip864 \
+	CMP $4, R25 \
+	BGE whole865 \
+	TBNZ $1, R25, pair867 \
+	FMOVS (R6), F31 \
+	JMP moved866 \
+pair867: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved866 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved866 \
+whole865: \
+	FMOVQ (R6), F31 \
+moved866: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole868 \
+	TBNZ $1, R25, pair870 \
+	FMOVS (R26), F31 \
+	JMP moved869 \
+pair870: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved869 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved869 \
+whole868: \
+	FMOVQ (R26), F31 \
+moved869: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole871 \
+	TBNZ $1, R25, pair873 \
+	FMOVS (R26), F31 \
+	JMP moved872 \
+pair873: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved872 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved872 \
+whole871: \
+	FMOVQ (R26), F31 \
+moved872: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip864: \
+	CMP $4, R25 \
+	BGE whole874 \
+	TBNZ $1, R25, pair876 \
+	FMOVS F0, (R6) \
+	JMP moved875 \
+pair876: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved875 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved875 \
+whole874: \
+	FMOVQ F0, (R6) \
+moved875: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole877 \
+	TBNZ $1, R25, pair879 \
+	FMOVS F1, (R26) \
+	JMP moved878 \
+pair879: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved878 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved878 \
+whole877: \
+	FMOVQ F1, (R26) \
+moved878: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole880 \
+	TBNZ $1, R25, pair882 \
+	FMOVS F2, (R26) \
+	JMP moved881 \
+pair882: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved881 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved881 \
+whole880: \
+	FMOVQ F2, (R26) \
+moved881: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile848 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row847 \
+	RET \
+skip717: \
+	CMP $3, R7 \
+	BLT skip883 \
+	CMP $4, R7 \
+	BLT skip884
+	DO_dot3x1
+
+#define DO_dot2x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row885: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile886: \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
@@ -19199,186 +16200,133 @@ tile2: \
 	ADD R11<<1, R7, R26 \
 	MOVD R26, R8 \
 	ADD R11, R8, R8 \
-	ADD R11<<1, R8, R26 \
-	MOVD R26, R9 \
-	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $4, R5 \
-	BLT done4 \
-loop3: \
+	BLT done888 \
+loop887: \
 	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
 	FMOVQ (R7), F31 \
 	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
 	ADD R11<<0, R7, R26 \
 	FMOVQ (R26), F31 \
 	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V5.S4 \
 	ADD R11<<1, R7, R26 \
 	FMOVQ (R26), F31 \
 	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V6.S4 \
 	FMOVQ (R8), F31 \
 	VFMLA V31.S4, V8.S4, V3.S4 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V8.S4, V4.S4 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V8.S4, V5.S4 \
-	FMOVQ (R9), F31 \
-	VFMLA V31.S4, V8.S4, V6.S4 \
-	ADD R11<<0, R9, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.S4, V8.S4, V7.S4 \
+	VFMLA V31.S4, V9.S4, V7.S4 \
 	ADD $16, R6, R6 \
 	ADD $16, R7, R7 \
 	ADD $16, R8, R8 \
-	ADD $16, R9, R9 \
 	SUB $4, R5, R5 \
 	CMP $4, R5 \
-	BGE loop3 \
-done4: \
+	BGE loop887 \
+done888: \
 	CMP $0, R5 \
-	BLE skip5 \
+	BLE skip889 \
 	MOVD R5, R25 \
 	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
+	BGE whole890 \
+	TBNZ $1, R25, pair892 \
 	FMOVS (R6), F8 \
-	JMP moved7 \
-pair8: \
+	JMP moved891 \
+pair892: \
 	FMOVD (R6), F8 \
-	TBZ $0, R25, moved7 \
+	TBZ $0, R25, moved891 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved7 \
-whole6: \
+	JMP moved891 \
+whole890: \
 	FMOVQ (R6), F8 \
-moved7: \
+moved891: \
+	ADD R10<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole9 \
-	TBNZ $1, R25, pair11 \
+	BGE whole893 \
+	TBNZ $1, R25, pair895 \
+	FMOVS (R26), F9 \
+	JMP moved894 \
+pair895: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved894 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved894 \
+whole893: \
+	FMOVQ (R26), F9 \
+moved894: \
+	CMP $4, R25 \
+	BGE whole896 \
+	TBNZ $1, R25, pair898 \
 	FMOVS (R7), F31 \
-	JMP moved10 \
-pair11: \
+	JMP moved897 \
+pair898: \
 	FMOVD (R7), F31 \
-	TBZ $0, R25, moved10 \
+	TBZ $0, R25, moved897 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved10 \
-whole9: \
+	JMP moved897 \
+whole896: \
 	FMOVQ (R7), F31 \
-moved10: \
+moved897: \
 	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
 	ADD R11<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
+	BGE whole899 \
+	TBNZ $1, R25, pair901 \
 	FMOVS (R26), F31 \
-	JMP moved13 \
-pair14: \
+	JMP moved900 \
+pair901: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved13 \
+	TBZ $0, R25, moved900 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved13 \
-whole12: \
+	JMP moved900 \
+whole899: \
 	FMOVQ (R26), F31 \
-moved13: \
+moved900: \
 	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V5.S4 \
 	ADD R11<<1, R7, R26 \
 	CMP $4, R25 \
-	BGE whole15 \
-	TBNZ $1, R25, pair17 \
+	BGE whole902 \
+	TBNZ $1, R25, pair904 \
 	FMOVS (R26), F31 \
-	JMP moved16 \
-pair17: \
+	JMP moved903 \
+pair904: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved16 \
+	TBZ $0, R25, moved903 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved16 \
-whole15: \
+	JMP moved903 \
+whole902: \
 	FMOVQ (R26), F31 \
-moved16: \
+moved903: \
 	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V6.S4 \
 	CMP $4, R25 \
-	BGE whole18 \
-	TBNZ $1, R25, pair20 \
+	BGE whole905 \
+	TBNZ $1, R25, pair907 \
 	FMOVS (R8), F31 \
-	JMP moved19 \
-pair20: \
+	JMP moved906 \
+pair907: \
 	FMOVD (R8), F31 \
-	TBZ $0, R25, moved19 \
+	TBZ $0, R25, moved906 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved19 \
-whole18: \
+	JMP moved906 \
+whole905: \
 	FMOVQ (R8), F31 \
-moved19: \
+moved906: \
 	VFMLA V31.S4, V8.S4, V3.S4 \
-	ADD R11<<0, R8, R26 \
-	CMP $4, R25 \
-	BGE whole21 \
-	TBNZ $1, R25, pair23 \
-	FMOVS (R26), F31 \
-	JMP moved22 \
-pair23: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved22 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	VFMLA V31.S4, V8.S4, V4.S4 \
-	ADD R11<<1, R8, R26 \
-	CMP $4, R25 \
-	BGE whole24 \
-	TBNZ $1, R25, pair26 \
-	FMOVS (R26), F31 \
-	JMP moved25 \
-pair26: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved25 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	VFMLA V31.S4, V8.S4, V5.S4 \
-	CMP $4, R25 \
-	BGE whole27 \
-	TBNZ $1, R25, pair29 \
-	FMOVS (R9), F31 \
-	JMP moved28 \
-pair29: \
-	FMOVD (R9), F31 \
-	TBZ $0, R25, moved28 \
-	ADD $8, R9, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R9), F31 \
-moved28: \
-	VFMLA V31.S4, V8.S4, V6.S4 \
-	ADD R11<<0, R9, R26 \
-	CMP $4, R25 \
-	BGE whole30 \
-	TBNZ $1, R25, pair32 \
-	FMOVS (R26), F31 \
-	JMP moved31 \
-pair32: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved31 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved31 \
-whole30: \
-	FMOVQ (R26), F31 \
-moved31: \
-	VFMLA V31.S4, V8.S4, V7.S4 \
-skip5: \
+	VFMLA V31.S4, V9.S4, V7.S4 \
+skip889: \
 	VUZP2 V1.S4, V0.S4, V31.S4 \
 	VUZP1 V1.S4, V0.S4, V0.S4 \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
@@ -19405,82 +16353,75 @@ skip5: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip33 \
+	BEQ skip908 \
 	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
+	BGE whole909 \
+	TBNZ $1, R25, pair911 \
 	FMOVS (R6), F31 \
-	JMP moved35 \
-pair36: \
+	JMP moved910 \
+pair911: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved35 \
+	TBZ $0, R25, moved910 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved35 \
-whole34: \
+	JMP moved910 \
+whole909: \
 	FMOVQ (R6), F31 \
-moved35: \
+moved910: \
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
-skip33: \
+	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
+	BGE whole912 \
+	TBNZ $1, R25, pair914 \
+	FMOVS (R26), F31 \
+	JMP moved913 \
+pair914: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved913 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved913 \
+whole912: \
+	FMOVQ (R26), F31 \
+moved913: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip908: \
+	CMP $4, R25 \
+	BGE whole915 \
+	TBNZ $1, R25, pair917 \
 	FMOVS F0, (R6) \
-	JMP moved38 \
-pair39: \
+	JMP moved916 \
+pair917: \
 	FMOVD F0, (R6) \
-	TBZ $0, R25, moved38 \
+	TBZ $0, R25, moved916 \
 	ADD $8, R6, R26 \
 	VST1 V0.S[2], (R26) \
-	JMP moved38 \
-whole37: \
+	JMP moved916 \
+whole915: \
 	FMOVQ F0, (R6) \
-moved38: \
-	MOVD $4, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip40 \
-	ADD $16, R6, R26 \
+moved916: \
+	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole41 \
-	TBNZ $1, R25, pair43 \
-	FMOVS (R26), F31 \
-	JMP moved42 \
-pair43: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved42 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved42 \
-whole41: \
-	FMOVQ (R26), F31 \
-moved42: \
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip40: \
-	ADD $16, R6, R26 \
-	CMP $4, R25 \
-	BGE whole44 \
-	TBNZ $1, R25, pair46 \
+	BGE whole918 \
+	TBNZ $1, R25, pair920 \
 	FMOVS F4, (R26) \
-	JMP moved45 \
-pair46: \
+	JMP moved919 \
+pair920: \
 	FMOVD F4, (R26) \
-	TBZ $0, R25, moved45 \
+	TBZ $0, R25, moved919 \
 	ADD $8, R26, R26 \
 	VST1 V4.S[2], (R26) \
-	JMP moved45 \
-whole44: \
+	JMP moved919 \
+whole918: \
 	FMOVQ F4, (R26) \
-moved45: \
+moved919: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
-	ADD $32, R3, R3 \
+	ADD $16, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile886 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -19491,9 +16432,3092 @@ moved45: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
+	BGT row885 \
+	RET \
+skip884:
+	DO_dot2x4
+
+#define DO_dot2x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row921: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile922: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done924 \
+loop923: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop923 \
+done924: \
+	CMP $0, R5 \
+	BLE skip925 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole926 \
+	TBNZ $1, R25, pair928 \
+	FMOVS (R6), F6 \
+	JMP moved927 \
+pair928: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved927 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved927 \
+whole926: \
+	FMOVQ (R6), F6 \
+moved927: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole929 \
+	TBNZ $1, R25, pair931 \
+	FMOVS (R26), F7 \
+	JMP moved930 \
+pair931: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved930 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved930 \
+whole929: \
+	FMOVQ (R26), F7 \
+moved930: \
+	CMP $4, R25 \
+	BGE whole932 \
+	TBNZ $1, R25, pair934 \
+	FMOVS (R7), F31 \
+	JMP moved933 \
+pair934: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved933 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved933 \
+whole932: \
+	FMOVQ (R7), F31 \
+moved933: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole935 \
+	TBNZ $1, R25, pair937 \
+	FMOVS (R26), F31 \
+	JMP moved936 \
+pair937: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved936 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved936 \
+whole935: \
+	FMOVQ (R26), F31 \
+moved936: \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole938 \
+	TBNZ $1, R25, pair940 \
+	FMOVS (R26), F31 \
+	JMP moved939 \
+pair940: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved939 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved939 \
+whole938: \
+	FMOVQ (R26), F31 \
+moved939: \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+skip925: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip941 \
+	CMP $4, R25 \
+	BGE whole942 \
+	TBNZ $1, R25, pair944 \
+	FMOVS (R6), F31 \
+	JMP moved943 \
+pair944: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved943 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved943 \
+whole942: \
+	FMOVQ (R6), F31 \
+moved943: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole945 \
+	TBNZ $1, R25, pair947 \
+	FMOVS (R26), F31 \
+	JMP moved946 \
+pair947: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved946 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved946 \
+whole945: \
+	FMOVQ (R26), F31 \
+moved946: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip941: \
+	CMP $4, R25 \
+	BGE whole948 \
+	TBNZ $1, R25, pair950 \
+	FMOVS F0, (R6) \
+	JMP moved949 \
+pair950: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved949 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved949 \
+whole948: \
+	FMOVQ F0, (R6) \
+moved949: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole951 \
+	TBNZ $1, R25, pair953 \
+	FMOVS F3, (R26) \
+	JMP moved952 \
+pair953: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved952 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved952 \
+whole951: \
+	FMOVQ F3, (R26) \
+moved952: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile922 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row921 \
+	RET \
+skip883: \
+	CMP $2, R7 \
+	BLT skip954
+	DO_dot2x3
+
+#define DO_dot2x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row955: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile956: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done958 \
+loop957: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop957 \
+done958: \
+	CMP $0, R5 \
+	BLE skip959 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole960 \
+	TBNZ $1, R25, pair962 \
+	FMOVS (R6), F4 \
+	JMP moved961 \
+pair962: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved961 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved961 \
+whole960: \
+	FMOVQ (R6), F4 \
+moved961: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole963 \
+	TBNZ $1, R25, pair965 \
+	FMOVS (R26), F5 \
+	JMP moved964 \
+pair965: \
+	FMOVD (R26), F5 \
+	TBZ $0, R25, moved964 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved964 \
+whole963: \
+	FMOVQ (R26), F5 \
+moved964: \
+	CMP $4, R25 \
+	BGE whole966 \
+	TBNZ $1, R25, pair968 \
+	FMOVS (R7), F31 \
+	JMP moved967 \
+pair968: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved967 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved967 \
+whole966: \
+	FMOVQ (R7), F31 \
+moved967: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole969 \
+	TBNZ $1, R25, pair971 \
+	FMOVS (R26), F31 \
+	JMP moved970 \
+pair971: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved970 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved970 \
+whole969: \
+	FMOVQ (R26), F31 \
+moved970: \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+skip959: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip972 \
+	CMP $4, R25 \
+	BGE whole973 \
+	TBNZ $1, R25, pair975 \
+	FMOVS (R6), F31 \
+	JMP moved974 \
+pair975: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved974 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved974 \
+whole973: \
+	FMOVQ (R6), F31 \
+moved974: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole976 \
+	TBNZ $1, R25, pair978 \
+	FMOVS (R26), F31 \
+	JMP moved977 \
+pair978: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved977 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved977 \
+whole976: \
+	FMOVQ (R26), F31 \
+moved977: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip972: \
+	CMP $4, R25 \
+	BGE whole979 \
+	TBNZ $1, R25, pair981 \
+	FMOVS F0, (R6) \
+	JMP moved980 \
+pair981: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved980 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved980 \
+whole979: \
+	FMOVQ F0, (R6) \
+moved980: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole982 \
+	TBNZ $1, R25, pair984 \
+	FMOVS F2, (R26) \
+	JMP moved983 \
+pair984: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved983 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved983 \
+whole982: \
+	FMOVQ F2, (R26) \
+moved983: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile956 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row955 \
+	RET \
+skip954:
+	DO_dot2x2
+
+#define DO_dot2x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row985: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile986: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done988 \
+loop987: \
+	FMOVQ (R6), F2 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop987 \
+done988: \
+	CMP $0, R5 \
+	BLE skip989 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole990 \
+	TBNZ $1, R25, pair992 \
+	FMOVS (R6), F2 \
+	JMP moved991 \
+pair992: \
+	FMOVD (R6), F2 \
+	TBZ $0, R25, moved991 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved991 \
+whole990: \
+	FMOVQ (R6), F2 \
+moved991: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole993 \
+	TBNZ $1, R25, pair995 \
+	FMOVS (R26), F3 \
+	JMP moved994 \
+pair995: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved994 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved994 \
+whole993: \
+	FMOVQ (R26), F3 \
+moved994: \
+	CMP $4, R25 \
+	BGE whole996 \
+	TBNZ $1, R25, pair998 \
+	FMOVS (R7), F31 \
+	JMP moved997 \
+pair998: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved997 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved997 \
+whole996: \
+	FMOVQ (R7), F31 \
+moved997: \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+skip989: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip999 \
+	CMP $4, R25 \
+	BGE whole1000 \
+	TBNZ $1, R25, pair1002 \
+	FMOVS (R6), F31 \
+	JMP moved1001 \
+pair1002: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved1001 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1001 \
+whole1000: \
+	FMOVQ (R6), F31 \
+moved1001: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole1003 \
+	TBNZ $1, R25, pair1005 \
+	FMOVS (R26), F31 \
+	JMP moved1004 \
+pair1005: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved1004 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1004 \
+whole1003: \
+	FMOVQ (R26), F31 \
+moved1004: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip999: \
+	CMP $4, R25 \
+	BGE whole1006 \
+	TBNZ $1, R25, pair1008 \
+	FMOVS F0, (R6) \
+	JMP moved1007 \
+pair1008: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved1007 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved1007 \
+whole1006: \
+	FMOVQ F0, (R6) \
+moved1007: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole1009 \
+	TBNZ $1, R25, pair1011 \
+	FMOVS F1, (R26) \
+	JMP moved1010 \
+pair1011: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved1010 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved1010 \
+whole1009: \
+	FMOVQ F1, (R26) \
+moved1010: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile986 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row985 \
+	RET \
+skip716: \
+	CMP $3, R7 \
+	BLT skip1012 \
+	CMP $4, R7 \
+	BLT skip1013
+	DO_dot2x1
+
+#define DO_dot1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1014: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile1015: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done1017 \
+loop1016: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop1016 \
+done1017: \
+	CMP $0, R5 \
+	BLE skip1018 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole1019 \
+	TBNZ $1, R25, pair1021 \
+	FMOVS (R6), F4 \
+	JMP moved1020 \
+pair1021: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved1020 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved1020 \
+whole1019: \
+	FMOVQ (R6), F4 \
+moved1020: \
+	CMP $4, R25 \
+	BGE whole1022 \
+	TBNZ $1, R25, pair1024 \
+	FMOVS (R7), F31 \
+	JMP moved1023 \
+pair1024: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved1023 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1023 \
+whole1022: \
+	FMOVQ (R7), F31 \
+moved1023: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole1025 \
+	TBNZ $1, R25, pair1027 \
+	FMOVS (R26), F31 \
+	JMP moved1026 \
+pair1027: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved1026 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1026 \
+whole1025: \
+	FMOVQ (R26), F31 \
+moved1026: \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole1028 \
+	TBNZ $1, R25, pair1030 \
+	FMOVS (R26), F31 \
+	JMP moved1029 \
+pair1030: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved1029 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1029 \
+whole1028: \
+	FMOVQ (R26), F31 \
+moved1029: \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole1031 \
+	TBNZ $1, R25, pair1033 \
+	FMOVS (R8), F31 \
+	JMP moved1032 \
+pair1033: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved1032 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1032 \
+whole1031: \
+	FMOVQ (R8), F31 \
+moved1032: \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+skip1018: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip1034 \
+	CMP $4, R25 \
+	BGE whole1035 \
+	TBNZ $1, R25, pair1037 \
+	FMOVS (R6), F31 \
+	JMP moved1036 \
+pair1037: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved1036 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1036 \
+whole1035: \
+	FMOVQ (R6), F31 \
+moved1036: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip1034: \
+	CMP $4, R25 \
+	BGE whole1038 \
+	TBNZ $1, R25, pair1040 \
+	FMOVS F0, (R6) \
+	JMP moved1039 \
+pair1040: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved1039 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved1039 \
+whole1038: \
+	FMOVQ F0, (R6) \
+moved1039: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile1015 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1014 \
+	RET \
+skip1013:
+	DO_dot1x4
+
+#define DO_dot1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1041: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile1042: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done1044 \
+loop1043: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop1043 \
+done1044: \
+	CMP $0, R5 \
+	BLE skip1045 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole1046 \
+	TBNZ $1, R25, pair1048 \
+	FMOVS (R6), F3 \
+	JMP moved1047 \
+pair1048: \
+	FMOVD (R6), F3 \
+	TBZ $0, R25, moved1047 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved1047 \
+whole1046: \
+	FMOVQ (R6), F3 \
+moved1047: \
+	CMP $4, R25 \
+	BGE whole1049 \
+	TBNZ $1, R25, pair1051 \
+	FMOVS (R7), F31 \
+	JMP moved1050 \
+pair1051: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved1050 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1050 \
+whole1049: \
+	FMOVQ (R7), F31 \
+moved1050: \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole1052 \
+	TBNZ $1, R25, pair1054 \
+	FMOVS (R26), F31 \
+	JMP moved1053 \
+pair1054: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved1053 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1053 \
+whole1052: \
+	FMOVQ (R26), F31 \
+moved1053: \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole1055 \
+	TBNZ $1, R25, pair1057 \
+	FMOVS (R26), F31 \
+	JMP moved1056 \
+pair1057: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved1056 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1056 \
+whole1055: \
+	FMOVQ (R26), F31 \
+moved1056: \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+skip1045: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip1058 \
+	CMP $4, R25 \
+	BGE whole1059 \
+	TBNZ $1, R25, pair1061 \
+	FMOVS (R6), F31 \
+	JMP moved1060 \
+pair1061: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved1060 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1060 \
+whole1059: \
+	FMOVQ (R6), F31 \
+moved1060: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip1058: \
+	CMP $4, R25 \
+	BGE whole1062 \
+	TBNZ $1, R25, pair1064 \
+	FMOVS F0, (R6) \
+	JMP moved1063 \
+pair1064: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved1063 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved1063 \
+whole1062: \
+	FMOVQ F0, (R6) \
+moved1063: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile1042 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1041 \
+	RET \
+skip1012: \
+	CMP $2, R7 \
+	BLT skip1065
+	DO_dot1x3
+
+#define DO_dot1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1066: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile1067: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done1069 \
+loop1068: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop1068 \
+done1069: \
+	CMP $0, R5 \
+	BLE skip1070 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole1071 \
+	TBNZ $1, R25, pair1073 \
+	FMOVS (R6), F2 \
+	JMP moved1072 \
+pair1073: \
+	FMOVD (R6), F2 \
+	TBZ $0, R25, moved1072 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved1072 \
+whole1071: \
+	FMOVQ (R6), F2 \
+moved1072: \
+	CMP $4, R25 \
+	BGE whole1074 \
+	TBNZ $1, R25, pair1076 \
+	FMOVS (R7), F31 \
+	JMP moved1075 \
+pair1076: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved1075 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1075 \
+whole1074: \
+	FMOVQ (R7), F31 \
+moved1075: \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole1077 \
+	TBNZ $1, R25, pair1079 \
+	FMOVS (R26), F31 \
+	JMP moved1078 \
+pair1079: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved1078 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1078 \
+whole1077: \
+	FMOVQ (R26), F31 \
+moved1078: \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+skip1070: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip1080 \
+	CMP $4, R25 \
+	BGE whole1081 \
+	TBNZ $1, R25, pair1083 \
+	FMOVS (R6), F31 \
+	JMP moved1082 \
+pair1083: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved1082 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1082 \
+whole1081: \
+	FMOVQ (R6), F31 \
+moved1082: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip1080: \
+	CMP $4, R25 \
+	BGE whole1084 \
+	TBNZ $1, R25, pair1086 \
+	FMOVS F0, (R6) \
+	JMP moved1085 \
+pair1086: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved1085 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved1085 \
+whole1084: \
+	FMOVQ F0, (R6) \
+moved1085: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile1067 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1066 \
+	RET \
+skip1065:
+	DO_dot1x2
+
+#define DO_dot1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1087: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile1088: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done1090 \
+loop1089: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop1089 \
+done1090: \
+	CMP $0, R5 \
+	BLE skip1091 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole1092 \
+	TBNZ $1, R25, pair1094 \
+	FMOVS (R6), F1 \
+	JMP moved1093 \
+pair1094: \
+	FMOVD (R6), F1 \
+	TBZ $0, R25, moved1093 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved1093 \
+whole1092: \
+	FMOVQ (R6), F1 \
+moved1093: \
+	CMP $4, R25 \
+	BGE whole1095 \
+	TBNZ $1, R25, pair1097 \
+	FMOVS (R7), F31 \
+	JMP moved1096 \
+pair1097: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved1096 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1096 \
+whole1095: \
+	FMOVQ (R7), F31 \
+moved1096: \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+skip1091: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip1098 \
+	CMP $4, R25 \
+	BGE whole1099 \
+	TBNZ $1, R25, pair1101 \
+	FMOVS (R6), F31 \
+	JMP moved1100 \
+pair1101: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved1100 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved1100 \
+whole1099: \
+	FMOVQ (R6), F31 \
+moved1100: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip1098: \
+	CMP $4, R25 \
+	BGE whole1102 \
+	TBNZ $1, R25, pair1104 \
+	FMOVS F0, (R6) \
+	JMP moved1103 \
+pair1104: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved1103 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved1103 \
+whole1102: \
+	FMOVQ F0, (R6) \
+moved1103: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile1088 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1087 \
 	RET
+	DO_dot1x1
+
+TEXT ·rowDotNEONF32(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_rowDot \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $5, R7 \
+	BLT skip1 \
+	CMP $7, R7 \
+	BLT skip2 \
+	CMP $8, R7 \
+	BLT skip3
+	DO_rowDot
+
+#define DO_rowDot1x8 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row4: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile5: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R6), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V8.S4, V6.S4 \
+	ADD R11<<0, R9, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V7.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop6 \
+done7: \
+	CMP $0, R5 \
+	BLE skip8 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R6), F8 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R6), F8 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F8 \
+moved10: \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R7), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R8), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R8), F31 \
+moved22: \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R26), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS (R9), F31 \
+	JMP moved31 \
+pair32: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved31 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R9), F31 \
+moved31: \
+	VFMLA V31.S4, V8.S4, V6.S4 \
+	ADD R11<<0, R9, R26 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS (R26), F31 \
+	JMP moved34 \
+pair35: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved34 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F31 \
+moved34: \
+	VFMLA V31.S4, V8.S4, V7.S4 \
+skip8: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip36 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R6), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R6), F31 \
+moved38: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip36: \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F0, (R6) \
+	JMP moved41 \
+pair42: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F0, (R6) \
+moved41: \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip43 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
+	FMOVS (R26), F31 \
+	JMP moved45 \
+pair46: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved45 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved45 \
+whole44: \
+	FMOVQ (R26), F31 \
+moved45: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip43: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole47 \
+	TBNZ $1, R25, pair49 \
+	FMOVS F4, (R26) \
+	JMP moved48 \
+pair49: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved48 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved48 \
+whole47: \
+	FMOVQ F4, (R26) \
+moved48: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile5 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row4 \
+	RET \
+skip3:
 	DO_rowDot1x8
+
+#define DO_rowDot1x7 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row50: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile51: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done53 \
+loop52: \
+	FMOVQ (R6), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V7.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V7.S4, V6.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop52 \
+done53: \
+	CMP $0, R5 \
+	BLE skip54 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
+	FMOVS (R6), F7 \
+	JMP moved56 \
+pair57: \
+	FMOVD (R6), F7 \
+	TBZ $0, R25, moved56 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved56 \
+whole55: \
+	FMOVQ (R6), F7 \
+moved56: \
+	CMP $4, R25 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
+	FMOVS (R7), F31 \
+	JMP moved59 \
+pair60: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved59 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved59 \
+whole58: \
+	FMOVQ (R7), F31 \
+moved59: \
+	VFMLA V31.S4, V7.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole61 \
+	TBNZ $1, R25, pair63 \
+	FMOVS (R26), F31 \
+	JMP moved62 \
+pair63: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved62 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved62 \
+whole61: \
+	FMOVQ (R26), F31 \
+moved62: \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole64 \
+	TBNZ $1, R25, pair66 \
+	FMOVS (R26), F31 \
+	JMP moved65 \
+pair66: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved65 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved65 \
+whole64: \
+	FMOVQ (R26), F31 \
+moved65: \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole67 \
+	TBNZ $1, R25, pair69 \
+	FMOVS (R8), F31 \
+	JMP moved68 \
+pair69: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved68 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved68 \
+whole67: \
+	FMOVQ (R8), F31 \
+moved68: \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole70 \
+	TBNZ $1, R25, pair72 \
+	FMOVS (R26), F31 \
+	JMP moved71 \
+pair72: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved71 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved71 \
+whole70: \
+	FMOVQ (R26), F31 \
+moved71: \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole73 \
+	TBNZ $1, R25, pair75 \
+	FMOVS (R26), F31 \
+	JMP moved74 \
+pair75: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved74 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved74 \
+whole73: \
+	FMOVQ (R26), F31 \
+moved74: \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+	CMP $4, R25 \
+	BGE whole76 \
+	TBNZ $1, R25, pair78 \
+	FMOVS (R9), F31 \
+	JMP moved77 \
+pair78: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved77 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved77 \
+whole76: \
+	FMOVQ (R9), F31 \
+moved77: \
+	VFMLA V31.S4, V7.S4, V6.S4 \
+skip54: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip79 \
+	CMP $4, R25 \
+	BGE whole80 \
+	TBNZ $1, R25, pair82 \
+	FMOVS (R6), F31 \
+	JMP moved81 \
+pair82: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved81 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved81 \
+whole80: \
+	FMOVQ (R6), F31 \
+moved81: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip79: \
+	CMP $4, R25 \
+	BGE whole83 \
+	TBNZ $1, R25, pair85 \
+	FMOVS F0, (R6) \
+	JMP moved84 \
+pair85: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved84 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved84 \
+whole83: \
+	FMOVQ F0, (R6) \
+moved84: \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip86 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole87 \
+	TBNZ $1, R25, pair89 \
+	FMOVS (R26), F31 \
+	JMP moved88 \
+pair89: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved88 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved88 \
+whole87: \
+	FMOVQ (R26), F31 \
+moved88: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip86: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole90 \
+	TBNZ $1, R25, pair92 \
+	FMOVS F4, (R26) \
+	JMP moved91 \
+pair92: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved91 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved91 \
+whole90: \
+	FMOVQ F4, (R26) \
+moved91: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $28, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile51 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row50 \
+	RET \
+skip2: \
+	CMP $6, R7 \
+	BLT skip93
+	DO_rowDot1x7
+
+#define DO_rowDot1x6 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row94: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile95: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done97 \
+loop96: \
+	FMOVQ (R6), F6 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V6.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop96 \
+done97: \
+	CMP $0, R5 \
+	BLE skip98 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole99 \
+	TBNZ $1, R25, pair101 \
+	FMOVS (R6), F6 \
+	JMP moved100 \
+pair101: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved100 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved100 \
+whole99: \
+	FMOVQ (R6), F6 \
+moved100: \
+	CMP $4, R25 \
+	BGE whole102 \
+	TBNZ $1, R25, pair104 \
+	FMOVS (R7), F31 \
+	JMP moved103 \
+pair104: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved103 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved103 \
+whole102: \
+	FMOVQ (R7), F31 \
+moved103: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole105 \
+	TBNZ $1, R25, pair107 \
+	FMOVS (R26), F31 \
+	JMP moved106 \
+pair107: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved106 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved106 \
+whole105: \
+	FMOVQ (R26), F31 \
+moved106: \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole108 \
+	TBNZ $1, R25, pair110 \
+	FMOVS (R26), F31 \
+	JMP moved109 \
+pair110: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved109 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved109 \
+whole108: \
+	FMOVQ (R26), F31 \
+moved109: \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole111 \
+	TBNZ $1, R25, pair113 \
+	FMOVS (R8), F31 \
+	JMP moved112 \
+pair113: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved112 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved112 \
+whole111: \
+	FMOVQ (R8), F31 \
+moved112: \
+	VFMLA V31.S4, V6.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole114 \
+	TBNZ $1, R25, pair116 \
+	FMOVS (R26), F31 \
+	JMP moved115 \
+pair116: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved115 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved115 \
+whole114: \
+	FMOVQ (R26), F31 \
+moved115: \
+	VFMLA V31.S4, V6.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole117 \
+	TBNZ $1, R25, pair119 \
+	FMOVS (R26), F31 \
+	JMP moved118 \
+pair119: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved118 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved118 \
+whole117: \
+	FMOVQ (R26), F31 \
+moved118: \
+	VFMLA V31.S4, V6.S4, V5.S4 \
+skip98: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip120 \
+	CMP $4, R25 \
+	BGE whole121 \
+	TBNZ $1, R25, pair123 \
+	FMOVS (R6), F31 \
+	JMP moved122 \
+pair123: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved122 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved122 \
+whole121: \
+	FMOVQ (R6), F31 \
+moved122: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip120: \
+	CMP $4, R25 \
+	BGE whole124 \
+	TBNZ $1, R25, pair126 \
+	FMOVS F0, (R6) \
+	JMP moved125 \
+pair126: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved125 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved125 \
+whole124: \
+	FMOVQ F0, (R6) \
+moved125: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip127 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole128 \
+	TBNZ $1, R25, pair130 \
+	FMOVS (R26), F31 \
+	JMP moved129 \
+pair130: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved129 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved129 \
+whole128: \
+	FMOVQ (R26), F31 \
+moved129: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip127: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole131 \
+	TBNZ $1, R25, pair133 \
+	FMOVS F4, (R26) \
+	JMP moved132 \
+pair133: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved132 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved132 \
+whole131: \
+	FMOVQ F4, (R26) \
+moved132: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile95 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row94 \
+	RET \
+skip93:
+	DO_rowDot1x6
+
+#define DO_rowDot1x5 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row134: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile135: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done137 \
+loop136: \
+	FMOVQ (R6), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V5.S4, V4.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop136 \
+done137: \
+	CMP $0, R5 \
+	BLE skip138 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole139 \
+	TBNZ $1, R25, pair141 \
+	FMOVS (R6), F5 \
+	JMP moved140 \
+pair141: \
+	FMOVD (R6), F5 \
+	TBZ $0, R25, moved140 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved140 \
+whole139: \
+	FMOVQ (R6), F5 \
+moved140: \
+	CMP $4, R25 \
+	BGE whole142 \
+	TBNZ $1, R25, pair144 \
+	FMOVS (R7), F31 \
+	JMP moved143 \
+pair144: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved143 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved143 \
+whole142: \
+	FMOVQ (R7), F31 \
+moved143: \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole145 \
+	TBNZ $1, R25, pair147 \
+	FMOVS (R26), F31 \
+	JMP moved146 \
+pair147: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved146 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved146 \
+whole145: \
+	FMOVQ (R26), F31 \
+moved146: \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole148 \
+	TBNZ $1, R25, pair150 \
+	FMOVS (R26), F31 \
+	JMP moved149 \
+pair150: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved149 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved149 \
+whole148: \
+	FMOVQ (R26), F31 \
+moved149: \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole151 \
+	TBNZ $1, R25, pair153 \
+	FMOVS (R8), F31 \
+	JMP moved152 \
+pair153: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved152 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved152 \
+whole151: \
+	FMOVQ (R8), F31 \
+moved152: \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole154 \
+	TBNZ $1, R25, pair156 \
+	FMOVS (R26), F31 \
+	JMP moved155 \
+pair156: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved155 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved155 \
+whole154: \
+	FMOVQ (R26), F31 \
+moved155: \
+	VFMLA V31.S4, V5.S4, V4.S4 \
+skip138: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip157 \
+	CMP $4, R25 \
+	BGE whole158 \
+	TBNZ $1, R25, pair160 \
+	FMOVS (R6), F31 \
+	JMP moved159 \
+pair160: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved159 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved159 \
+whole158: \
+	FMOVQ (R6), F31 \
+moved159: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip157: \
+	CMP $4, R25 \
+	BGE whole161 \
+	TBNZ $1, R25, pair163 \
+	FMOVS F0, (R6) \
+	JMP moved162 \
+pair163: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved162 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved162 \
+whole161: \
+	FMOVQ F0, (R6) \
+moved162: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip164 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole165 \
+	TBNZ $1, R25, pair167 \
+	FMOVS (R26), F31 \
+	JMP moved166 \
+pair167: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved166 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved166 \
+whole165: \
+	FMOVQ (R26), F31 \
+moved166: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip164: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole168 \
+	TBNZ $1, R25, pair170 \
+	FMOVS F4, (R26) \
+	JMP moved169 \
+pair170: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved169 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved169 \
+whole168: \
+	FMOVQ F4, (R26) \
+moved169: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $20, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile135 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row134 \
+	RET \
+skip1: \
+	CMP $3, R7 \
+	BLT skip171 \
+	CMP $4, R7 \
+	BLT skip172
+	DO_rowDot1x5
+
+#define DO_rowDot1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row173: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile174: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done176 \
+loop175: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop175 \
+done176: \
+	CMP $0, R5 \
+	BLE skip177 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole178 \
+	TBNZ $1, R25, pair180 \
+	FMOVS (R6), F4 \
+	JMP moved179 \
+pair180: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved179 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved179 \
+whole178: \
+	FMOVQ (R6), F4 \
+moved179: \
+	CMP $4, R25 \
+	BGE whole181 \
+	TBNZ $1, R25, pair183 \
+	FMOVS (R7), F31 \
+	JMP moved182 \
+pair183: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved182 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved182 \
+whole181: \
+	FMOVQ (R7), F31 \
+moved182: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole184 \
+	TBNZ $1, R25, pair186 \
+	FMOVS (R26), F31 \
+	JMP moved185 \
+pair186: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved185 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved185 \
+whole184: \
+	FMOVQ (R26), F31 \
+moved185: \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole187 \
+	TBNZ $1, R25, pair189 \
+	FMOVS (R26), F31 \
+	JMP moved188 \
+pair189: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved188 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved188 \
+whole187: \
+	FMOVQ (R26), F31 \
+moved188: \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole190 \
+	TBNZ $1, R25, pair192 \
+	FMOVS (R8), F31 \
+	JMP moved191 \
+pair192: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved191 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved191 \
+whole190: \
+	FMOVQ (R8), F31 \
+moved191: \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+skip177: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip193 \
+	CMP $4, R25 \
+	BGE whole194 \
+	TBNZ $1, R25, pair196 \
+	FMOVS (R6), F31 \
+	JMP moved195 \
+pair196: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved195 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved195 \
+whole194: \
+	FMOVQ (R6), F31 \
+moved195: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip193: \
+	CMP $4, R25 \
+	BGE whole197 \
+	TBNZ $1, R25, pair199 \
+	FMOVS F0, (R6) \
+	JMP moved198 \
+pair199: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved198 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved198 \
+whole197: \
+	FMOVQ F0, (R6) \
+moved198: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile174 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row173 \
+	RET \
+skip172:
+	DO_rowDot1x4
+
+#define DO_rowDot1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row200: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile201: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done203 \
+loop202: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop202 \
+done203: \
+	CMP $0, R5 \
+	BLE skip204 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole205 \
+	TBNZ $1, R25, pair207 \
+	FMOVS (R6), F3 \
+	JMP moved206 \
+pair207: \
+	FMOVD (R6), F3 \
+	TBZ $0, R25, moved206 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved206 \
+whole205: \
+	FMOVQ (R6), F3 \
+moved206: \
+	CMP $4, R25 \
+	BGE whole208 \
+	TBNZ $1, R25, pair210 \
+	FMOVS (R7), F31 \
+	JMP moved209 \
+pair210: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved209 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved209 \
+whole208: \
+	FMOVQ (R7), F31 \
+moved209: \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole211 \
+	TBNZ $1, R25, pair213 \
+	FMOVS (R26), F31 \
+	JMP moved212 \
+pair213: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved212 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved212 \
+whole211: \
+	FMOVQ (R26), F31 \
+moved212: \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole214 \
+	TBNZ $1, R25, pair216 \
+	FMOVS (R26), F31 \
+	JMP moved215 \
+pair216: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved215 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved215 \
+whole214: \
+	FMOVQ (R26), F31 \
+moved215: \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+skip204: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip217 \
+	CMP $4, R25 \
+	BGE whole218 \
+	TBNZ $1, R25, pair220 \
+	FMOVS (R6), F31 \
+	JMP moved219 \
+pair220: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved219 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved219 \
+whole218: \
+	FMOVQ (R6), F31 \
+moved219: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip217: \
+	CMP $4, R25 \
+	BGE whole221 \
+	TBNZ $1, R25, pair223 \
+	FMOVS F0, (R6) \
+	JMP moved222 \
+pair223: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved222 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved222 \
+whole221: \
+	FMOVQ F0, (R6) \
+moved222: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile201 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row200 \
+	RET \
+skip171: \
+	CMP $2, R7 \
+	BLT skip224
+	DO_rowDot1x3
+
+#define DO_rowDot1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row225: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile226: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done228 \
+loop227: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop227 \
+done228: \
+	CMP $0, R5 \
+	BLE skip229 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole230 \
+	TBNZ $1, R25, pair232 \
+	FMOVS (R6), F2 \
+	JMP moved231 \
+pair232: \
+	FMOVD (R6), F2 \
+	TBZ $0, R25, moved231 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved231 \
+whole230: \
+	FMOVQ (R6), F2 \
+moved231: \
+	CMP $4, R25 \
+	BGE whole233 \
+	TBNZ $1, R25, pair235 \
+	FMOVS (R7), F31 \
+	JMP moved234 \
+pair235: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved234 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved234 \
+whole233: \
+	FMOVQ (R7), F31 \
+moved234: \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole236 \
+	TBNZ $1, R25, pair238 \
+	FMOVS (R26), F31 \
+	JMP moved237 \
+pair238: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved237 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved237 \
+whole236: \
+	FMOVQ (R26), F31 \
+moved237: \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+skip229: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip239 \
+	CMP $4, R25 \
+	BGE whole240 \
+	TBNZ $1, R25, pair242 \
+	FMOVS (R6), F31 \
+	JMP moved241 \
+pair242: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved241 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved241 \
+whole240: \
+	FMOVQ (R6), F31 \
+moved241: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip239: \
+	CMP $4, R25 \
+	BGE whole243 \
+	TBNZ $1, R25, pair245 \
+	FMOVS F0, (R6) \
+	JMP moved244 \
+pair245: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved244 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved244 \
+whole243: \
+	FMOVQ F0, (R6) \
+moved244: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile226 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row225 \
+	RET \
+skip224:
+	DO_rowDot1x2
+
+#define DO_rowDot1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row246: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile247: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done249 \
+loop248: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop248 \
+done249: \
+	CMP $0, R5 \
+	BLE skip250 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole251 \
+	TBNZ $1, R25, pair253 \
+	FMOVS (R6), F1 \
+	JMP moved252 \
+pair253: \
+	FMOVD (R6), F1 \
+	TBZ $0, R25, moved252 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved252 \
+whole251: \
+	FMOVQ (R6), F1 \
+moved252: \
+	CMP $4, R25 \
+	BGE whole254 \
+	TBNZ $1, R25, pair256 \
+	FMOVS (R7), F31 \
+	JMP moved255 \
+pair256: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved255 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved255 \
+whole254: \
+	FMOVQ (R7), F31 \
+moved255: \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+skip250: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip257 \
+	CMP $4, R25 \
+	BGE whole258 \
+	TBNZ $1, R25, pair260 \
+	FMOVS (R6), F31 \
+	JMP moved259 \
+pair260: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved259 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved259 \
+whole258: \
+	FMOVQ (R6), F31 \
+moved259: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip257: \
+	CMP $4, R25 \
+	BGE whole261 \
+	TBNZ $1, R25, pair263 \
+	FMOVS F0, (R6) \
+	JMP moved262 \
+pair263: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved262 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved262 \
+whole261: \
+	FMOVQ F0, (R6) \
+moved262: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile247 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row246 \
+	RET
+	DO_rowDot1x1
 
 TEXT ·transposeStripNEONF32(SB), NOSPLIT|NOFRAME, $0-48
 

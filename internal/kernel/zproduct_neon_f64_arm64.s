@@ -5,74 +5,28 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·broadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·broadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 
-#define DO_broadcast1x1 \
+#define DO_broadcast \
 	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x1
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $4, R6 \
+	BLT skip1 \
+	CMP $5, R6 \
+	BLT skip2 \
+	CMP $6, R6 \
+	BLT skip3 \
+	CMP $3, R7 \
+	BLT skip4 \
+	CMP $4, R7 \
+	BLT skip5 \
+	CMP $1, R8 \
+	BLT skip6
+	DO_broadcast
 
-TEXT ·broadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x1Masked \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast6x4Masked \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -83,5025 +37,13 @@ TEXT ·broadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD R5, R25 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row7: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R8), F0 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R6), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R6), F31 \
-moved9: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip7: \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD F1, (R6) \
-	JMP moved11 \
-whole10: \
-	FMOVQ F1, (R6) \
-moved11: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x1Masked
-
-TEXT ·broadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x2
-
-TEXT ·broadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F1 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD F3, (R26) \
-	JMP moved11 \
-whole10: \
-	FMOVQ F3, (R26) \
-moved11: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x2Masked
-
-TEXT ·broadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x3
-
-TEXT ·broadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F2 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD F5, (R26) \
-	JMP moved11 \
-whole10: \
-	FMOVQ F5, (R26) \
-moved11: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x3Masked
-
-TEXT ·broadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip5: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x4
-
-TEXT ·broadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast1x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F3 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F3 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip7: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD F7, (R26) \
-	JMP moved11 \
-whole10: \
-	FMOVQ F7, (R26) \
-moved11: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast1x4Masked
-
-TEXT ·broadcast2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x1
-
-TEXT ·broadcast2x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R8), F0 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R6), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R6), F31 \
-moved9: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip7: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD F1, (R6) \
-	JMP moved13 \
-whole12: \
-	FMOVQ F1, (R6) \
-moved13: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD F2, (R26) \
-	JMP moved15 \
-whole14: \
-	FMOVQ F2, (R26) \
-moved15: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x1Masked
-
-TEXT ·broadcast2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x2
-
-TEXT ·broadcast2x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F1 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD F3, (R26) \
-	JMP moved13 \
-whole12: \
-	FMOVQ F3, (R26) \
-moved13: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD F5, (R26) \
-	JMP moved15 \
-whole14: \
-	FMOVQ F5, (R26) \
-moved15: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x2Masked
-
-TEXT ·broadcast2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x3
-
-TEXT ·broadcast2x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F2 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD F5, (R26) \
-	JMP moved13 \
-whole12: \
-	FMOVQ F5, (R26) \
-moved13: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD F8, (R26) \
-	JMP moved15 \
-whole14: \
-	FMOVQ F8, (R26) \
-moved15: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x3Masked
-
-TEXT ·broadcast2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile8: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x4
-
-TEXT ·broadcast2x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast2x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R26), F3 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole9 \
-	FMOVD (R26), F31 \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R26), F31 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R26), F31 \
-moved12: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip8: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD F7, (R26) \
-	JMP moved14 \
-whole13: \
-	FMOVQ F7, (R26) \
-moved14: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD F11, (R26) \
-	JMP moved16 \
-whole15: \
-	FMOVQ F11, (R26) \
-moved16: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast2x4Masked
-
-TEXT ·broadcast3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x1
-
-TEXT ·broadcast3x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R8), F0 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R6), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R6), F31 \
-moved9: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip7: \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD F1, (R6) \
-	JMP moved15 \
-whole14: \
-	FMOVQ F1, (R6) \
-moved15: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F2, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F2, (R26) \
-moved17: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F3, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F3, (R26) \
-moved19: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x1Masked
-
-TEXT ·broadcast3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x2
-
-TEXT ·broadcast3x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F1 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD F3, (R26) \
-	JMP moved15 \
-whole14: \
-	FMOVQ F3, (R26) \
-moved15: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F5, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F5, (R26) \
-moved17: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F7, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F7, (R26) \
-moved19: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x2Masked
-
-TEXT ·broadcast3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x3
-
-TEXT ·broadcast3x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F2 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD F5, (R26) \
-	JMP moved15 \
-whole14: \
-	FMOVQ F5, (R26) \
-moved15: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F8, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F8, (R26) \
-moved17: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F11, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F11, (R26) \
-moved19: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x3Masked
-
-TEXT ·broadcast3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	VFMLA V31.D2, V3.D2, V15.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F15, 48(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x4
-
-TEXT ·broadcast3x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast3x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R26), F3 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	VFMLA V31.D2, V3.D2, V15.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole9 \
-	FMOVD (R26), F31 \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R26), F31 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R26), F31 \
-moved12: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD (R26), F31 \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F31 \
-moved14: \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-skip8: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD F7, (R26) \
-	JMP moved16 \
-whole15: \
-	FMOVQ F7, (R26) \
-moved16: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD F11, (R26) \
-	JMP moved18 \
-whole17: \
-	FMOVQ F11, (R26) \
-moved18: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD F15, (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F15, (R26) \
-moved20: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast3x4Masked
-
-TEXT ·broadcast4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	FMOVQ F4, (R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x1
-
-TEXT ·broadcast4x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R8), F0 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R6), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R6), F31 \
-moved9: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R7), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R7), F31 \
-moved15: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip7: \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F1, (R6) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F1, (R6) \
-moved17: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F2, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F2, (R26) \
-moved19: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F3, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F3, (R26) \
-moved21: \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F4, (R7) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F4, (R7) \
-moved23: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x1Masked
-
-TEXT ·broadcast4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	FMOVQ F8, (R7) \
-	FMOVQ F9, 16(R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x2
-
-TEXT ·broadcast4x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F1 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F3, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F3, (R26) \
-moved17: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F5, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F5, (R26) \
-moved19: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F7, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F7, (R26) \
-moved21: \
-	FMOVQ F8, (R7) \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F9, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F9, (R26) \
-moved23: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x2Masked
-
-TEXT ·broadcast4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	FMOVQ F14, 32(R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x3
-
-TEXT ·broadcast4x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F2 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD $32, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F5, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F5, (R26) \
-moved17: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F8, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F8, (R26) \
-moved19: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F11, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F11, (R26) \
-moved21: \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	ADD $32, R7, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F14, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F14, (R26) \
-moved23: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x3Masked
-
-TEXT ·broadcast4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	PRFM (R7), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	VFMLA V31.D2, V3.D2, V15.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V16.D2 \
-	VFMLA V31.D2, V1.D2, V17.D2 \
-	VFMLA V31.D2, V2.D2, V18.D2 \
-	VFMLA V31.D2, V3.D2, V19.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
-	FMOVQ 48(R7), F31 \
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F15, 48(R26) \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	FMOVQ F19, 48(R7) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x4
-
-TEXT ·broadcast4x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast4x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	PRFM (R7), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R26), F3 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	VFMLA V31.D2, V3.D2, V15.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V16.D2 \
-	VFMLA V31.D2, V1.D2, V17.D2 \
-	VFMLA V31.D2, V2.D2, V18.D2 \
-	VFMLA V31.D2, V3.D2, V19.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole9 \
-	FMOVD (R26), F31 \
-	JMP moved10 \
-whole9: \
-	FMOVQ (R26), F31 \
-moved10: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R26), F31 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R26), F31 \
-moved12: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD (R26), F31 \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F31 \
-moved14: \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
-	ADD $48, R7, R26 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD (R26), F31 \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-skip8: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD F7, (R26) \
-	JMP moved18 \
-whole17: \
-	FMOVQ F7, (R26) \
-moved18: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD F11, (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F11, (R26) \
-moved20: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD F15, (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F15, (R26) \
-moved22: \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	ADD $48, R7, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD F19, (R26) \
-	JMP moved24 \
-whole23: \
-	FMOVQ F19, (R26) \
-moved24: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast4x4Masked
-
-TEXT ·broadcast5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	FMOVQ F4, (R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F5, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x1
-
-TEXT ·broadcast5x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R8), F0 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R6), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R6), F31 \
-moved9: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R7), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R7), F31 \
-moved15: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip7: \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F1, (R6) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F1, (R6) \
-moved19: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F2, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F2, (R26) \
-moved21: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F3, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F3, (R26) \
-moved23: \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F4, (R7) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F4, (R7) \
-moved25: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD F5, (R26) \
-	JMP moved27 \
-whole26: \
-	FMOVQ F5, (R26) \
-moved27: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x1Masked
-
-TEXT ·broadcast5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V10.D2 \
-	VFMLA V31.D2, V1.D2, V11.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	FMOVQ F8, (R7) \
-	FMOVQ F9, 16(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F11, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x2
-
-TEXT ·broadcast5x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F1 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V10.D2 \
-	VFMLA V31.D2, V1.D2, V11.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F3, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F3, (R26) \
-moved19: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F5, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F5, (R26) \
-moved21: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F7, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F7, (R26) \
-moved23: \
-	FMOVQ F8, (R7) \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F9, (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F9, (R26) \
-moved25: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD F11, (R26) \
-	JMP moved27 \
-whole26: \
-	FMOVQ F11, (R26) \
-moved27: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x2Masked
-
-TEXT ·broadcast5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V15.D2 \
-	VFMLA V31.D2, V1.D2, V16.D2 \
-	VFMLA V31.D2, V2.D2, V17.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	FMOVQ F14, 32(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F17, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x3
-
-TEXT ·broadcast5x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F2 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V15.D2 \
-	VFMLA V31.D2, V1.D2, V16.D2 \
-	VFMLA V31.D2, V2.D2, V17.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD $32, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD F5, (R26) \
-	JMP moved19 \
-whole18: \
-	FMOVQ F5, (R26) \
-moved19: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F8, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F8, (R26) \
-moved21: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F11, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F11, (R26) \
-moved23: \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	ADD $32, R7, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F14, (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F14, (R26) \
-moved25: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD F17, (R26) \
-	JMP moved27 \
-whole26: \
-	FMOVQ F17, (R26) \
-moved27: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x3Masked
-
-TEXT ·broadcast5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
+	BLT skip9 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -5116,7 +58,9 @@ tile2: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip3: \
+	ADD R5<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip9: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -5137,6 +81,10 @@ skip3: \
 	VMOVI $0, V21.B16 \
 	VMOVI $0, V22.B16 \
 	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	VMOVI $0, V25.B16 \
+	VMOVI $0, V26.B16 \
+	VMOVI $0, V27.B16 \
 	MOVD R1, R6 \
 	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
@@ -5144,12 +92,19 @@ skip3: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $1, R5 \
-	BLT done5 \
-loop4: \
+	BLT done11 \
+loop10: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F3 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F3 \
+moved13: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -5178,13 +133,19 @@ loop4: \
 	VFMLA V31.D2, V1.D2, V21.D2 \
 	VFMLA V31.D2, V2.D2, V22.D2 \
 	VFMLA V31.D2, V3.D2, V23.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V24.D2 \
+	VFMLA V31.D2, V1.D2, V25.D2 \
+	VFMLA V31.D2, V2.D2, V26.D2 \
+	VFMLA V31.D2, V3.D2, V27.D2 \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop4 \
-done5: \
+	BGE loop10 \
+done11: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -5194,234 +155,7 @@ done5: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip6 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	FMOVQ 48(R6), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
-	FMOVQ 48(R7), F31 \
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 48(R26), F31 \
-	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
-skip6: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	FMOVQ F7, 48(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F11, 48(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F15, 48(R26) \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	FMOVQ F19, 48(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F20, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F21, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F22, 32(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F23, 48(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x4
-
-TEXT ·broadcast5x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast5x4Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip3 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	PRFM (R7), PLDL1KEEP \
-	ADD R5<<0, R7, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	VMOVI $0, V20.B16 \
-	VMOVI $0, V21.B16 \
-	VMOVI $0, V22.B16 \
-	VMOVI $0, V23.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done5 \
-loop4: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R26), F3 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R26), F3 \
-moved7: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	VFMLA V31.D2, V3.D2, V15.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V16.D2 \
-	VFMLA V31.D2, V1.D2, V17.D2 \
-	VFMLA V31.D2, V2.D2, V18.D2 \
-	VFMLA V31.D2, V3.D2, V19.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V20.D2 \
-	VFMLA V31.D2, V1.D2, V21.D2 \
-	VFMLA V31.D2, V2.D2, V22.D2 \
-	VFMLA V31.D2, V3.D2, V23.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop4 \
-done5: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip8 \
+	BEQ skip14 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5430,12 +164,12 @@ done5: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole9 \
+	BGE whole15 \
 	FMOVD (R26), F31 \
-	JMP moved10 \
-whole9: \
+	JMP moved16 \
+whole15: \
 	FMOVQ (R26), F31 \
-moved10: \
+moved16: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5447,59 +181,6 @@ moved10: \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
 	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R26), F31 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R26), F31 \
-moved12: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD (R26), F31 \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R26), F31 \
-moved14: \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
-	ADD $48, R7, R26 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD (R26), F31 \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
-	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
 	BGE whole17 \
@@ -5508,60 +189,132 @@ moved16: \
 whole17: \
 	FMOVQ (R26), F31 \
 moved18: \
-	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
-skip8: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD F7, (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F7, (R26) \
-moved20: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F9, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F10, 32(R26) \
-	ADD R5<<0, R6, R26 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R26), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
 	BGE whole21 \
-	FMOVD F11, (R26) \
+	FMOVD (R26), F31 \
 	JMP moved22 \
 whole21: \
-	FMOVQ F11, (R26) \
+	FMOVQ (R26), F31 \
 moved22: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F13, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F14, 32(R26) \
-	ADD R5<<1, R6, R26 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
 	BGE whole23 \
-	FMOVD F15, (R26) \
+	FMOVD (R26), F31 \
 	JMP moved24 \
 whole23: \
-	FMOVQ F15, (R26) \
+	FMOVQ (R26), F31 \
 moved24: \
-	FMOVQ F16, (R7) \
-	FMOVQ F17, 16(R7) \
-	FMOVQ F18, 32(R7) \
-	ADD $48, R7, R26 \
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd718 /* fadd v24 v24 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd739 /* fadd v25 v25 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd75a /* fadd v26 v26 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $48, R26, R26 \
 	CMP $2, R25 \
 	BGE whole25 \
-	FMOVD F19, (R26) \
+	FMOVD (R26), F31 \
 	JMP moved26 \
 whole25: \
-	FMOVQ F19, (R26) \
+	FMOVQ (R26), F31 \
 moved26: \
+	WORD $0x4e7fd77b /* fadd v27 v27 v31 */ \
+skip14: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F7, (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F7, (R26) \
+moved28: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F11, (R26) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F11, (R26) \
+moved30: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F15, (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F15, (R26) \
+moved32: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F19, (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F19, (R26) \
+moved34: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F20, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -5571,19 +324,34 @@ moved26: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole27 \
+	BGE whole35 \
 	FMOVD F23, (R26) \
-	JMP moved28 \
-whole27: \
+	JMP moved36 \
+whole35: \
 	FMOVQ F23, (R26) \
-moved28: \
+moved36: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F24, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F25, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F26, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F27, (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F27, (R26) \
+moved38: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile8 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5594,1192 +362,12 @@ moved28: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast5x4Masked
-
-TEXT ·broadcast6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V5.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip5: \
-	FMOVQ F1, (R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F2, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F3, (R26) \
-	FMOVQ F4, (R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F5, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F6, (R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x1
-
-TEXT ·broadcast6x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R8), F0 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V5.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R6), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R6), F31 \
-moved9: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R7), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R7), F31 \
-moved15: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip7: \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F1, (R6) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F1, (R6) \
-moved21: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F2, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F2, (R26) \
-moved23: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F3, (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F3, (R26) \
-moved25: \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD F4, (R7) \
-	JMP moved27 \
-whole26: \
-	FMOVQ F4, (R7) \
-moved27: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole28 \
-	FMOVD F5, (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F5, (R26) \
-moved29: \
-	ADD R5<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole30 \
-	FMOVD F6, (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F6, (R26) \
-moved31: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x1Masked
-
-TEXT ·broadcast6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V10.D2 \
-	VFMLA V31.D2, V1.D2, V11.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-skip5: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F5, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	FMOVQ F8, (R7) \
-	FMOVQ F9, 16(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F11, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F13, 16(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x2
-
-TEXT ·broadcast6x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F1 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V10.D2 \
-	VFMLA V31.D2, V1.D2, V11.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F3, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F3, (R26) \
-moved21: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F4, (R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F5, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F5, (R26) \
-moved23: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F7, (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F7, (R26) \
-moved25: \
-	FMOVQ F8, (R7) \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD F9, (R26) \
-	JMP moved27 \
-whole26: \
-	FMOVQ F9, (R26) \
-moved27: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F10, (R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole28 \
-	FMOVD F11, (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F11, (R26) \
-moved29: \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F12, (R26) \
-	ADD R5<<1, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole30 \
-	FMOVD F13, (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F13, (R26) \
-moved31: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x2Masked
-
-TEXT ·broadcast6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	VMOVI $0, V20.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V15.D2 \
-	VFMLA V31.D2, V1.D2, V16.D2 \
-	VFMLA V31.D2, V2.D2, V17.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V18.D2 \
-	VFMLA V31.D2, V1.D2, V19.D2 \
-	VFMLA V31.D2, V2.D2, V20.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip5 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	FMOVQ 32(R7), F31 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
-skip5: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F8, 32(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F11, 32(R26) \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	FMOVQ F14, 32(R7) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F17, 32(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F18, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F19, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F20, 32(R26) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x3
-
-TEXT ·broadcast6x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	VMOVI $0, V12.B16 \
-	VMOVI $0, V13.B16 \
-	VMOVI $0, V14.B16 \
-	VMOVI $0, V15.B16 \
-	VMOVI $0, V16.B16 \
-	VMOVI $0, V17.B16 \
-	VMOVI $0, V18.B16 \
-	VMOVI $0, V19.B16 \
-	VMOVI $0, V20.B16 \
-	MOVD R1, R6 \
-	ADD R9<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R9, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F2 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V9.D2 \
-	VFMLA V31.D2, V1.D2, V10.D2 \
-	VFMLA V31.D2, V2.D2, V11.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V15.D2 \
-	VFMLA V31.D2, V1.D2, V16.D2 \
-	VFMLA V31.D2, V2.D2, V17.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V18.D2 \
-	VFMLA V31.D2, V1.D2, V19.D2 \
-	VFMLA V31.D2, V2.D2, V20.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop3 \
-done4: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F31 \
-moved9: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	FMOVQ (R7), F31 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	FMOVQ 16(R7), F31 \
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-	ADD $32, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	ADD R5<<0, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-	ADD R5<<1, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD F5, (R26) \
-	JMP moved21 \
-whole20: \
-	FMOVQ F5, (R26) \
-moved21: \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F6, (R26) \
-	ADD R5<<0, R6, R26 \
-	FMOVQ F7, 16(R26) \
-	ADD R5<<0, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F8, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F8, (R26) \
-moved23: \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F9, (R26) \
-	ADD R5<<1, R6, R26 \
-	FMOVQ F10, 16(R26) \
-	ADD R5<<1, R6, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F11, (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F11, (R26) \
-moved25: \
-	FMOVQ F12, (R7) \
-	FMOVQ F13, 16(R7) \
-	ADD $32, R7, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD F14, (R26) \
-	JMP moved27 \
-whole26: \
-	FMOVQ F14, (R26) \
-moved27: \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F15, (R26) \
-	ADD R5<<0, R7, R26 \
-	FMOVQ F16, 16(R26) \
-	ADD R5<<0, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole28 \
-	FMOVD F17, (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F17, (R26) \
-moved29: \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F18, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F19, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	ADD $32, R26, R26 \
-	CMP $2, R25 \
-	BGE whole30 \
-	FMOVD F20, (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F20, (R26) \
-moved31: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x3Masked
-
-TEXT ·broadcast6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
+	BGT row7 \
+	RET \
+skip6:
+	DO_broadcast6x4Masked
 
 #define DO_broadcast6x4 \
-	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -6788,13 +376,13 @@ TEXT ·broadcast6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row39: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile40: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip3 \
+	BLT skip41 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -6811,7 +399,7 @@ tile2: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip3: \
+skip41: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6845,14 +433,14 @@ skip3: \
 	MOVD (tileArgs_fetching+0)(R0), R10 \
 	AND $1, R10, R10 \
 	CMP $0, R10 \
-	BEQ skip4 \
+	BEQ skip42 \
 	CMP $16, R5 \
-	BLT done6 \
-loop5: \
+	BLT done44 \
+loop43: \
 	MOVD R5, (tileArgs_termsLeft+0)(R0) \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip7 \
+	BEQ skip45 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
@@ -6860,7 +448,7 @@ loop5: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip8 \
+	BLT skip46 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0) \
@@ -6872,11 +460,11 @@ loop5: \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip8: \
-skip7: \
+skip46: \
+skip45: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip9 \
+	BEQ skip47 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
@@ -6884,7 +472,7 @@ skip7: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip10 \
+	BLT skip48 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0) \
@@ -6896,11 +484,11 @@ skip7: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip10: \
-skip9: \
+skip48: \
+skip47: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip11 \
+	BEQ skip49 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
@@ -6908,7 +496,7 @@ skip9: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip12 \
+	BLT skip50 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0) \
@@ -6920,11 +508,11 @@ skip9: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip12: \
-skip11: \
+skip50: \
+skip49: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip13 \
+	BEQ skip51 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
@@ -6932,7 +520,7 @@ skip11: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip14 \
+	BLT skip52 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0) \
@@ -6944,14 +532,14 @@ skip11: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0) \
-skip14: \
-skip13: \
+skip52: \
+skip51: \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $3, R10, R10 \
 	MOVD $16, R5 \
 	CMP $1, R5 \
-	BLT done16 \
-loop15: \
+	BLT done54 \
+loop53: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6995,19 +583,19 @@ loop15: \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop15 \
-done16: \
+	BGE loop53 \
+done54: \
 	MOVD (tileArgs_termsLeft+0)(R0), R5 \
 	SUB $16, R5, R5 \
 	CMP $16, R5 \
-	BGE loop5 \
-done6: \
-skip4: \
+	BGE loop43 \
+done44: \
+skip42: \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $3, R10, R10 \
 	CMP $1, R5 \
-	BLT done18 \
-loop17: \
+	BLT done56 \
+loop55: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7051,8 +639,8 @@ loop17: \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop17 \
-done18: \
+	BGE loop55 \
+done56: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -7062,7 +650,7 @@ done18: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip19 \
+	BEQ skip57 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7127,7 +715,7 @@ done18: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e7fd77b /* fadd v27 v27 v31 */ \
-skip19: \
+skip57: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -7174,7 +762,7 @@ skip19: \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile40 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7185,14 +773,14 @@ skip19: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
+	BGT row39 \
+	RET \
+skip5: \
+	CMP $1, R8 \
+	BLT skip58
 	DO_broadcast6x4
 
-TEXT ·broadcast6x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_broadcast6x4Masked \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast6x3Masked \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -7203,13 +791,1191 @@ TEXT ·broadcast6x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD R5, R25 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row59: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile60: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done62 \
+loop61: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole63 \
+	FMOVD (R26), F2 \
+	JMP moved64 \
+whole63: \
+	FMOVQ (R26), F2 \
+moved64: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V18.D2 \
+	VFMLA V31.D2, V1.D2, V19.D2 \
+	VFMLA V31.D2, V2.D2, V20.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop61 \
+done62: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip65 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole66 \
+	FMOVD (R26), F31 \
+	JMP moved67 \
+whole66: \
+	FMOVQ (R26), F31 \
+moved67: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole68 \
+	FMOVD (R26), F31 \
+	JMP moved69 \
+whole68: \
+	FMOVQ (R26), F31 \
+moved69: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole70 \
+	FMOVD (R26), F31 \
+	JMP moved71 \
+whole70: \
+	FMOVQ (R26), F31 \
+moved71: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole72 \
+	FMOVD (R26), F31 \
+	JMP moved73 \
+whole72: \
+	FMOVQ (R26), F31 \
+moved73: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole74 \
+	FMOVD (R26), F31 \
+	JMP moved75 \
+whole74: \
+	FMOVQ (R26), F31 \
+moved75: \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole76 \
+	FMOVD (R26), F31 \
+	JMP moved77 \
+whole76: \
+	FMOVQ (R26), F31 \
+moved77: \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+skip65: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole78 \
+	FMOVD F5, (R26) \
+	JMP moved79 \
+whole78: \
+	FMOVQ F5, (R26) \
+moved79: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole80 \
+	FMOVD F8, (R26) \
+	JMP moved81 \
+whole80: \
+	FMOVQ F8, (R26) \
+moved81: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole82 \
+	FMOVD F11, (R26) \
+	JMP moved83 \
+whole82: \
+	FMOVQ F11, (R26) \
+moved83: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole84 \
+	FMOVD F14, (R26) \
+	JMP moved85 \
+whole84: \
+	FMOVQ F14, (R26) \
+moved85: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole86 \
+	FMOVD F17, (R26) \
+	JMP moved87 \
+whole86: \
+	FMOVQ F17, (R26) \
+moved87: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole88 \
+	FMOVD F20, (R26) \
+	JMP moved89 \
+whole88: \
+	FMOVQ F20, (R26) \
+moved89: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile60 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row59 \
+	RET \
+skip58:
+	DO_broadcast6x3Masked
+
+#define DO_broadcast6x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row90: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile91: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done93 \
+loop92: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V18.D2 \
+	VFMLA V31.D2, V1.D2, V19.D2 \
+	VFMLA V31.D2, V2.D2, V20.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop92 \
+done93: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip94 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+skip94: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F20, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile91 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row90 \
+	RET \
+skip4: \
+	CMP $2, R7 \
+	BLT skip95 \
+	CMP $1, R8 \
+	BLT skip96
+	DO_broadcast6x3
+
+#define DO_broadcast6x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row97: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile98: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done100 \
+loop99: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole101 \
+	FMOVD (R26), F1 \
+	JMP moved102 \
+whole101: \
+	FMOVQ (R26), F1 \
+moved102: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop99 \
+done100: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip103 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole104 \
+	FMOVD (R26), F31 \
+	JMP moved105 \
+whole104: \
+	FMOVQ (R26), F31 \
+moved105: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole106 \
+	FMOVD (R26), F31 \
+	JMP moved107 \
+whole106: \
+	FMOVQ (R26), F31 \
+moved107: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole108 \
+	FMOVD (R26), F31 \
+	JMP moved109 \
+whole108: \
+	FMOVQ (R26), F31 \
+moved109: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole110 \
+	FMOVD (R26), F31 \
+	JMP moved111 \
+whole110: \
+	FMOVQ (R26), F31 \
+moved111: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole112 \
+	FMOVD (R26), F31 \
+	JMP moved113 \
+whole112: \
+	FMOVQ (R26), F31 \
+moved113: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole114 \
+	FMOVD (R26), F31 \
+	JMP moved115 \
+whole114: \
+	FMOVQ (R26), F31 \
+moved115: \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+skip103: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole116 \
+	FMOVD F3, (R26) \
+	JMP moved117 \
+whole116: \
+	FMOVQ F3, (R26) \
+moved117: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole118 \
+	FMOVD F5, (R26) \
+	JMP moved119 \
+whole118: \
+	FMOVQ F5, (R26) \
+moved119: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole120 \
+	FMOVD F7, (R26) \
+	JMP moved121 \
+whole120: \
+	FMOVQ F7, (R26) \
+moved121: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole122 \
+	FMOVD F9, (R26) \
+	JMP moved123 \
+whole122: \
+	FMOVQ F9, (R26) \
+moved123: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole124 \
+	FMOVD F11, (R26) \
+	JMP moved125 \
+whole124: \
+	FMOVQ F11, (R26) \
+moved125: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole126 \
+	FMOVD F13, (R26) \
+	JMP moved127 \
+whole126: \
+	FMOVQ F13, (R26) \
+moved127: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile98 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row97 \
+	RET \
+skip96:
+	DO_broadcast6x2Masked
+
+#define DO_broadcast6x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row128: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile129: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done131 \
+loop130: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop130 \
+done131: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip132 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+skip132: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F13, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile129 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row128 \
+	RET \
+skip95: \
+	CMP $1, R8 \
+	BLT skip133
+	DO_broadcast6x2
+
+#define DO_broadcast6x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row134: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile135: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done137 \
+loop136: \
+	CMP $2, R25 \
+	BGE whole138 \
+	FMOVD (R8), F0 \
+	JMP moved139 \
+whole138: \
+	FMOVQ (R8), F0 \
+moved139: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop136 \
+done137: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip140 \
+	CMP $2, R25 \
+	BGE whole141 \
+	FMOVD (R6), F31 \
+	JMP moved142 \
+whole141: \
+	FMOVQ (R6), F31 \
+moved142: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole143 \
+	FMOVD (R26), F31 \
+	JMP moved144 \
+whole143: \
+	FMOVQ (R26), F31 \
+moved144: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole145 \
+	FMOVD (R26), F31 \
+	JMP moved146 \
+whole145: \
+	FMOVQ (R26), F31 \
+moved146: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	CMP $2, R25 \
+	BGE whole147 \
+	FMOVD (R7), F31 \
+	JMP moved148 \
+whole147: \
+	FMOVQ (R7), F31 \
+moved148: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole149 \
+	FMOVD (R26), F31 \
+	JMP moved150 \
+whole149: \
+	FMOVQ (R26), F31 \
+moved150: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole151 \
+	FMOVD (R26), F31 \
+	JMP moved152 \
+whole151: \
+	FMOVQ (R26), F31 \
+moved152: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip140: \
+	CMP $2, R25 \
+	BGE whole153 \
+	FMOVD F1, (R6) \
+	JMP moved154 \
+whole153: \
+	FMOVQ F1, (R6) \
+moved154: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole155 \
+	FMOVD F2, (R26) \
+	JMP moved156 \
+whole155: \
+	FMOVQ F2, (R26) \
+moved156: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole157 \
+	FMOVD F3, (R26) \
+	JMP moved158 \
+whole157: \
+	FMOVQ F3, (R26) \
+moved158: \
+	CMP $2, R25 \
+	BGE whole159 \
+	FMOVD F4, (R7) \
+	JMP moved160 \
+whole159: \
+	FMOVQ F4, (R7) \
+moved160: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole161 \
+	FMOVD F5, (R26) \
+	JMP moved162 \
+whole161: \
+	FMOVQ F5, (R26) \
+moved162: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole163 \
+	FMOVD F6, (R26) \
+	JMP moved164 \
+whole163: \
+	FMOVQ F6, (R26) \
+moved164: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile135 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row134 \
+	RET \
+skip133:
+	DO_broadcast6x1Masked
+
+#define DO_broadcast6x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row165: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile166: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done168 \
+loop167: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop167 \
+done168: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip169 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip169: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F6, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile166 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row165 \
+	RET \
+skip3: \
+	CMP $3, R7 \
+	BLT skip170 \
+	CMP $4, R7 \
+	BLT skip171 \
+	CMP $1, R8 \
+	BLT skip172
+	DO_broadcast6x1
+
+#define DO_broadcast5x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row173: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile174: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip3 \
+	BLT skip175 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -7224,9 +1990,7 @@ tile2: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R7, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip3: \
+skip175: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -7247,10 +2011,6 @@ skip3: \
 	VMOVI $0, V21.B16 \
 	VMOVI $0, V22.B16 \
 	VMOVI $0, V23.B16 \
-	VMOVI $0, V24.B16 \
-	VMOVI $0, V25.B16 \
-	VMOVI $0, V26.B16 \
-	VMOVI $0, V27.B16 \
 	MOVD R1, R6 \
 	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
@@ -7258,19 +2018,19 @@ skip3: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $1, R5 \
-	BLT done5 \
-loop4: \
+	BLT done177 \
+loop176: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole6 \
+	BGE whole178 \
 	FMOVD (R26), F3 \
-	JMP moved7 \
-whole6: \
+	JMP moved179 \
+whole178: \
 	FMOVQ (R26), F3 \
-moved7: \
+moved179: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -7299,19 +2059,13 @@ moved7: \
 	VFMLA V31.D2, V1.D2, V21.D2 \
 	VFMLA V31.D2, V2.D2, V22.D2 \
 	VFMLA V31.D2, V3.D2, V23.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V24.D2 \
-	VFMLA V31.D2, V1.D2, V25.D2 \
-	VFMLA V31.D2, V2.D2, V26.D2 \
-	VFMLA V31.D2, V3.D2, V27.D2 \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop4 \
-done5: \
+	BGE loop176 \
+done177: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -7321,7 +2075,7 @@ done5: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip8 \
+	BEQ skip180 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7330,12 +2084,12 @@ done5: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole9 \
+	BGE whole181 \
 	FMOVD (R26), F31 \
-	JMP moved10 \
-whole9: \
+	JMP moved182 \
+whole181: \
 	FMOVQ (R26), F31 \
-moved10: \
+moved182: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -7349,12 +2103,12 @@ moved10: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole11 \
+	BGE whole183 \
 	FMOVD (R26), F31 \
-	JMP moved12 \
-whole11: \
+	JMP moved184 \
+whole183: \
 	FMOVQ (R26), F31 \
-moved12: \
+moved184: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -7368,12 +2122,12 @@ moved12: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole13 \
+	BGE whole185 \
 	FMOVD (R26), F31 \
-	JMP moved14 \
-whole13: \
+	JMP moved186 \
+whole185: \
 	FMOVQ (R26), F31 \
-moved14: \
+moved186: \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
@@ -7383,12 +2137,12 @@ moved14: \
 	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole15 \
+	BGE whole187 \
 	FMOVD (R26), F31 \
-	JMP moved16 \
-whole15: \
+	JMP moved188 \
+whole187: \
 	FMOVQ (R26), F31 \
-moved16: \
+moved188: \
 	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -7402,44 +2156,25 @@ moved16: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole17 \
+	BGE whole189 \
 	FMOVD (R26), F31 \
-	JMP moved18 \
-whole17: \
+	JMP moved190 \
+whole189: \
 	FMOVQ (R26), F31 \
-moved18: \
+moved190: \
 	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd718 /* fadd v24 v24 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e7fd739 /* fadd v25 v25 v31 */ \
-	ADD R5<<1, R7, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e7fd75a /* fadd v26 v26 v31 */ \
-	ADD R5<<1, R7, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R26), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R26), F31 \
-moved20: \
-	WORD $0x4e7fd77b /* fadd v27 v27 v31 */ \
-skip8: \
+skip180: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole21 \
+	BGE whole191 \
 	FMOVD F7, (R26) \
-	JMP moved22 \
-whole21: \
+	JMP moved192 \
+whole191: \
 	FMOVQ F7, (R26) \
-moved22: \
+moved192: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -7449,12 +2184,12 @@ moved22: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole23 \
+	BGE whole193 \
 	FMOVD F11, (R26) \
-	JMP moved24 \
-whole23: \
+	JMP moved194 \
+whole193: \
 	FMOVQ F11, (R26) \
-moved24: \
+moved194: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -7464,23 +2199,23 @@ moved24: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole25 \
+	BGE whole195 \
 	FMOVD F15, (R26) \
-	JMP moved26 \
-whole25: \
+	JMP moved196 \
+whole195: \
 	FMOVQ F15, (R26) \
-moved26: \
+moved196: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole27 \
+	BGE whole197 \
 	FMOVD F19, (R26) \
-	JMP moved28 \
-whole27: \
+	JMP moved198 \
+whole197: \
 	FMOVQ F19, (R26) \
-moved28: \
+moved198: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F20, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -7490,34 +2225,19 @@ moved28: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole29 \
+	BGE whole199 \
 	FMOVD F23, (R26) \
-	JMP moved30 \
-whole29: \
+	JMP moved200 \
+whole199: \
 	FMOVQ F23, (R26) \
-moved30: \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F24, (R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F25, 16(R26) \
-	ADD R5<<1, R7, R26 \
-	FMOVQ F26, 32(R26) \
-	ADD R5<<1, R7, R26 \
-	ADD $48, R26, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F27, (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F27, (R26) \
-moved32: \
+moved200: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile174 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7528,14 +2248,12 @@ moved32: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_broadcast6x4Masked
+	BGT row173 \
+	RET \
+skip172:
+	DO_broadcast5x4Masked
 
-TEXT ·rowBroadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1 \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast5x4 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -7544,686 +2262,28 @@ TEXT ·rowBroadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row201: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
+tile202: \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
+	CMP $64, R5 \
+	BLT skip203 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip7: \
-	FMOVQ F1, (R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x1
-
-TEXT ·rowBroadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x1Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R8), F0 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R8), F0 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	CMP $2, R25 \
-	BGE whole7 \
-	FMOVD (R8), F0 \
-	JMP moved8 \
-whole7: \
-	FMOVQ (R8), F0 \
-moved8: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done10 \
-loop9: \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R8), F0 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R8), F0 \
-moved12: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V1.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop9 \
-done10: \
-	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip13 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R6), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R6), F31 \
-moved15: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip13: \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F1, (R6) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F1, (R6) \
-moved17: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x1Masked
-
-TEXT ·rowBroadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
-	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip7: \
-	FMOVQ F2, (R6) \
-	FMOVQ F3, 16(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x2
-
-TEXT ·rowBroadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x2Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F1 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F1 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole7 \
-	FMOVD (R26), F1 \
-	JMP moved8 \
-whole7: \
-	FMOVQ (R26), F1 \
-moved8: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done10 \
-loop9: \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R26), F1 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R26), F1 \
-moved12: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	VFMLA V31.D2, V1.D2, V3.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop9 \
-done10: \
-	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
-	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip13 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip13: \
-	FMOVQ F2, (R6) \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F3, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F3, (R26) \
-moved17: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x2Masked
-
-TEXT ·rowBroadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
-	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
-	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip7 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip7: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	FMOVQ F5, 32(R6) \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x3
-
-TEXT ·rowBroadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x3Masked \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F2 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F2 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole7 \
-	FMOVD (R26), F2 \
-	JMP moved8 \
-whole7: \
-	FMOVQ (R26), F2 \
-moved8: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done10 \
-loop9: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R26), F2 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R26), F2 \
-moved12: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V3.D2 \
-	VFMLA V31.D2, V1.D2, V4.D2 \
-	VFMLA V31.D2, V2.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop9 \
-done10: \
-	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
-	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
-	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip13 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip13: \
-	FMOVQ F3, (R6) \
-	FMOVQ F4, 16(R6) \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F5, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F5, (R26) \
-moved17: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x3Masked
-
-TEXT ·rowBroadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip203: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -8232,12 +2292,27 @@ tile2: \
 	VMOVI $0, V9.B16 \
 	VMOVI $0, V10.B16 \
 	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
 	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
+	CMP $1, R5 \
+	BLT done205 \
+loop204: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8247,52 +2322,46 @@ loop3: \
 	VFMLA V31.D2, V1.D2, V5.D2 \
 	VFMLA V31.D2, V2.D2, V6.D2 \
 	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.D2] \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V8.D2 \
 	VFMLA V31.D2, V1.D2, V9.D2 \
 	VFMLA V31.D2, V2.D2, V10.D2 \
 	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V20.D2 \
+	VFMLA V31.D2, V1.D2, V21.D2 \
+	VFMLA V31.D2, V2.D2, V22.D2 \
+	VFMLA V31.D2, V3.D2, V23.D2 \
 	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done6 \
-loop5: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
 	SUB $1, R5, R5 \
 	CMP $1, R5 \
-	BGE loop5 \
-done6: \
-	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
-	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
-	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
-	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */ \
+	BGE loop204 \
+done205: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip7 \
+	BEQ skip206 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -8301,18 +2370,90 @@ done6: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip7: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
+skip206: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F23, 48(R26) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile202 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -8323,14 +2464,14 @@ skip7: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x4
+	BGT row201 \
+	RET \
+skip171: \
+	CMP $1, R8 \
+	BLT skip207
+	DO_broadcast5x4
 
-TEXT ·rowBroadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowBroadcast1x4Masked \
-	MOVD args+24(FP), R0 \
+#define DO_broadcast5x3Masked \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -8341,3082 +2482,10 @@ TEXT ·rowBroadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD R5, R25 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row208: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole5 \
-	FMOVD (R26), F3 \
-	JMP moved6 \
-whole5: \
-	FMOVQ (R26), F3 \
-moved6: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole7 \
-	FMOVD (R26), F3 \
-	JMP moved8 \
-whole7: \
-	FMOVQ (R26), F3 \
-moved8: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $1, R5 \
-	BLT done10 \
-loop9: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	ADD $48, R8, R26 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R26), F3 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R26), F3 \
-moved12: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop9 \
-done10: \
-	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
-	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
-	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
-	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip13 \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	FMOVQ 16(R6), F31 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	FMOVQ 32(R6), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip13: \
-	FMOVQ F4, (R6) \
-	FMOVQ F5, 16(R6) \
-	FMOVQ F6, 32(R6) \
-	ADD $48, R6, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD F7, (R26) \
-	JMP moved17 \
-whole16: \
-	FMOVQ F7, (R26) \
-moved17: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowBroadcast1x4Masked
-
-TEXT ·dot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F1 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V1.D2, V0.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F1 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F1 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V1.D2, V0.D2 \
-skip5: \
-	VUZP2 V0.D2, V0.D2, V31.D2 \
-	VUZP1 V0.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip10 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R6), F31 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R6), F31 \
-moved12: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip10: \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD F0, (R6) \
-	JMP moved14 \
-whole13: \
-	FMOVQ F0, (R6) \
-moved14: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x1
-
-TEXT ·dot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F2 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V2.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V2.D2, V1.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F2 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F2 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V2.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V2.D2, V1.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip12 \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD (R6), F31 \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R6), F31 \
-moved14: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip12: \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD F0, (R6) \
-	JMP moved16 \
-whole15: \
-	FMOVQ F0, (R6) \
-moved16: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x2
-
-TEXT ·dot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F3 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V3.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V3.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V3.D2, V2.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F3 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F3 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V3.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V3.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V3.D2, V2.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip14 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD (R6), F31 \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R6), F31 \
-moved16: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip14: \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD F0, (R6) \
-	JMP moved18 \
-whole17: \
-	FMOVQ F0, (R6) \
-moved18: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip19 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R26), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R26), F31 \
-moved21: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip19: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F2, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F2, (R26) \
-moved23: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x3
-
-TEXT ·dot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot1x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V4.D2, V2.D2 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V4.D2, V3.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F4 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V4.D2, V2.D2 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V4.D2, V3.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD (R6), F31 \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R6), F31 \
-moved18: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip16: \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD F0, (R6) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F0, (R6) \
-moved20: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip21 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD (R26), F31 \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R26), F31 \
-moved23: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip21: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F2, (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F2, (R26) \
-moved25: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot1x4
-
-TEXT ·dot2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F2 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F3 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V2.D2, V0.D2 \
-	VFMLA V31.D2, V3.D2, V1.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F2 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F2 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F3 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F3 \
-moved9: \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R7), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R7), F31 \
-moved11: \
-	VFMLA V31.D2, V2.D2, V0.D2 \
-	VFMLA V31.D2, V3.D2, V1.D2 \
-skip5: \
-	VUZP2 V0.D2, V0.D2, V31.D2 \
-	VUZP1 V0.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.D2, V1.D2, V31.D2 \
-	VUZP1 V1.D2, V1.D2, V1.D2 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip12 \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD (R6), F31 \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R6), F31 \
-moved14: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD (R26), F31 \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R26), F31 \
-moved16: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip12: \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD F0, (R6) \
-	JMP moved18 \
-whole17: \
-	FMOVQ F0, (R6) \
-moved18: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD F1, (R26) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F1, (R26) \
-moved20: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x1
-
-TEXT ·dot2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F5 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	VFMLA V31.D2, V5.D2, V2.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	VFMLA V31.D2, V5.D2, V3.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F4 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F5 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F5 \
-moved9: \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R7), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R7), F31 \
-moved11: \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	VFMLA V31.D2, V5.D2, V2.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	VFMLA V31.D2, V5.D2, V3.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip14 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD (R6), F31 \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R6), F31 \
-moved16: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD (R26), F31 \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R26), F31 \
-moved18: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip14: \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD F0, (R6) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F0, (R6) \
-moved20: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD F2, (R26) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F2, (R26) \
-moved22: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x2
-
-TEXT ·dot2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F7 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	VFMLA V31.D2, V7.D2, V3.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	VFMLA V31.D2, V7.D2, V4.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V6.D2, V2.D2 \
-	VFMLA V31.D2, V7.D2, V5.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F6 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F7 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F7 \
-moved9: \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R7), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R7), F31 \
-moved11: \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	VFMLA V31.D2, V7.D2, V3.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	VFMLA V31.D2, V7.D2, V4.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	VFMLA V31.D2, V6.D2, V2.D2 \
-	VFMLA V31.D2, V7.D2, V5.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V4.D2, V3.D2, V31.D2 \
-	VUZP1 V4.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.D2, V5.D2, V31.D2 \
-	VUZP1 V5.D2, V5.D2, V5.D2 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD (R6), F31 \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R6), F31 \
-moved18: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R26), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R26), F31 \
-moved20: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip16: \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD F0, (R6) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F0, (R6) \
-moved22: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD F3, (R26) \
-	JMP moved24 \
-whole23: \
-	FMOVQ F3, (R26) \
-moved24: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip25 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD (R26), F31 \
-	JMP moved27 \
-whole26: \
-	FMOVQ (R26), F31 \
-moved27: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole28 \
-	FMOVD (R26), F31 \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip25: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole30 \
-	FMOVD F2, (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F2, (R26) \
-moved31: \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole32 \
-	FMOVD F5, (R26) \
-	JMP moved33 \
-whole32: \
-	FMOVQ F5, (R26) \
-moved33: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x3
-
-TEXT ·dot2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot2x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F8 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F9 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V8.D2, V0.D2 \
-	VFMLA V31.D2, V9.D2, V4.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V8.D2, V1.D2 \
-	VFMLA V31.D2, V9.D2, V5.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V8.D2, V2.D2 \
-	VFMLA V31.D2, V9.D2, V6.D2 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V8.D2, V3.D2 \
-	VFMLA V31.D2, V9.D2, V7.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F8 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F8 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F9 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F9 \
-moved9: \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R7), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R7), F31 \
-moved11: \
-	VFMLA V31.D2, V8.D2, V0.D2 \
-	VFMLA V31.D2, V9.D2, V4.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V8.D2, V1.D2 \
-	VFMLA V31.D2, V9.D2, V5.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	VFMLA V31.D2, V8.D2, V2.D2 \
-	VFMLA V31.D2, V9.D2, V6.D2 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R8), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R8), F31 \
-moved17: \
-	VFMLA V31.D2, V8.D2, V3.D2 \
-	VFMLA V31.D2, V9.D2, V7.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R6), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip18: \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD F0, (R6) \
-	JMP moved24 \
-whole23: \
-	FMOVQ F0, (R6) \
-moved24: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD F4, (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F4, (R26) \
-moved26: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip27 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole28 \
-	FMOVD (R26), F31 \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole30 \
-	FMOVD (R26), F31 \
-	JMP moved31 \
-whole30: \
-	FMOVQ (R26), F31 \
-moved31: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip27: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole32 \
-	FMOVD F2, (R26) \
-	JMP moved33 \
-whole32: \
-	FMOVQ F2, (R26) \
-moved33: \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole34 \
-	FMOVD F6, (R26) \
-	JMP moved35 \
-whole34: \
-	FMOVQ F6, (R26) \
-moved35: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot2x4
-
-TEXT ·dot3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F3 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F4 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F5 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V3.D2, V0.D2 \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	VFMLA V31.D2, V5.D2, V2.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F3 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F3 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F4 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F4 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F5 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F5 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.D2, V3.D2, V0.D2 \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	VFMLA V31.D2, V5.D2, V2.D2 \
-skip5: \
-	VUZP2 V0.D2, V0.D2, V31.D2 \
-	VUZP1 V0.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.D2, V1.D2, V31.D2 \
-	VUZP1 V1.D2, V1.D2, V1.D2 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip14 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD (R6), F31 \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R6), F31 \
-moved16: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD (R26), F31 \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R26), F31 \
-moved18: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R26), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R26), F31 \
-moved20: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip14: \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD F0, (R6) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F0, (R6) \
-moved22: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD F1, (R26) \
-	JMP moved24 \
-whole23: \
-	FMOVQ F1, (R26) \
-moved24: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD F2, (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F2, (R26) \
-moved26: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x1
-
-TEXT ·dot3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F7 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F8 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	VFMLA V31.D2, V7.D2, V2.D2 \
-	VFMLA V31.D2, V8.D2, V4.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	VFMLA V31.D2, V7.D2, V3.D2 \
-	VFMLA V31.D2, V8.D2, V5.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F6 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F7 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F7 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F8 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F8 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	VFMLA V31.D2, V7.D2, V2.D2 \
-	VFMLA V31.D2, V8.D2, V4.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	VFMLA V31.D2, V7.D2, V3.D2 \
-	VFMLA V31.D2, V8.D2, V5.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD (R6), F31 \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R6), F31 \
-moved18: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R26), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R26), F31 \
-moved20: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip16: \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD F0, (R6) \
-	JMP moved24 \
-whole23: \
-	FMOVQ F0, (R6) \
-moved24: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD F2, (R26) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F2, (R26) \
-moved26: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD F4, (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F4, (R26) \
-moved28: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x2
-
-TEXT ·dot3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F9 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F10 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F11 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V9.D2, V0.D2 \
-	VFMLA V31.D2, V10.D2, V3.D2 \
-	VFMLA V31.D2, V11.D2, V6.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V9.D2, V1.D2 \
-	VFMLA V31.D2, V10.D2, V4.D2 \
-	VFMLA V31.D2, V11.D2, V7.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V9.D2, V2.D2 \
-	VFMLA V31.D2, V10.D2, V5.D2 \
-	VFMLA V31.D2, V11.D2, V8.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F9 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F9 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F10 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F10 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F11 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F11 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.D2, V9.D2, V0.D2 \
-	VFMLA V31.D2, V10.D2, V3.D2 \
-	VFMLA V31.D2, V11.D2, V6.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	VFMLA V31.D2, V9.D2, V1.D2 \
-	VFMLA V31.D2, V10.D2, V4.D2 \
-	VFMLA V31.D2, V11.D2, V7.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V9.D2, V2.D2 \
-	VFMLA V31.D2, V10.D2, V5.D2 \
-	VFMLA V31.D2, V11.D2, V8.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V4.D2, V3.D2, V31.D2 \
-	VUZP1 V4.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.D2, V5.D2, V31.D2 \
-	VUZP1 V5.D2, V5.D2, V5.D2 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.D2, V8.D2, V31.D2 \
-	VUZP1 V8.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R6), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R26), F31 \
-moved24: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip18: \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD F0, (R6) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F0, (R6) \
-moved26: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD F3, (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F3, (R26) \
-moved28: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD F6, (R26) \
-	JMP moved30 \
-whole29: \
-	FMOVQ F6, (R26) \
-moved30: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip31 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole32 \
-	FMOVD (R26), F31 \
-	JMP moved33 \
-whole32: \
-	FMOVQ (R26), F31 \
-moved33: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole34 \
-	FMOVD (R26), F31 \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole36 \
-	FMOVD (R26), F31 \
-	JMP moved37 \
-whole36: \
-	FMOVQ (R26), F31 \
-moved37: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip31: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole38 \
-	FMOVD F2, (R26) \
-	JMP moved39 \
-whole38: \
-	FMOVQ F2, (R26) \
-moved39: \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole40 \
-	FMOVD F5, (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F5, (R26) \
-moved41: \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole42 \
-	FMOVD F8, (R26) \
-	JMP moved43 \
-whole42: \
-	FMOVQ F8, (R26) \
-moved43: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x3
-
-TEXT ·dot3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot3x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F12 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F13 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V12.D2, V0.D2 \
-	VFMLA V31.D2, V13.D2, V4.D2 \
-	VFMLA V31.D2, V14.D2, V8.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V12.D2, V1.D2 \
-	VFMLA V31.D2, V13.D2, V5.D2 \
-	VFMLA V31.D2, V14.D2, V9.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V12.D2, V2.D2 \
-	VFMLA V31.D2, V13.D2, V6.D2 \
-	VFMLA V31.D2, V14.D2, V10.D2 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V12.D2, V3.D2 \
-	VFMLA V31.D2, V13.D2, V7.D2 \
-	VFMLA V31.D2, V14.D2, V11.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F12 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F12 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F13 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F13 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F14 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F14 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F31 \
-moved13: \
-	VFMLA V31.D2, V12.D2, V0.D2 \
-	VFMLA V31.D2, V13.D2, V4.D2 \
-	VFMLA V31.D2, V14.D2, V8.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F31 \
-moved15: \
-	VFMLA V31.D2, V12.D2, V1.D2 \
-	VFMLA V31.D2, V13.D2, V5.D2 \
-	VFMLA V31.D2, V14.D2, V9.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V12.D2, V2.D2 \
-	VFMLA V31.D2, V13.D2, V6.D2 \
-	VFMLA V31.D2, V14.D2, V10.D2 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R8), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.D2, V12.D2, V3.D2 \
-	VFMLA V31.D2, V13.D2, V7.D2 \
-	VFMLA V31.D2, V14.D2, V11.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V9.D2, V8.D2, V31.D2 \
-	VUZP1 V9.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.D2, V10.D2, V31.D2 \
-	VUZP1 V11.D2, V10.D2, V10.D2 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip20 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R6), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R6), F31 \
-moved22: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R26), F31 \
-moved24: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip20: \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD F0, (R6) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F0, (R6) \
-moved28: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD F4, (R26) \
-	JMP moved30 \
-whole29: \
-	FMOVQ F4, (R26) \
-moved30: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F8, (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F8, (R26) \
-moved32: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip33 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole34 \
-	FMOVD (R26), F31 \
-	JMP moved35 \
-whole34: \
-	FMOVQ (R26), F31 \
-moved35: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole36 \
-	FMOVD (R26), F31 \
-	JMP moved37 \
-whole36: \
-	FMOVQ (R26), F31 \
-moved37: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole38 \
-	FMOVD (R26), F31 \
-	JMP moved39 \
-whole38: \
-	FMOVQ (R26), F31 \
-moved39: \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-skip33: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole40 \
-	FMOVD F2, (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F2, (R26) \
-moved41: \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole42 \
-	FMOVD F6, (R26) \
-	JMP moved43 \
-whole42: \
-	FMOVQ F6, (R26) \
-moved43: \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole44 \
-	FMOVD F10, (R26) \
-	JMP moved45 \
-whole44: \
-	FMOVQ F10, (R26) \
-moved45: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot3x4
-
-TEXT ·dot4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F5 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F6 \
-	FMOVQ (R7), F7 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	VFMLA V31.D2, V5.D2, V1.D2 \
-	VFMLA V31.D2, V6.D2, V2.D2 \
-	VFMLA V31.D2, V7.D2, V3.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F4 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F5 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F5 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F6 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F6 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F7 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F7 \
-moved13: \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	VFMLA V31.D2, V5.D2, V1.D2 \
-	VFMLA V31.D2, V6.D2, V2.D2 \
-	VFMLA V31.D2, V7.D2, V3.D2 \
-skip5: \
-	VUZP2 V0.D2, V0.D2, V31.D2 \
-	VUZP1 V0.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.D2, V1.D2, V31.D2 \
-	VUZP1 V1.D2, V1.D2, V1.D2 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V3.D2, V3.D2, V31.D2 \
-	VUZP1 V3.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD (R6), F31 \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R6), F31 \
-moved18: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R26), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R26), F31 \
-moved20: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R7), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R7), F31 \
-moved24: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip16: \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD F0, (R6) \
-	JMP moved26 \
-whole25: \
-	FMOVQ F0, (R6) \
-moved26: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD F1, (R26) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F1, (R26) \
-moved28: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD F2, (R26) \
-	JMP moved30 \
-whole29: \
-	FMOVQ F2, (R26) \
-moved30: \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F3, (R7) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F3, (R7) \
-moved32: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x1
-
-TEXT ·dot4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F8 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F9 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F10 \
-	FMOVQ (R7), F11 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V8.D2, V0.D2 \
-	VFMLA V31.D2, V9.D2, V2.D2 \
-	VFMLA V31.D2, V10.D2, V4.D2 \
-	VFMLA V31.D2, V11.D2, V6.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V8.D2, V1.D2 \
-	VFMLA V31.D2, V9.D2, V3.D2 \
-	VFMLA V31.D2, V10.D2, V5.D2 \
-	VFMLA V31.D2, V11.D2, V7.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F8 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F8 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F9 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F9 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F10 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F10 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F11 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F11 \
-moved13: \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V8.D2, V0.D2 \
-	VFMLA V31.D2, V9.D2, V2.D2 \
-	VFMLA V31.D2, V10.D2, V4.D2 \
-	VFMLA V31.D2, V11.D2, V6.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V8.D2, V1.D2 \
-	VFMLA V31.D2, V9.D2, V3.D2 \
-	VFMLA V31.D2, V10.D2, V5.D2 \
-	VFMLA V31.D2, V11.D2, V7.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R6), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R26), F31 \
-moved24: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R7), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R7), F31 \
-moved26: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip18: \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD F0, (R6) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F0, (R6) \
-moved28: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD F2, (R26) \
-	JMP moved30 \
-whole29: \
-	FMOVQ F2, (R26) \
-moved30: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F4, (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F4, (R26) \
-moved32: \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F6, (R7) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F6, (R7) \
-moved34: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x2
-
-TEXT ·dot4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F12 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F13 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R7), F15 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V12.D2, V0.D2 \
-	VFMLA V31.D2, V13.D2, V3.D2 \
-	VFMLA V31.D2, V14.D2, V6.D2 \
-	VFMLA V31.D2, V15.D2, V9.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V12.D2, V1.D2 \
-	VFMLA V31.D2, V13.D2, V4.D2 \
-	VFMLA V31.D2, V14.D2, V7.D2 \
-	VFMLA V31.D2, V15.D2, V10.D2 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V12.D2, V2.D2 \
-	VFMLA V31.D2, V13.D2, V5.D2 \
-	VFMLA V31.D2, V14.D2, V8.D2 \
-	VFMLA V31.D2, V15.D2, V11.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F12 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F12 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F13 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F13 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F14 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F14 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F15 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F15 \
-moved13: \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V12.D2, V0.D2 \
-	VFMLA V31.D2, V13.D2, V3.D2 \
-	VFMLA V31.D2, V14.D2, V6.D2 \
-	VFMLA V31.D2, V15.D2, V9.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V12.D2, V1.D2 \
-	VFMLA V31.D2, V13.D2, V4.D2 \
-	VFMLA V31.D2, V14.D2, V7.D2 \
-	VFMLA V31.D2, V15.D2, V10.D2 \
-	ADD R11<<1, R8, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V12.D2, V2.D2 \
-	VFMLA V31.D2, V13.D2, V5.D2 \
-	VFMLA V31.D2, V14.D2, V8.D2 \
-	VFMLA V31.D2, V15.D2, V11.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V4.D2, V3.D2, V31.D2 \
-	VUZP1 V4.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.D2, V5.D2, V31.D2 \
-	VUZP1 V5.D2, V5.D2, V5.D2 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.D2, V8.D2, V31.D2 \
-	VUZP1 V8.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V10.D2, V9.D2, V31.D2 \
-	VUZP1 V10.D2, V9.D2, V9.D2 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V11.D2, V11.D2, V31.D2 \
-	VUZP1 V11.D2, V11.D2, V11.D2 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip20 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R6), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R6), F31 \
-moved22: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R26), F31 \
-moved24: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R7), F31 \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R7), F31 \
-moved28: \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-skip20: \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD F0, (R6) \
-	JMP moved30 \
-whole29: \
-	FMOVQ F0, (R6) \
-moved30: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F3, (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F3, (R26) \
-moved32: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F6, (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F6, (R26) \
-moved34: \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F9, (R7) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F9, (R7) \
-moved36: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip37 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole38 \
-	FMOVD (R26), F31 \
-	JMP moved39 \
-whole38: \
-	FMOVQ (R26), F31 \
-moved39: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole40 \
-	FMOVD (R26), F31 \
-	JMP moved41 \
-whole40: \
-	FMOVQ (R26), F31 \
-moved41: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole42 \
-	FMOVD (R26), F31 \
-	JMP moved43 \
-whole42: \
-	FMOVQ (R26), F31 \
-moved43: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole44 \
-	FMOVD (R26), F31 \
-	JMP moved45 \
-whole44: \
-	FMOVQ (R26), F31 \
-moved45: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip37: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole46 \
-	FMOVD F2, (R26) \
-	JMP moved47 \
-whole46: \
-	FMOVQ F2, (R26) \
-moved47: \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole48 \
-	FMOVD F5, (R26) \
-	JMP moved49 \
-whole48: \
-	FMOVQ F5, (R26) \
-moved49: \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole50 \
-	FMOVD F8, (R26) \
-	JMP moved51 \
-whole50: \
-	FMOVQ F8, (R26) \
-moved51: \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole52 \
-	FMOVD F11, (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F11, (R26) \
-moved53: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x3
-
-TEXT ·dot4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot4x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
+tile209: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -11430,812 +2499,208 @@ tile2: \
 	VMOVI $0, V13.B16 \
 	VMOVI $0, V14.B16 \
 	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
-	ADD R11<<1, R8, R26 \
-	MOVD R26, R9 \
-	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F16 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F17 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F18 \
-	FMOVQ (R7), F19 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V16.D2, V0.D2 \
-	VFMLA V31.D2, V17.D2, V4.D2 \
-	VFMLA V31.D2, V18.D2, V8.D2 \
-	VFMLA V31.D2, V19.D2, V12.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V16.D2, V1.D2 \
-	VFMLA V31.D2, V17.D2, V5.D2 \
-	VFMLA V31.D2, V18.D2, V9.D2 \
-	VFMLA V31.D2, V19.D2, V13.D2 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V16.D2, V2.D2 \
-	VFMLA V31.D2, V17.D2, V6.D2 \
-	VFMLA V31.D2, V18.D2, V10.D2 \
-	VFMLA V31.D2, V19.D2, V14.D2 \
-	FMOVQ (R9), F31 \
-	VFMLA V31.D2, V16.D2, V3.D2 \
-	VFMLA V31.D2, V17.D2, V7.D2 \
-	VFMLA V31.D2, V18.D2, V11.D2 \
-	VFMLA V31.D2, V19.D2, V15.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	ADD $16, R9, R9 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
+	CMP $1, R5 \
+	BLT done211 \
+loop210: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F16 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F16 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F17 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F17 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F18 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F18 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F19 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F19 \
-moved13: \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V16.D2, V0.D2 \
-	VFMLA V31.D2, V17.D2, V4.D2 \
-	VFMLA V31.D2, V18.D2, V8.D2 \
-	VFMLA V31.D2, V19.D2, V12.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V16.D2, V1.D2 \
-	VFMLA V31.D2, V17.D2, V5.D2 \
-	VFMLA V31.D2, V18.D2, V9.D2 \
-	VFMLA V31.D2, V19.D2, V13.D2 \
-	ADD R11<<1, R8, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V16.D2, V2.D2 \
-	VFMLA V31.D2, V17.D2, V6.D2 \
-	VFMLA V31.D2, V18.D2, V10.D2 \
-	VFMLA V31.D2, V19.D2, V14.D2 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R9), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R9), F31 \
-moved21: \
-	VFMLA V31.D2, V16.D2, V3.D2 \
-	VFMLA V31.D2, V17.D2, V7.D2 \
-	VFMLA V31.D2, V18.D2, V11.D2 \
-	VFMLA V31.D2, V19.D2, V15.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V9.D2, V8.D2, V31.D2 \
-	VUZP1 V9.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.D2, V10.D2, V31.D2 \
-	VUZP1 V11.D2, V10.D2, V10.D2 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	VUZP2 V13.D2, V12.D2, V31.D2 \
-	VUZP1 V13.D2, V12.D2, V12.D2 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V15.D2, V14.D2, V31.D2 \
-	VUZP1 V15.D2, V14.D2, V14.D2 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	BGE whole212 \
+	FMOVD (R26), F2 \
+	JMP moved213 \
+whole212: \
+	FMOVQ (R26), F2 \
+moved213: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop210 \
+done211: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	ADD R5<<1, R6, R26 \
 	MOVD R26, R7 \
 	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip22 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R6), F31 \
-	JMP moved24 \
-whole23: \
+	BEQ skip214 \
 	FMOVQ (R6), F31 \
-moved24: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R6, R26 \
+	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole27 \
+	BGE whole215 \
 	FMOVD (R26), F31 \
-	JMP moved28 \
-whole27: \
+	JMP moved216 \
+whole215: \
 	FMOVQ (R26), F31 \
-moved28: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R7), F31 \
-	JMP moved30 \
-whole29: \
-	FMOVQ (R7), F31 \
-moved30: \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-skip22: \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F0, (R6) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F0, (R6) \
-moved32: \
+moved216: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F4, (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F4, (R26) \
-moved34: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F8, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F8, (R26) \
-moved36: \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F12, (R7) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F12, (R7) \
-moved38: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip39 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole40 \
-	FMOVD (R26), F31 \
-	JMP moved41 \
-whole40: \
 	FMOVQ (R26), F31 \
-moved41: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole42 \
-	FMOVD (R26), F31 \
-	JMP moved43 \
-whole42: \
-	FMOVQ (R26), F31 \
-moved43: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole44 \
-	FMOVD (R26), F31 \
-	JMP moved45 \
-whole44: \
-	FMOVQ (R26), F31 \
-moved45: \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole46 \
-	FMOVD (R26), F31 \
-	JMP moved47 \
-whole46: \
-	FMOVQ (R26), F31 \
-moved47: \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-skip39: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole48 \
-	FMOVD F2, (R26) \
-	JMP moved49 \
-whole48: \
-	FMOVQ F2, (R26) \
-moved49: \
 	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole50 \
-	FMOVD F6, (R26) \
-	JMP moved51 \
-whole50: \
+	BGE whole217 \
+	FMOVD (R26), F31 \
+	JMP moved218 \
+whole217: \
+	FMOVQ (R26), F31 \
+moved218: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole219 \
+	FMOVD (R26), F31 \
+	JMP moved220 \
+whole219: \
+	FMOVQ (R26), F31 \
+moved220: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole221 \
+	FMOVD (R26), F31 \
+	JMP moved222 \
+whole221: \
+	FMOVQ (R26), F31 \
+moved222: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole223 \
+	FMOVD (R26), F31 \
+	JMP moved224 \
+whole223: \
+	FMOVQ (R26), F31 \
+moved224: \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+skip214: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole225 \
+	FMOVD F5, (R26) \
+	JMP moved226 \
+whole225: \
+	FMOVQ F5, (R26) \
+moved226: \
+	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
-moved51: \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole52 \
-	FMOVD F10, (R26) \
-	JMP moved53 \
-whole52: \
-	FMOVQ F10, (R26) \
-moved53: \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole54 \
-	FMOVD F14, (R26) \
-	JMP moved55 \
-whole54: \
-	FMOVQ F14, (R26) \
-moved55: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot4x4
-
-TEXT ·dot5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F5 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F6 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F7 \
-	FMOVQ (R7), F8 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F9 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V5.D2, V0.D2 \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	VFMLA V31.D2, V7.D2, V2.D2 \
-	VFMLA V31.D2, V8.D2, V3.D2 \
-	VFMLA V31.D2, V9.D2, V4.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F5 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F5 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F6 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F6 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F7 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F7 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F8 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F8 \
-moved13: \
-	ADD R10<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F9 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F9 \
-moved15: \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R8), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R8), F31 \
-moved17: \
-	VFMLA V31.D2, V5.D2, V0.D2 \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	VFMLA V31.D2, V7.D2, V2.D2 \
-	VFMLA V31.D2, V8.D2, V3.D2 \
-	VFMLA V31.D2, V9.D2, V4.D2 \
-skip5: \
-	VUZP2 V0.D2, V0.D2, V31.D2 \
-	VUZP1 V0.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.D2, V1.D2, V31.D2 \
-	VUZP1 V1.D2, V1.D2, V1.D2 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V3.D2, V3.D2, V31.D2 \
-	VUZP1 V3.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V4.D2, V4.D2, V31.D2 \
-	VUZP1 V4.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R6), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
 	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R26), F31 \
-moved22: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R26), F31 \
-moved24: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R7), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R7), F31 \
-moved26: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R26), F31 \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip18: \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD F0, (R6) \
-	JMP moved30 \
-whole29: \
-	FMOVQ F0, (R6) \
-moved30: \
+	FMOVQ F7, 16(R26) \
 	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F1, (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F1, (R26) \
-moved32: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F2, (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F2, (R26) \
-moved34: \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F3, (R7) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F3, (R7) \
-moved36: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F4, (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F4, (R26) \
-moved38: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x1
-
-TEXT ·dot5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F10 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F11 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F12 \
-	FMOVQ (R7), F13 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V10.D2, V0.D2 \
-	VFMLA V31.D2, V11.D2, V2.D2 \
-	VFMLA V31.D2, V12.D2, V4.D2 \
-	VFMLA V31.D2, V13.D2, V6.D2 \
-	VFMLA V31.D2, V14.D2, V8.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V10.D2, V1.D2 \
-	VFMLA V31.D2, V11.D2, V3.D2 \
-	VFMLA V31.D2, V12.D2, V5.D2 \
-	VFMLA V31.D2, V13.D2, V7.D2 \
-	VFMLA V31.D2, V14.D2, V9.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F10 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F10 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F11 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F11 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F12 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F12 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F13 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F13 \
-moved13: \
-	ADD R10<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F14 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F14 \
-moved15: \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R8), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R8), F31 \
-moved17: \
-	VFMLA V31.D2, V10.D2, V0.D2 \
-	VFMLA V31.D2, V11.D2, V2.D2 \
-	VFMLA V31.D2, V12.D2, V4.D2 \
-	VFMLA V31.D2, V13.D2, V6.D2 \
-	VFMLA V31.D2, V14.D2, V8.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V10.D2, V1.D2 \
-	VFMLA V31.D2, V11.D2, V3.D2 \
-	VFMLA V31.D2, V12.D2, V5.D2 \
-	VFMLA V31.D2, V13.D2, V7.D2 \
-	VFMLA V31.D2, V14.D2, V9.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V9.D2, V8.D2, V31.D2 \
-	VUZP1 V9.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip20 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R6), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R6), F31 \
-moved22: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R26), F31 \
-moved24: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R7), F31 \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R7), F31 \
-moved28: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R26), F31 \
-	JMP moved30 \
-whole29: \
-	FMOVQ (R26), F31 \
-moved30: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip20: \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F0, (R6) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F0, (R6) \
-moved32: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F2, (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F2, (R26) \
-moved34: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F4, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F4, (R26) \
-moved36: \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F6, (R7) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F6, (R7) \
-moved38: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole39 \
+	BGE whole227 \
 	FMOVD F8, (R26) \
-	JMP moved40 \
-whole39: \
+	JMP moved228 \
+whole227: \
 	FMOVQ F8, (R26) \
-moved40: \
+moved228: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole229 \
+	FMOVD F11, (R26) \
+	JMP moved230 \
+whole229: \
+	FMOVQ F11, (R26) \
+moved230: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole231 \
+	FMOVD F14, (R26) \
+	JMP moved232 \
+whole231: \
+	FMOVQ F14, (R26) \
+moved232: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole233 \
+	FMOVD F17, (R26) \
+	JMP moved234 \
+whole233: \
+	FMOVQ F17, (R26) \
+moved234: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
-	ADD $16, R3, R3 \
+	ADD $48, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile209 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -12246,27 +2711,24 @@ moved40: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x2
+	BGT row208 \
+	RET \
+skip207:
+	DO_broadcast5x3Masked
 
-TEXT ·dot5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
+#define DO_broadcast5x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row235: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
+tile236: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -12279,359 +2741,132 @@ tile2: \
 	VMOVI $0, V12.B16 \
 	VMOVI $0, V13.B16 \
 	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F15 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F16 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F17 \
-	FMOVQ (R7), F18 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F19 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V15.D2, V0.D2 \
-	VFMLA V31.D2, V16.D2, V3.D2 \
-	VFMLA V31.D2, V17.D2, V6.D2 \
-	VFMLA V31.D2, V18.D2, V9.D2 \
-	VFMLA V31.D2, V19.D2, V12.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V15.D2, V1.D2 \
-	VFMLA V31.D2, V16.D2, V4.D2 \
-	VFMLA V31.D2, V17.D2, V7.D2 \
-	VFMLA V31.D2, V18.D2, V10.D2 \
-	VFMLA V31.D2, V19.D2, V13.D2 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V15.D2, V2.D2 \
-	VFMLA V31.D2, V16.D2, V5.D2 \
-	VFMLA V31.D2, V17.D2, V8.D2 \
-	VFMLA V31.D2, V18.D2, V11.D2 \
-	VFMLA V31.D2, V19.D2, V14.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F15 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F15 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F16 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F16 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F17 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F17 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F18 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F18 \
-moved13: \
-	ADD R10<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F19 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F19 \
-moved15: \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R8), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R8), F31 \
-moved17: \
-	VFMLA V31.D2, V15.D2, V0.D2 \
-	VFMLA V31.D2, V16.D2, V3.D2 \
-	VFMLA V31.D2, V17.D2, V6.D2 \
-	VFMLA V31.D2, V18.D2, V9.D2 \
-	VFMLA V31.D2, V19.D2, V12.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V15.D2, V1.D2 \
-	VFMLA V31.D2, V16.D2, V4.D2 \
-	VFMLA V31.D2, V17.D2, V7.D2 \
-	VFMLA V31.D2, V18.D2, V10.D2 \
-	VFMLA V31.D2, V19.D2, V13.D2 \
-	ADD R11<<1, R8, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R26), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R26), F31 \
-moved21: \
-	VFMLA V31.D2, V15.D2, V2.D2 \
-	VFMLA V31.D2, V16.D2, V5.D2 \
-	VFMLA V31.D2, V17.D2, V8.D2 \
-	VFMLA V31.D2, V18.D2, V11.D2 \
-	VFMLA V31.D2, V19.D2, V14.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V4.D2, V3.D2, V31.D2 \
-	VUZP1 V4.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.D2, V5.D2, V31.D2 \
-	VUZP1 V5.D2, V5.D2, V5.D2 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.D2, V8.D2, V31.D2 \
-	VUZP1 V8.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V10.D2, V9.D2, V31.D2 \
-	VUZP1 V10.D2, V9.D2, V9.D2 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V11.D2, V11.D2, V31.D2 \
-	VUZP1 V11.D2, V11.D2, V11.D2 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	VUZP2 V13.D2, V12.D2, V31.D2 \
-	VUZP1 V13.D2, V12.D2, V12.D2 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V14.D2, V14.D2, V31.D2 \
-	VUZP1 V14.D2, V14.D2, V14.D2 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	CMP $1, R5 \
+	BLT done238 \
+loop237: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop237 \
+done238: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	ADD R5<<1, R6, R26 \
 	MOVD R26, R7 \
 	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip22 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R6), F31 \
-	JMP moved24 \
-whole23: \
+	BEQ skip239 \
 	FMOVQ (R6), F31 \
-moved24: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R26), F31 \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R7), F31 \
-	JMP moved30 \
-whole29: \
-	FMOVQ (R7), F31 \
-moved30: \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD (R26), F31 \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-skip22: \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F0, (R6) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F0, (R6) \
-moved34: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F3, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F3, (R26) \
-moved36: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F6, (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F6, (R26) \
-moved38: \
-	CMP $2, R25 \
-	BGE whole39 \
-	FMOVD F9, (R7) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F9, (R7) \
-moved40: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole41 \
-	FMOVD F12, (R26) \
-	JMP moved42 \
-whole41: \
-	FMOVQ F12, (R26) \
-moved42: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip43 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole44 \
-	FMOVD (R26), F31 \
-	JMP moved45 \
-whole44: \
-	FMOVQ (R26), F31 \
-moved45: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole46 \
-	FMOVD (R26), F31 \
-	JMP moved47 \
-whole46: \
-	FMOVQ (R26), F31 \
-moved47: \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole48 \
-	FMOVD (R26), F31 \
-	JMP moved49 \
-whole48: \
-	FMOVQ (R26), F31 \
-moved49: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole50 \
-	FMOVD (R26), F31 \
-	JMP moved51 \
-whole50: \
-	FMOVQ (R26), F31 \
-moved51: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole52 \
-	FMOVD (R26), F31 \
-	JMP moved53 \
-whole52: \
-	FMOVQ (R26), F31 \
-moved53: \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-skip43: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole54 \
-	FMOVD F2, (R26) \
-	JMP moved55 \
-whole54: \
-	FMOVQ F2, (R26) \
-moved55: \
 	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole56 \
-	FMOVD F5, (R26) \
-	JMP moved57 \
-whole56: \
-	FMOVQ F5, (R26) \
-moved57: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole58 \
-	FMOVD F8, (R26) \
-	JMP moved59 \
-whole58: \
-	FMOVQ F8, (R26) \
-moved59: \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole60 \
-	FMOVD F11, (R26) \
-	JMP moved61 \
-whole60: \
-	FMOVQ F11, (R26) \
-moved61: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
 	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole62 \
-	FMOVD F14, (R26) \
-	JMP moved63 \
-whole62: \
-	FMOVQ F14, (R26) \
-moved63: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+skip239: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
-	ADD $24, R3, R3 \
+	ADD $48, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile236 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -12642,28 +2877,673 @@ moved63: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x3
+	BGT row235 \
+	RET \
+skip170: \
+	CMP $2, R7 \
+	BLT skip240 \
+	CMP $1, R8 \
+	BLT skip241
+	DO_broadcast5x3
 
-TEXT ·dot5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot5x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
+#define DO_broadcast5x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row242: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile243: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done245 \
+loop244: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole246 \
+	FMOVD (R26), F1 \
+	JMP moved247 \
+whole246: \
+	FMOVQ (R26), F1 \
+moved247: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop244 \
+done245: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip248 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole249 \
+	FMOVD (R26), F31 \
+	JMP moved250 \
+whole249: \
+	FMOVQ (R26), F31 \
+moved250: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole251 \
+	FMOVD (R26), F31 \
+	JMP moved252 \
+whole251: \
+	FMOVQ (R26), F31 \
+moved252: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole253 \
+	FMOVD (R26), F31 \
+	JMP moved254 \
+whole253: \
+	FMOVQ (R26), F31 \
+moved254: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole255 \
+	FMOVD (R26), F31 \
+	JMP moved256 \
+whole255: \
+	FMOVQ (R26), F31 \
+moved256: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole257 \
+	FMOVD (R26), F31 \
+	JMP moved258 \
+whole257: \
+	FMOVQ (R26), F31 \
+moved258: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip248: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole259 \
+	FMOVD F3, (R26) \
+	JMP moved260 \
+whole259: \
+	FMOVQ F3, (R26) \
+moved260: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole261 \
+	FMOVD F5, (R26) \
+	JMP moved262 \
+whole261: \
+	FMOVQ F5, (R26) \
+moved262: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole263 \
+	FMOVD F7, (R26) \
+	JMP moved264 \
+whole263: \
+	FMOVQ F7, (R26) \
+moved264: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole265 \
+	FMOVD F9, (R26) \
+	JMP moved266 \
+whole265: \
+	FMOVQ F9, (R26) \
+moved266: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole267 \
+	FMOVD F11, (R26) \
+	JMP moved268 \
+whole267: \
+	FMOVQ F11, (R26) \
+moved268: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile243 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row242 \
+	RET \
+skip241:
+	DO_broadcast5x2Masked
+
+#define DO_broadcast5x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row269: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
+tile270: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done272 \
+loop271: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop271 \
+done272: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip273 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip273: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile270 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row269 \
+	RET \
+skip240: \
+	CMP $1, R8 \
+	BLT skip274
+	DO_broadcast5x2
+
+#define DO_broadcast5x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row275: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile276: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done278 \
+loop277: \
+	CMP $2, R25 \
+	BGE whole279 \
+	FMOVD (R8), F0 \
+	JMP moved280 \
+whole279: \
+	FMOVQ (R8), F0 \
+moved280: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop277 \
+done278: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip281 \
+	CMP $2, R25 \
+	BGE whole282 \
+	FMOVD (R6), F31 \
+	JMP moved283 \
+whole282: \
+	FMOVQ (R6), F31 \
+moved283: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole284 \
+	FMOVD (R26), F31 \
+	JMP moved285 \
+whole284: \
+	FMOVQ (R26), F31 \
+moved285: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole286 \
+	FMOVD (R26), F31 \
+	JMP moved287 \
+whole286: \
+	FMOVQ (R26), F31 \
+moved287: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	CMP $2, R25 \
+	BGE whole288 \
+	FMOVD (R7), F31 \
+	JMP moved289 \
+whole288: \
+	FMOVQ (R7), F31 \
+moved289: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole290 \
+	FMOVD (R26), F31 \
+	JMP moved291 \
+whole290: \
+	FMOVQ (R26), F31 \
+moved291: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip281: \
+	CMP $2, R25 \
+	BGE whole292 \
+	FMOVD F1, (R6) \
+	JMP moved293 \
+whole292: \
+	FMOVQ F1, (R6) \
+moved293: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole294 \
+	FMOVD F2, (R26) \
+	JMP moved295 \
+whole294: \
+	FMOVQ F2, (R26) \
+moved295: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole296 \
+	FMOVD F3, (R26) \
+	JMP moved297 \
+whole296: \
+	FMOVQ F3, (R26) \
+moved297: \
+	CMP $2, R25 \
+	BGE whole298 \
+	FMOVD F4, (R7) \
+	JMP moved299 \
+whole298: \
+	FMOVQ F4, (R7) \
+moved299: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole300 \
+	FMOVD F5, (R26) \
+	JMP moved301 \
+whole300: \
+	FMOVQ F5, (R26) \
+moved301: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile276 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row275 \
+	RET \
+skip274:
+	DO_broadcast5x1Masked
+
+#define DO_broadcast5x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row302: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile303: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done305 \
+loop304: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop304 \
+done305: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip306 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip306: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile303 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row302 \
+	RET \
+skip2: \
+	CMP $3, R7 \
+	BLT skip307 \
+	CMP $4, R7 \
+	BLT skip308 \
+	CMP $1, R8 \
+	BLT skip309
+	DO_broadcast5x1
+
+#define DO_broadcast4x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row310: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile311: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip312 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip312: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -12681,940 +3561,192 @@ tile2: \
 	VMOVI $0, V18.B16 \
 	VMOVI $0, V19.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
-	ADD R11<<1, R8, R26 \
-	MOVD R26, R9 \
-	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F20 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F21 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F22 \
-	FMOVQ (R7), F23 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F24 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V20.D2, V0.D2 \
-	VFMLA V31.D2, V21.D2, V4.D2 \
-	VFMLA V31.D2, V22.D2, V8.D2 \
-	VFMLA V31.D2, V23.D2, V12.D2 \
-	VFMLA V31.D2, V24.D2, V16.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V20.D2, V1.D2 \
-	VFMLA V31.D2, V21.D2, V5.D2 \
-	VFMLA V31.D2, V22.D2, V9.D2 \
-	VFMLA V31.D2, V23.D2, V13.D2 \
-	VFMLA V31.D2, V24.D2, V17.D2 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V20.D2, V2.D2 \
-	VFMLA V31.D2, V21.D2, V6.D2 \
-	VFMLA V31.D2, V22.D2, V10.D2 \
-	VFMLA V31.D2, V23.D2, V14.D2 \
-	VFMLA V31.D2, V24.D2, V18.D2 \
-	FMOVQ (R9), F31 \
-	VFMLA V31.D2, V20.D2, V3.D2 \
-	VFMLA V31.D2, V21.D2, V7.D2 \
-	VFMLA V31.D2, V22.D2, V11.D2 \
-	VFMLA V31.D2, V23.D2, V15.D2 \
-	VFMLA V31.D2, V24.D2, V19.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	ADD $16, R9, R9 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
+	CMP $1, R5 \
+	BLT done314 \
+loop313: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F20 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F20 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F21 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F21 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F22 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F22 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F23 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F23 \
-moved13: \
-	ADD R10<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F24 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F24 \
-moved15: \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R8), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R8), F31 \
-moved17: \
-	VFMLA V31.D2, V20.D2, V0.D2 \
-	VFMLA V31.D2, V21.D2, V4.D2 \
-	VFMLA V31.D2, V22.D2, V8.D2 \
-	VFMLA V31.D2, V23.D2, V12.D2 \
-	VFMLA V31.D2, V24.D2, V16.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V20.D2, V1.D2 \
-	VFMLA V31.D2, V21.D2, V5.D2 \
-	VFMLA V31.D2, V22.D2, V9.D2 \
-	VFMLA V31.D2, V23.D2, V13.D2 \
-	VFMLA V31.D2, V24.D2, V17.D2 \
-	ADD R11<<1, R8, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R26), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R26), F31 \
-moved21: \
-	VFMLA V31.D2, V20.D2, V2.D2 \
-	VFMLA V31.D2, V21.D2, V6.D2 \
-	VFMLA V31.D2, V22.D2, V10.D2 \
-	VFMLA V31.D2, V23.D2, V14.D2 \
-	VFMLA V31.D2, V24.D2, V18.D2 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD (R9), F31 \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R9), F31 \
-moved23: \
-	VFMLA V31.D2, V20.D2, V3.D2 \
-	VFMLA V31.D2, V21.D2, V7.D2 \
-	VFMLA V31.D2, V22.D2, V11.D2 \
-	VFMLA V31.D2, V23.D2, V15.D2 \
-	VFMLA V31.D2, V24.D2, V19.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V9.D2, V8.D2, V31.D2 \
-	VUZP1 V9.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.D2, V10.D2, V31.D2 \
-	VUZP1 V11.D2, V10.D2, V10.D2 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	VUZP2 V13.D2, V12.D2, V31.D2 \
-	VUZP1 V13.D2, V12.D2, V12.D2 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V15.D2, V14.D2, V31.D2 \
-	VUZP1 V15.D2, V14.D2, V14.D2 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	VUZP2 V17.D2, V16.D2, V31.D2 \
-	VUZP1 V17.D2, V16.D2, V16.D2 \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-	VUZP2 V19.D2, V18.D2, V31.D2 \
-	VUZP1 V19.D2, V18.D2, V18.D2 \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	BGE whole315 \
+	FMOVD (R26), F3 \
+	JMP moved316 \
+whole315: \
+	FMOVQ (R26), F3 \
+moved316: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop313 \
+done314: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	ADD R5<<1, R6, R26 \
 	MOVD R26, R7 \
 	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip24 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R6), F31 \
-	JMP moved26 \
-whole25: \
+	BEQ skip317 \
 	FMOVQ (R6), F31 \
-moved26: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R26), F31 \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R26), F31 \
-	JMP moved30 \
-whole29: \
-	FMOVQ (R26), F31 \
-moved30: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD (R7), F31 \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R7), F31 \
-moved32: \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD (R26), F31 \
-	JMP moved34 \
-whole33: \
-	FMOVQ (R26), F31 \
-moved34: \
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
-skip24: \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F0, (R6) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F0, (R6) \
-moved36: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F4, (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F4, (R26) \
-moved38: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole39 \
-	FMOVD F8, (R26) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F8, (R26) \
-moved40: \
-	CMP $2, R25 \
-	BGE whole41 \
-	FMOVD F12, (R7) \
-	JMP moved42 \
-whole41: \
-	FMOVQ F12, (R7) \
-moved42: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole43 \
-	FMOVD F16, (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F16, (R26) \
-moved44: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip45 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole46 \
-	FMOVD (R26), F31 \
-	JMP moved47 \
-whole46: \
-	FMOVQ (R26), F31 \
-moved47: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole48 \
-	FMOVD (R26), F31 \
-	JMP moved49 \
-whole48: \
-	FMOVQ (R26), F31 \
-moved49: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole50 \
-	FMOVD (R26), F31 \
-	JMP moved51 \
-whole50: \
-	FMOVQ (R26), F31 \
-moved51: \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole52 \
-	FMOVD (R26), F31 \
-	JMP moved53 \
-whole52: \
-	FMOVQ (R26), F31 \
-moved53: \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole54 \
-	FMOVD (R26), F31 \
-	JMP moved55 \
-whole54: \
-	FMOVQ (R26), F31 \
-moved55: \
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
-skip45: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole56 \
-	FMOVD F2, (R26) \
-	JMP moved57 \
-whole56: \
-	FMOVQ F2, (R26) \
-moved57: \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole58 \
-	FMOVD F6, (R26) \
-	JMP moved59 \
-whole58: \
-	FMOVQ F6, (R26) \
-moved59: \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole60 \
-	FMOVD F10, (R26) \
-	JMP moved61 \
-whole60: \
-	FMOVQ F10, (R26) \
-moved61: \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole62 \
-	FMOVD F14, (R26) \
-	JMP moved63 \
-whole62: \
-	FMOVQ F14, (R26) \
-moved63: \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole64 \
-	FMOVD F18, (R26) \
-	JMP moved65 \
-whole64: \
-	FMOVQ F18, (R26) \
-moved65: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot5x4
-
-TEXT ·dot6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x1 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F7 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F8 \
-	FMOVQ (R7), F9 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F10 \
-	ADD R10<<1, R7, R26 \
-	FMOVQ (R26), F11 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	VFMLA V31.D2, V7.D2, V1.D2 \
-	VFMLA V31.D2, V8.D2, V2.D2 \
-	VFMLA V31.D2, V9.D2, V3.D2 \
-	VFMLA V31.D2, V10.D2, V4.D2 \
-	VFMLA V31.D2, V11.D2, V5.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F6 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F7 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F7 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F8 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F8 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F9 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F9 \
-moved13: \
-	ADD R10<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F10 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F10 \
-moved15: \
-	ADD R10<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F11 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F11 \
-moved17: \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R8), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	VFMLA V31.D2, V7.D2, V1.D2 \
-	VFMLA V31.D2, V8.D2, V2.D2 \
-	VFMLA V31.D2, V9.D2, V3.D2 \
-	VFMLA V31.D2, V10.D2, V4.D2 \
-	VFMLA V31.D2, V11.D2, V5.D2 \
-skip5: \
-	VUZP2 V0.D2, V0.D2, V31.D2 \
-	VUZP1 V0.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V1.D2, V1.D2, V31.D2 \
-	VUZP1 V1.D2, V1.D2, V1.D2 \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V3.D2, V3.D2, V31.D2 \
-	VUZP1 V3.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V4.D2, V4.D2, V31.D2 \
-	VUZP1 V4.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V5.D2, V5.D2, V31.D2 \
-	VUZP1 V5.D2, V5.D2, V5.D2 \
+	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip20 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R6), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R6), F31 \
-moved22: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R26), F31 \
-moved24: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
-	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R7), F31 \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R7), F31 \
-moved28: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R26), F31 \
-	JMP moved30 \
-whole29: \
-	FMOVQ (R26), F31 \
-moved30: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD (R26), F31 \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip20: \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F0, (R6) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F0, (R6) \
-moved34: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F1, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F1, (R26) \
-moved36: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F2, (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F2, (R26) \
-moved38: \
-	CMP $2, R25 \
-	BGE whole39 \
-	FMOVD F3, (R7) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F3, (R7) \
-moved40: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole41 \
-	FMOVD F4, (R26) \
-	JMP moved42 \
-whole41: \
-	FMOVQ F4, (R26) \
-moved42: \
-	ADD R5<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole43 \
-	FMOVD F5, (R26) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F5, (R26) \
-moved44: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot6x1
-
-TEXT ·dot6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	VMOVI $0, V6.B16 \
-	VMOVI $0, V7.B16 \
-	VMOVI $0, V8.B16 \
-	VMOVI $0, V9.B16 \
-	VMOVI $0, V10.B16 \
-	VMOVI $0, V11.B16 \
-	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R10, R7, R7 \
-	MOVD R2, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F12 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F13 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F14 \
-	FMOVQ (R7), F15 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F16 \
-	ADD R10<<1, R7, R26 \
-	FMOVQ (R26), F17 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V12.D2, V0.D2 \
-	VFMLA V31.D2, V13.D2, V2.D2 \
-	VFMLA V31.D2, V14.D2, V4.D2 \
-	VFMLA V31.D2, V15.D2, V6.D2 \
-	VFMLA V31.D2, V16.D2, V8.D2 \
-	VFMLA V31.D2, V17.D2, V10.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V12.D2, V1.D2 \
-	VFMLA V31.D2, V13.D2, V3.D2 \
-	VFMLA V31.D2, V14.D2, V5.D2 \
-	VFMLA V31.D2, V15.D2, V7.D2 \
-	VFMLA V31.D2, V16.D2, V9.D2 \
-	VFMLA V31.D2, V17.D2, V11.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F12 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F12 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F13 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F13 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F14 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F14 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F15 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F15 \
-moved13: \
-	ADD R10<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F16 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F16 \
-moved15: \
-	ADD R10<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F17 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F17 \
-moved17: \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R8), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.D2, V12.D2, V0.D2 \
-	VFMLA V31.D2, V13.D2, V2.D2 \
-	VFMLA V31.D2, V14.D2, V4.D2 \
-	VFMLA V31.D2, V15.D2, V6.D2 \
-	VFMLA V31.D2, V16.D2, V8.D2 \
-	VFMLA V31.D2, V17.D2, V10.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R26), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R26), F31 \
-moved21: \
-	VFMLA V31.D2, V12.D2, V1.D2 \
-	VFMLA V31.D2, V13.D2, V3.D2 \
-	VFMLA V31.D2, V14.D2, V5.D2 \
-	VFMLA V31.D2, V15.D2, V7.D2 \
-	VFMLA V31.D2, V16.D2, V9.D2 \
-	VFMLA V31.D2, V17.D2, V11.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
+	FMOVQ 32(R6), F31 \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V9.D2, V8.D2, V31.D2 \
-	VUZP1 V9.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V11.D2, V10.D2, V31.D2 \
-	VUZP1 V11.D2, V10.D2, V10.D2 \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	ADD R5<<1, R6, R26 \
-	MOVD R26, R7 \
-	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip22 \
+	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD (R6), F31 \
-	JMP moved24 \
-whole23: \
-	FMOVQ (R6), F31 \
-moved24: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	BGE whole318 \
+	FMOVD (R26), F31 \
+	JMP moved319 \
+whole318: \
+	FMOVQ (R26), F31 \
+moved319: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
 	FMOVQ (R26), F31 \
-moved26: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole320 \
+	FMOVD (R26), F31 \
+	JMP moved321 \
+whole320: \
+	FMOVQ (R26), F31 \
+moved321: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R26), F31 \
-	JMP moved28 \
-whole27: \
 	FMOVQ (R26), F31 \
-moved28: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R7), F31 \
-	JMP moved30 \
-whole29: \
+	BGE whole322 \
+	FMOVD (R26), F31 \
+	JMP moved323 \
+whole322: \
+	FMOVQ (R26), F31 \
+moved323: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
-moved30: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<0, R7, R26 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole31 \
+	BGE whole324 \
 	FMOVD (R26), F31 \
-	JMP moved32 \
-whole31: \
+	JMP moved325 \
+whole324: \
 	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<1, R7, R26 \
+moved325: \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+skip317: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD (R26), F31 \
-	JMP moved34 \
-whole33: \
-	FMOVQ (R26), F31 \
-moved34: \
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
-skip22: \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F0, (R6) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F0, (R6) \
-moved36: \
+	BGE whole326 \
+	FMOVD F7, (R26) \
+	JMP moved327 \
+whole326: \
+	FMOVQ F7, (R26) \
+moved327: \
 	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F2, (R26) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F2, (R26) \
-moved38: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole39 \
-	FMOVD F4, (R26) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F4, (R26) \
-moved40: \
-	CMP $2, R25 \
-	BGE whole41 \
-	FMOVD F6, (R7) \
-	JMP moved42 \
-whole41: \
-	FMOVQ F6, (R7) \
-moved42: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole43 \
-	FMOVD F8, (R26) \
-	JMP moved44 \
-whole43: \
 	FMOVQ F8, (R26) \
-moved44: \
-	ADD R5<<1, R7, R26 \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole45 \
-	FMOVD F10, (R26) \
-	JMP moved46 \
-whole45: \
-	FMOVQ F10, (R26) \
-moved46: \
+	BGE whole328 \
+	FMOVD F11, (R26) \
+	JMP moved329 \
+whole328: \
+	FMOVQ F11, (R26) \
+moved329: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole330 \
+	FMOVD F15, (R26) \
+	JMP moved331 \
+whole330: \
+	FMOVQ F15, (R26) \
+moved331: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole332 \
+	FMOVD F19, (R26) \
+	JMP moved333 \
+whole332: \
+	FMOVQ F19, (R26) \
+moved333: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
-	ADD $16, R3, R3 \
+	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile311 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -13625,28 +3757,40 @@ moved46: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot6x2
+	BGT row310 \
+	RET \
+skip309:
+	DO_broadcast4x4Masked
 
-TEXT ·dot6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_dot6x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
+#define DO_broadcast4x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row334: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
+tile335: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip336 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip336: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -13661,417 +3805,132 @@ tile2: \
 	VMOVI $0, V15.B16 \
 	VMOVI $0, V16.B16 \
 	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
 	MOVD R1, R6 \
-	ADD R10<<1, R6, R26 \
+	ADD R9<<1, R6, R26 \
 	MOVD R26, R7 \
-	ADD R10, R7, R7 \
+	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F18 \
-	ADD R10<<0, R6, R26 \
-	FMOVQ (R26), F19 \
-	ADD R10<<1, R6, R26 \
-	FMOVQ (R26), F20 \
-	FMOVQ (R7), F21 \
-	ADD R10<<0, R7, R26 \
-	FMOVQ (R26), F22 \
-	ADD R10<<1, R7, R26 \
-	FMOVQ (R26), F23 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V18.D2, V0.D2 \
-	VFMLA V31.D2, V19.D2, V3.D2 \
-	VFMLA V31.D2, V20.D2, V6.D2 \
-	VFMLA V31.D2, V21.D2, V9.D2 \
-	VFMLA V31.D2, V22.D2, V12.D2 \
-	VFMLA V31.D2, V23.D2, V15.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V18.D2, V1.D2 \
-	VFMLA V31.D2, V19.D2, V4.D2 \
-	VFMLA V31.D2, V20.D2, V7.D2 \
-	VFMLA V31.D2, V21.D2, V10.D2 \
-	VFMLA V31.D2, V22.D2, V13.D2 \
-	VFMLA V31.D2, V23.D2, V16.D2 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V18.D2, V2.D2 \
-	VFMLA V31.D2, V19.D2, V5.D2 \
-	VFMLA V31.D2, V20.D2, V8.D2 \
-	VFMLA V31.D2, V21.D2, V11.D2 \
-	VFMLA V31.D2, V22.D2, V14.D2 \
-	VFMLA V31.D2, V23.D2, V17.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F18 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F18 \
-moved7: \
-	ADD R10<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R26), F19 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R26), F19 \
-moved9: \
-	ADD R10<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F20 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F20 \
-moved11: \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R7), F21 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R7), F21 \
-moved13: \
-	ADD R10<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R26), F22 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R26), F22 \
-moved15: \
-	ADD R10<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F23 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F23 \
-moved17: \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R8), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R8), F31 \
-moved19: \
-	VFMLA V31.D2, V18.D2, V0.D2 \
-	VFMLA V31.D2, V19.D2, V3.D2 \
-	VFMLA V31.D2, V20.D2, V6.D2 \
-	VFMLA V31.D2, V21.D2, V9.D2 \
-	VFMLA V31.D2, V22.D2, V12.D2 \
-	VFMLA V31.D2, V23.D2, V15.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R26), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R26), F31 \
-moved21: \
-	VFMLA V31.D2, V18.D2, V1.D2 \
-	VFMLA V31.D2, V19.D2, V4.D2 \
-	VFMLA V31.D2, V20.D2, V7.D2 \
-	VFMLA V31.D2, V21.D2, V10.D2 \
-	VFMLA V31.D2, V22.D2, V13.D2 \
-	VFMLA V31.D2, V23.D2, V16.D2 \
-	ADD R11<<1, R8, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD (R26), F31 \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R26), F31 \
-moved23: \
-	VFMLA V31.D2, V18.D2, V2.D2 \
-	VFMLA V31.D2, V19.D2, V5.D2 \
-	VFMLA V31.D2, V20.D2, V8.D2 \
-	VFMLA V31.D2, V21.D2, V11.D2 \
-	VFMLA V31.D2, V22.D2, V14.D2 \
-	VFMLA V31.D2, V23.D2, V17.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V4.D2, V3.D2, V31.D2 \
-	VUZP1 V4.D2, V3.D2, V3.D2 \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	VUZP2 V5.D2, V5.D2, V31.D2 \
-	VUZP1 V5.D2, V5.D2, V5.D2 \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	VUZP2 V7.D2, V6.D2, V31.D2 \
-	VUZP1 V7.D2, V6.D2, V6.D2 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	VUZP2 V8.D2, V8.D2, V31.D2 \
-	VUZP1 V8.D2, V8.D2, V8.D2 \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	VUZP2 V10.D2, V9.D2, V31.D2 \
-	VUZP1 V10.D2, V9.D2, V9.D2 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	VUZP2 V11.D2, V11.D2, V31.D2 \
-	VUZP1 V11.D2, V11.D2, V11.D2 \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	VUZP2 V13.D2, V12.D2, V31.D2 \
-	VUZP1 V13.D2, V12.D2, V12.D2 \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	VUZP2 V14.D2, V14.D2, V31.D2 \
-	VUZP1 V14.D2, V14.D2, V14.D2 \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	VUZP2 V16.D2, V15.D2, V31.D2 \
-	VUZP1 V16.D2, V15.D2, V15.D2 \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-	VUZP2 V17.D2, V17.D2, V31.D2 \
-	VUZP1 V17.D2, V17.D2, V17.D2 \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	CMP $1, R5 \
+	BLT done338 \
+loop337: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop337 \
+done338: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	ADD R5<<1, R6, R26 \
 	MOVD R26, R7 \
 	ADD R5, R7, R7 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip24 \
-	CMP $2, R25 \
-	BGE whole25 \
-	FMOVD (R6), F31 \
-	JMP moved26 \
-whole25: \
+	BEQ skip339 \
 	FMOVQ (R6), F31 \
-moved26: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD (R26), F31 \
-	JMP moved28 \
-whole27: \
-	FMOVQ (R26), F31 \
-moved28: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R26), F31 \
-	JMP moved30 \
-whole29: \
-	FMOVQ (R26), F31 \
-moved30: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD (R7), F31 \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R7), F31 \
-moved32: \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD (R26), F31 \
-	JMP moved34 \
-whole33: \
-	FMOVQ (R26), F31 \
-moved34: \
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
-	ADD R5<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD (R26), F31 \
-	JMP moved36 \
-whole35: \
-	FMOVQ (R26), F31 \
-moved36: \
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-skip24: \
-	CMP $2, R25 \
-	BGE whole37 \
-	FMOVD F0, (R6) \
-	JMP moved38 \
-whole37: \
-	FMOVQ F0, (R6) \
-moved38: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole39 \
-	FMOVD F3, (R26) \
-	JMP moved40 \
-whole39: \
-	FMOVQ F3, (R26) \
-moved40: \
-	ADD R5<<1, R6, R26 \
-	CMP $2, R25 \
-	BGE whole41 \
-	FMOVD F6, (R26) \
-	JMP moved42 \
-whole41: \
-	FMOVQ F6, (R26) \
-moved42: \
-	CMP $2, R25 \
-	BGE whole43 \
-	FMOVD F9, (R7) \
-	JMP moved44 \
-whole43: \
-	FMOVQ F9, (R7) \
-moved44: \
-	ADD R5<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole45 \
-	FMOVD F12, (R26) \
-	JMP moved46 \
-whole45: \
-	FMOVQ F12, (R26) \
-moved46: \
-	ADD R5<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole47 \
-	FMOVD F15, (R26) \
-	JMP moved48 \
-whole47: \
-	FMOVQ F15, (R26) \
-moved48: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip49 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole50 \
-	FMOVD (R26), F31 \
-	JMP moved51 \
-whole50: \
-	FMOVQ (R26), F31 \
-moved51: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole52 \
-	FMOVD (R26), F31 \
-	JMP moved53 \
-whole52: \
-	FMOVQ (R26), F31 \
-moved53: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole54 \
-	FMOVD (R26), F31 \
-	JMP moved55 \
-whole54: \
-	FMOVQ (R26), F31 \
-moved55: \
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole56 \
-	FMOVD (R26), F31 \
-	JMP moved57 \
-whole56: \
-	FMOVQ (R26), F31 \
-moved57: \
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole58 \
-	FMOVD (R26), F31 \
-	JMP moved59 \
-whole58: \
-	FMOVQ (R26), F31 \
-moved59: \
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-	ADD R5<<1, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole60 \
-	FMOVD (R26), F31 \
-	JMP moved61 \
-whole60: \
-	FMOVQ (R26), F31 \
-moved61: \
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-skip49: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole62 \
-	FMOVD F2, (R26) \
-	JMP moved63 \
-whole62: \
-	FMOVQ F2, (R26) \
-moved63: \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole64 \
-	FMOVD F5, (R26) \
-	JMP moved65 \
-whole64: \
-	FMOVQ F5, (R26) \
-moved65: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole66 \
-	FMOVD F8, (R26) \
-	JMP moved67 \
-whole66: \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+skip339: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
-moved67: \
-	ADD $16, R7, R26 \
-	CMP $2, R25 \
-	BGE whole68 \
-	FMOVD F11, (R26) \
-	JMP moved69 \
-whole68: \
-	FMOVQ F11, (R26) \
-moved69: \
-	ADD R5<<0, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole70 \
-	FMOVD F14, (R26) \
-	JMP moved71 \
-whole70: \
-	FMOVQ F14, (R26) \
-moved71: \
-	ADD R5<<1, R7, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole72 \
-	FMOVD F17, (R26) \
-	JMP moved73 \
-whole72: \
-	FMOVQ F17, (R26) \
-moved73: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
-	ADD $24, R3, R3 \
+	ADD $64, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile335 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -14082,31 +3941,4597 @@ moved73: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_dot6x3
+	BGT row334 \
+	RET \
+skip308: \
+	CMP $1, R8 \
+	BLT skip340
+	DO_broadcast4x4
 
-TEXT ·dot6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
+#define DO_broadcast4x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row341: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile342: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done344 \
+loop343: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole345 \
+	FMOVD (R26), F2 \
+	JMP moved346 \
+whole345: \
+	FMOVQ (R26), F2 \
+moved346: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop343 \
+done344: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip347 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole348 \
+	FMOVD (R26), F31 \
+	JMP moved349 \
+whole348: \
+	FMOVQ (R26), F31 \
+moved349: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole350 \
+	FMOVD (R26), F31 \
+	JMP moved351 \
+whole350: \
+	FMOVQ (R26), F31 \
+moved351: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole352 \
+	FMOVD (R26), F31 \
+	JMP moved353 \
+whole352: \
+	FMOVQ (R26), F31 \
+moved353: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole354 \
+	FMOVD (R26), F31 \
+	JMP moved355 \
+whole354: \
+	FMOVQ (R26), F31 \
+moved355: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip347: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole356 \
+	FMOVD F5, (R26) \
+	JMP moved357 \
+whole356: \
+	FMOVQ F5, (R26) \
+moved357: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole358 \
+	FMOVD F8, (R26) \
+	JMP moved359 \
+whole358: \
+	FMOVQ F8, (R26) \
+moved359: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole360 \
+	FMOVD F11, (R26) \
+	JMP moved361 \
+whole360: \
+	FMOVQ F11, (R26) \
+moved361: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole362 \
+	FMOVD F14, (R26) \
+	JMP moved363 \
+whole362: \
+	FMOVQ F14, (R26) \
+moved363: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile342 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row341 \
+	RET \
+skip340:
+	DO_broadcast4x3Masked
+
+#define DO_broadcast4x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row364: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile365: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done367 \
+loop366: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop366 \
+done367: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip368 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip368: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile365 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row364 \
+	RET \
+skip307: \
+	CMP $2, R7 \
+	BLT skip369 \
+	CMP $1, R8 \
+	BLT skip370
+	DO_broadcast4x3
+
+#define DO_broadcast4x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row371: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile372: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done374 \
+loop373: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole375 \
+	FMOVD (R26), F1 \
+	JMP moved376 \
+whole375: \
+	FMOVQ (R26), F1 \
+moved376: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop373 \
+done374: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip377 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole378 \
+	FMOVD (R26), F31 \
+	JMP moved379 \
+whole378: \
+	FMOVQ (R26), F31 \
+moved379: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole380 \
+	FMOVD (R26), F31 \
+	JMP moved381 \
+whole380: \
+	FMOVQ (R26), F31 \
+moved381: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole382 \
+	FMOVD (R26), F31 \
+	JMP moved383 \
+whole382: \
+	FMOVQ (R26), F31 \
+moved383: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole384 \
+	FMOVD (R26), F31 \
+	JMP moved385 \
+whole384: \
+	FMOVQ (R26), F31 \
+moved385: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+skip377: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole386 \
+	FMOVD F3, (R26) \
+	JMP moved387 \
+whole386: \
+	FMOVQ F3, (R26) \
+moved387: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole388 \
+	FMOVD F5, (R26) \
+	JMP moved389 \
+whole388: \
+	FMOVQ F5, (R26) \
+moved389: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole390 \
+	FMOVD F7, (R26) \
+	JMP moved391 \
+whole390: \
+	FMOVQ F7, (R26) \
+moved391: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole392 \
+	FMOVD F9, (R26) \
+	JMP moved393 \
+whole392: \
+	FMOVQ F9, (R26) \
+moved393: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile372 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row371 \
+	RET \
+skip370:
+	DO_broadcast4x2Masked
+
+#define DO_broadcast4x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row394: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile395: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done397 \
+loop396: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop396 \
+done397: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip398 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+skip398: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile395 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row394 \
+	RET \
+skip369: \
+	CMP $1, R8 \
+	BLT skip399
+	DO_broadcast4x2
+
+#define DO_broadcast4x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row400: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile401: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done403 \
+loop402: \
+	CMP $2, R25 \
+	BGE whole404 \
+	FMOVD (R8), F0 \
+	JMP moved405 \
+whole404: \
+	FMOVQ (R8), F0 \
+moved405: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop402 \
+done403: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip406 \
+	CMP $2, R25 \
+	BGE whole407 \
+	FMOVD (R6), F31 \
+	JMP moved408 \
+whole407: \
+	FMOVQ (R6), F31 \
+moved408: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole409 \
+	FMOVD (R26), F31 \
+	JMP moved410 \
+whole409: \
+	FMOVQ (R26), F31 \
+moved410: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole411 \
+	FMOVD (R26), F31 \
+	JMP moved412 \
+whole411: \
+	FMOVQ (R26), F31 \
+moved412: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	CMP $2, R25 \
+	BGE whole413 \
+	FMOVD (R7), F31 \
+	JMP moved414 \
+whole413: \
+	FMOVQ (R7), F31 \
+moved414: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip406: \
+	CMP $2, R25 \
+	BGE whole415 \
+	FMOVD F1, (R6) \
+	JMP moved416 \
+whole415: \
+	FMOVQ F1, (R6) \
+moved416: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole417 \
+	FMOVD F2, (R26) \
+	JMP moved418 \
+whole417: \
+	FMOVQ F2, (R26) \
+moved418: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole419 \
+	FMOVD F3, (R26) \
+	JMP moved420 \
+whole419: \
+	FMOVQ F3, (R26) \
+moved420: \
+	CMP $2, R25 \
+	BGE whole421 \
+	FMOVD F4, (R7) \
+	JMP moved422 \
+whole421: \
+	FMOVQ F4, (R7) \
+moved422: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile401 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row400 \
+	RET \
+skip399:
+	DO_broadcast4x1Masked
+
+#define DO_broadcast4x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row423: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile424: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done426 \
+loop425: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop425 \
+done426: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip427 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip427: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile424 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row423 \
+	RET \
+skip1: \
+	CMP $2, R6 \
+	BLT skip428 \
+	CMP $3, R6 \
+	BLT skip429 \
+	CMP $3, R7 \
+	BLT skip430 \
+	CMP $4, R7 \
+	BLT skip431 \
+	CMP $1, R8 \
+	BLT skip432
+	DO_broadcast4x1
+
+#define DO_broadcast3x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row433: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile434: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip435 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip435: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done437 \
+loop436: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole438 \
+	FMOVD (R26), F3 \
+	JMP moved439 \
+whole438: \
+	FMOVQ (R26), F3 \
+moved439: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop436 \
+done437: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip440 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole441 \
+	FMOVD (R26), F31 \
+	JMP moved442 \
+whole441: \
+	FMOVQ (R26), F31 \
+moved442: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole443 \
+	FMOVD (R26), F31 \
+	JMP moved444 \
+whole443: \
+	FMOVQ (R26), F31 \
+moved444: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole445 \
+	FMOVD (R26), F31 \
+	JMP moved446 \
+whole445: \
+	FMOVQ (R26), F31 \
+moved446: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+skip440: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole447 \
+	FMOVD F7, (R26) \
+	JMP moved448 \
+whole447: \
+	FMOVQ F7, (R26) \
+moved448: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole449 \
+	FMOVD F11, (R26) \
+	JMP moved450 \
+whole449: \
+	FMOVQ F11, (R26) \
+moved450: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole451 \
+	FMOVD F15, (R26) \
+	JMP moved452 \
+whole451: \
+	FMOVQ F15, (R26) \
+moved452: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile434 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row433 \
+	RET \
+skip432:
+	DO_broadcast3x4Masked
+
+#define DO_broadcast3x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row453: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile454: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip455 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip455: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done457 \
+loop456: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop456 \
+done457: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip458 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+skip458: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile454 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row453 \
+	RET \
+skip431: \
+	CMP $1, R8 \
+	BLT skip459
+	DO_broadcast3x4
+
+#define DO_broadcast3x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row460: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile461: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done463 \
+loop462: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole464 \
+	FMOVD (R26), F2 \
+	JMP moved465 \
+whole464: \
+	FMOVQ (R26), F2 \
+moved465: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop462 \
+done463: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip466 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole467 \
+	FMOVD (R26), F31 \
+	JMP moved468 \
+whole467: \
+	FMOVQ (R26), F31 \
+moved468: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole469 \
+	FMOVD (R26), F31 \
+	JMP moved470 \
+whole469: \
+	FMOVQ (R26), F31 \
+moved470: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole471 \
+	FMOVD (R26), F31 \
+	JMP moved472 \
+whole471: \
+	FMOVQ (R26), F31 \
+moved472: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip466: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole473 \
+	FMOVD F5, (R26) \
+	JMP moved474 \
+whole473: \
+	FMOVQ F5, (R26) \
+moved474: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole475 \
+	FMOVD F8, (R26) \
+	JMP moved476 \
+whole475: \
+	FMOVQ F8, (R26) \
+moved476: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole477 \
+	FMOVD F11, (R26) \
+	JMP moved478 \
+whole477: \
+	FMOVQ F11, (R26) \
+moved478: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile461 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row460 \
+	RET \
+skip459:
+	DO_broadcast3x3Masked
+
+#define DO_broadcast3x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row479: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile480: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done482 \
+loop481: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop481 \
+done482: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip483 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip483: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile480 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row479 \
+	RET \
+skip430: \
+	CMP $2, R7 \
+	BLT skip484 \
+	CMP $1, R8 \
+	BLT skip485
+	DO_broadcast3x3
+
+#define DO_broadcast3x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row486: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile487: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done489 \
+loop488: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole490 \
+	FMOVD (R26), F1 \
+	JMP moved491 \
+whole490: \
+	FMOVQ (R26), F1 \
+moved491: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop488 \
+done489: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip492 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole493 \
+	FMOVD (R26), F31 \
+	JMP moved494 \
+whole493: \
+	FMOVQ (R26), F31 \
+moved494: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole495 \
+	FMOVD (R26), F31 \
+	JMP moved496 \
+whole495: \
+	FMOVQ (R26), F31 \
+moved496: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole497 \
+	FMOVD (R26), F31 \
+	JMP moved498 \
+whole497: \
+	FMOVQ (R26), F31 \
+moved498: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip492: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole499 \
+	FMOVD F3, (R26) \
+	JMP moved500 \
+whole499: \
+	FMOVQ F3, (R26) \
+moved500: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole501 \
+	FMOVD F5, (R26) \
+	JMP moved502 \
+whole501: \
+	FMOVQ F5, (R26) \
+moved502: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole503 \
+	FMOVD F7, (R26) \
+	JMP moved504 \
+whole503: \
+	FMOVQ F7, (R26) \
+moved504: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile487 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row486 \
+	RET \
+skip485:
+	DO_broadcast3x2Masked
+
+#define DO_broadcast3x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row505: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile506: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done508 \
+loop507: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop507 \
+done508: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip509 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip509: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile506 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row505 \
+	RET \
+skip484: \
+	CMP $1, R8 \
+	BLT skip510
+	DO_broadcast3x2
+
+#define DO_broadcast3x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row511: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile512: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done514 \
+loop513: \
+	CMP $2, R25 \
+	BGE whole515 \
+	FMOVD (R8), F0 \
+	JMP moved516 \
+whole515: \
+	FMOVQ (R8), F0 \
+moved516: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop513 \
+done514: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip517 \
+	CMP $2, R25 \
+	BGE whole518 \
+	FMOVD (R6), F31 \
+	JMP moved519 \
+whole518: \
+	FMOVQ (R6), F31 \
+moved519: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole520 \
+	FMOVD (R26), F31 \
+	JMP moved521 \
+whole520: \
+	FMOVQ (R26), F31 \
+moved521: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole522 \
+	FMOVD (R26), F31 \
+	JMP moved523 \
+whole522: \
+	FMOVQ (R26), F31 \
+moved523: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip517: \
+	CMP $2, R25 \
+	BGE whole524 \
+	FMOVD F1, (R6) \
+	JMP moved525 \
+whole524: \
+	FMOVQ F1, (R6) \
+moved525: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole526 \
+	FMOVD F2, (R26) \
+	JMP moved527 \
+whole526: \
+	FMOVQ F2, (R26) \
+moved527: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole528 \
+	FMOVD F3, (R26) \
+	JMP moved529 \
+whole528: \
+	FMOVQ F3, (R26) \
+moved529: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile512 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row511 \
+	RET \
+skip510:
+	DO_broadcast3x1Masked
+
+#define DO_broadcast3x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row530: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile531: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done533 \
+loop532: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop532 \
+done533: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip534 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip534: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile531 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row530 \
+	RET \
+skip429: \
+	CMP $3, R7 \
+	BLT skip535 \
+	CMP $4, R7 \
+	BLT skip536 \
+	CMP $1, R8 \
+	BLT skip537
+	DO_broadcast3x1
+
+#define DO_broadcast2x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row538: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile539: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip540 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip540: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done542 \
+loop541: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole543 \
+	FMOVD (R26), F3 \
+	JMP moved544 \
+whole543: \
+	FMOVQ (R26), F3 \
+moved544: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop541 \
+done542: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip545 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole546 \
+	FMOVD (R26), F31 \
+	JMP moved547 \
+whole546: \
+	FMOVQ (R26), F31 \
+moved547: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole548 \
+	FMOVD (R26), F31 \
+	JMP moved549 \
+whole548: \
+	FMOVQ (R26), F31 \
+moved549: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip545: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole550 \
+	FMOVD F7, (R26) \
+	JMP moved551 \
+whole550: \
+	FMOVQ F7, (R26) \
+moved551: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole552 \
+	FMOVD F11, (R26) \
+	JMP moved553 \
+whole552: \
+	FMOVQ F11, (R26) \
+moved553: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile539 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row538 \
+	RET \
+skip537:
+	DO_broadcast2x4Masked
+
+#define DO_broadcast2x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row554: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile555: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip556 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip556: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done558 \
+loop557: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop557 \
+done558: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip559 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip559: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile555 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row554 \
+	RET \
+skip536: \
+	CMP $1, R8 \
+	BLT skip560
+	DO_broadcast2x4
+
+#define DO_broadcast2x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row561: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile562: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done564 \
+loop563: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole565 \
+	FMOVD (R26), F2 \
+	JMP moved566 \
+whole565: \
+	FMOVQ (R26), F2 \
+moved566: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop563 \
+done564: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip567 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole568 \
+	FMOVD (R26), F31 \
+	JMP moved569 \
+whole568: \
+	FMOVQ (R26), F31 \
+moved569: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole570 \
+	FMOVD (R26), F31 \
+	JMP moved571 \
+whole570: \
+	FMOVQ (R26), F31 \
+moved571: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip567: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole572 \
+	FMOVD F5, (R26) \
+	JMP moved573 \
+whole572: \
+	FMOVQ F5, (R26) \
+moved573: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole574 \
+	FMOVD F8, (R26) \
+	JMP moved575 \
+whole574: \
+	FMOVQ F8, (R26) \
+moved575: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile562 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row561 \
+	RET \
+skip560:
+	DO_broadcast2x3Masked
+
+#define DO_broadcast2x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row576: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile577: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done579 \
+loop578: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop578 \
+done579: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip580 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip580: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile577 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row576 \
+	RET \
+skip535: \
+	CMP $2, R7 \
+	BLT skip581 \
+	CMP $1, R8 \
+	BLT skip582
+	DO_broadcast2x3
+
+#define DO_broadcast2x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row583: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile584: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done586 \
+loop585: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole587 \
+	FMOVD (R26), F1 \
+	JMP moved588 \
+whole587: \
+	FMOVQ (R26), F1 \
+moved588: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop585 \
+done586: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip589 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole590 \
+	FMOVD (R26), F31 \
+	JMP moved591 \
+whole590: \
+	FMOVQ (R26), F31 \
+moved591: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole592 \
+	FMOVD (R26), F31 \
+	JMP moved593 \
+whole592: \
+	FMOVQ (R26), F31 \
+moved593: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip589: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole594 \
+	FMOVD F3, (R26) \
+	JMP moved595 \
+whole594: \
+	FMOVQ F3, (R26) \
+moved595: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole596 \
+	FMOVD F5, (R26) \
+	JMP moved597 \
+whole596: \
+	FMOVQ F5, (R26) \
+moved597: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile584 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row583 \
+	RET \
+skip582:
+	DO_broadcast2x2Masked
+
+#define DO_broadcast2x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row598: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile599: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done601 \
+loop600: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop600 \
+done601: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip602 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip602: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile599 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row598 \
+	RET \
+skip581: \
+	CMP $1, R8 \
+	BLT skip603
+	DO_broadcast2x2
+
+#define DO_broadcast2x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row604: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile605: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done607 \
+loop606: \
+	CMP $2, R25 \
+	BGE whole608 \
+	FMOVD (R8), F0 \
+	JMP moved609 \
+whole608: \
+	FMOVQ (R8), F0 \
+moved609: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop606 \
+done607: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip610 \
+	CMP $2, R25 \
+	BGE whole611 \
+	FMOVD (R6), F31 \
+	JMP moved612 \
+whole611: \
+	FMOVQ (R6), F31 \
+moved612: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole613 \
+	FMOVD (R26), F31 \
+	JMP moved614 \
+whole613: \
+	FMOVQ (R26), F31 \
+moved614: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip610: \
+	CMP $2, R25 \
+	BGE whole615 \
+	FMOVD F1, (R6) \
+	JMP moved616 \
+whole615: \
+	FMOVQ F1, (R6) \
+moved616: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole617 \
+	FMOVD F2, (R26) \
+	JMP moved618 \
+whole617: \
+	FMOVQ F2, (R26) \
+moved618: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile605 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row604 \
+	RET \
+skip603:
+	DO_broadcast2x1Masked
+
+#define DO_broadcast2x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row619: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile620: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done622 \
+loop621: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop621 \
+done622: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip623 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip623: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile620 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row619 \
+	RET \
+skip428: \
+	CMP $3, R7 \
+	BLT skip624 \
+	CMP $4, R7 \
+	BLT skip625 \
+	CMP $1, R8 \
+	BLT skip626
+	DO_broadcast2x1
+
+#define DO_broadcast1x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row627: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile628: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done630 \
+loop629: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole631 \
+	FMOVD (R26), F3 \
+	JMP moved632 \
+whole631: \
+	FMOVQ (R26), F3 \
+moved632: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop629 \
+done630: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip633 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole634 \
+	FMOVD (R26), F31 \
+	JMP moved635 \
+whole634: \
+	FMOVQ (R26), F31 \
+moved635: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip633: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole636 \
+	FMOVD F7, (R26) \
+	JMP moved637 \
+whole636: \
+	FMOVQ F7, (R26) \
+moved637: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile628 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row627 \
+	RET \
+skip626:
+	DO_broadcast1x4Masked
+
+#define DO_broadcast1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row638: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile639: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done641 \
+loop640: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop640 \
+done641: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip642 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip642: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile639 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row638 \
+	RET \
+skip625: \
+	CMP $1, R8 \
+	BLT skip643
+	DO_broadcast1x4
+
+#define DO_broadcast1x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row644: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile645: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done647 \
+loop646: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole648 \
+	FMOVD (R26), F2 \
+	JMP moved649 \
+whole648: \
+	FMOVQ (R26), F2 \
+moved649: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop646 \
+done647: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip650 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole651 \
+	FMOVD (R26), F31 \
+	JMP moved652 \
+whole651: \
+	FMOVQ (R26), F31 \
+moved652: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip650: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole653 \
+	FMOVD F5, (R26) \
+	JMP moved654 \
+whole653: \
+	FMOVQ F5, (R26) \
+moved654: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile645 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row644 \
+	RET \
+skip643:
+	DO_broadcast1x3Masked
+
+#define DO_broadcast1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row655: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile656: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done658 \
+loop657: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop657 \
+done658: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip659 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip659: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile656 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row655 \
+	RET \
+skip624: \
+	CMP $2, R7 \
+	BLT skip660 \
+	CMP $1, R8 \
+	BLT skip661
+	DO_broadcast1x3
+
+#define DO_broadcast1x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row662: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile663: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done665 \
+loop664: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole666 \
+	FMOVD (R26), F1 \
+	JMP moved667 \
+whole666: \
+	FMOVQ (R26), F1 \
+moved667: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop664 \
+done665: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip668 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole669 \
+	FMOVD (R26), F31 \
+	JMP moved670 \
+whole669: \
+	FMOVQ (R26), F31 \
+moved670: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip668: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole671 \
+	FMOVD F3, (R26) \
+	JMP moved672 \
+whole671: \
+	FMOVQ F3, (R26) \
+moved672: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile663 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row662 \
+	RET \
+skip661:
+	DO_broadcast1x2Masked
+
+#define DO_broadcast1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row673: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile674: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done676 \
+loop675: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop675 \
+done676: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip677 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip677: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile674 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row673 \
+	RET \
+skip660: \
+	CMP $1, R8 \
+	BLT skip678
+	DO_broadcast1x2
+
+#define DO_broadcast1x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row679: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile680: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done682 \
+loop681: \
+	CMP $2, R25 \
+	BGE whole683 \
+	FMOVD (R8), F0 \
+	JMP moved684 \
+whole683: \
+	FMOVQ (R8), F0 \
+moved684: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop681 \
+done682: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip685 \
+	CMP $2, R25 \
+	BGE whole686 \
+	FMOVD (R6), F31 \
+	JMP moved687 \
+whole686: \
+	FMOVQ (R6), F31 \
+moved687: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip685: \
+	CMP $2, R25 \
+	BGE whole688 \
+	FMOVD F1, (R6) \
+	JMP moved689 \
+whole688: \
+	FMOVQ F1, (R6) \
+moved689: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile680 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row679 \
+	RET \
+skip678:
+	DO_broadcast1x1Masked
+
+#define DO_broadcast1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row690: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile691: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done693 \
+loop692: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop692 \
+done693: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip694 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip694: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile691 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row690 \
+	RET
+	DO_broadcast1x1
+
+TEXT ·rowBroadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_rowBroadcast \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $3, R7 \
+	BLT skip1 \
+	CMP $4, R7 \
+	BLT skip2 \
+	CMP $1, R8 \
+	BLT skip3
+	DO_rowBroadcast
+
+#define DO_rowBroadcast1x4Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row4: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile5: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F3 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F3 \
+moved9: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F3 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F3 \
+moved11: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop6 \
+done7: \
+	CMP $1, R5 \
+	BLT done13 \
+loop12: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F3 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F3 \
+moved15: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop12 \
+done13: \
+	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R26), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip16: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F7, (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F7, (R26) \
+moved20: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile5 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row4 \
+	RET \
+skip3:
+	DO_rowBroadcast1x4Masked
+
+#define DO_rowBroadcast1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row21: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile22: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done24 \
+loop23: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop23 \
+done24: \
+	CMP $1, R5 \
+	BLT done26 \
+loop25: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop25 \
+done26: \
+	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip27: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile22 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row21 \
+	RET \
+skip2: \
+	CMP $1, R8 \
+	BLT skip28
+	DO_rowBroadcast1x4
+
+#define DO_rowBroadcast1x3Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row29: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile30: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done32 \
+loop31: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD (R26), F2 \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F2 \
+moved34: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD (R26), F2 \
+	JMP moved36 \
+whole35: \
+	FMOVQ (R26), F2 \
+moved36: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop31 \
+done32: \
+	CMP $1, R5 \
+	BLT done38 \
+loop37: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole39 \
+	FMOVD (R26), F2 \
+	JMP moved40 \
+whole39: \
+	FMOVQ (R26), F2 \
+moved40: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop37 \
+done38: \
+	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip41 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole42 \
+	FMOVD (R26), F31 \
+	JMP moved43 \
+whole42: \
+	FMOVQ (R26), F31 \
+moved43: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip41: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole44 \
+	FMOVD F5, (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F5, (R26) \
+moved45: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile30 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row29 \
+	RET \
+skip28:
+	DO_rowBroadcast1x3Masked
+
+#define DO_rowBroadcast1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row46: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile47: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done49 \
+loop48: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop48 \
+done49: \
+	CMP $1, R5 \
+	BLT done51 \
+loop50: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop50 \
+done51: \
+	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip52 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip52: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile47 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row46 \
+	RET \
+skip1: \
+	CMP $2, R7 \
+	BLT skip53 \
+	CMP $1, R8 \
+	BLT skip54
+	DO_rowBroadcast1x3
+
+#define DO_rowBroadcast1x2Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row55: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile56: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done58 \
+loop57: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole59 \
+	FMOVD (R26), F1 \
+	JMP moved60 \
+whole59: \
+	FMOVQ (R26), F1 \
+moved60: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole61 \
+	FMOVD (R26), F1 \
+	JMP moved62 \
+whole61: \
+	FMOVQ (R26), F1 \
+moved62: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop57 \
+done58: \
+	CMP $1, R5 \
+	BLT done64 \
+loop63: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole65 \
+	FMOVD (R26), F1 \
+	JMP moved66 \
+whole65: \
+	FMOVQ (R26), F1 \
+moved66: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop63 \
+done64: \
+	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip67 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole68 \
+	FMOVD (R26), F31 \
+	JMP moved69 \
+whole68: \
+	FMOVQ (R26), F31 \
+moved69: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip67: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole70 \
+	FMOVD F3, (R26) \
+	JMP moved71 \
+whole70: \
+	FMOVQ F3, (R26) \
+moved71: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile56 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row55 \
+	RET \
+skip54:
+	DO_rowBroadcast1x2Masked
+
+#define DO_rowBroadcast1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row72: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile73: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done75 \
+loop74: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop74 \
+done75: \
+	CMP $1, R5 \
+	BLT done77 \
+loop76: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop76 \
+done77: \
+	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip78 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip78: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile73 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row72 \
+	RET \
+skip53: \
+	CMP $1, R8 \
+	BLT skip79
+	DO_rowBroadcast1x2
+
+#define DO_rowBroadcast1x1Masked \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row80: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile81: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done83 \
+loop82: \
+	CMP $2, R25 \
+	BGE whole84 \
+	FMOVD (R8), F0 \
+	JMP moved85 \
+whole84: \
+	FMOVQ (R8), F0 \
+moved85: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	CMP $2, R25 \
+	BGE whole86 \
+	FMOVD (R8), F0 \
+	JMP moved87 \
+whole86: \
+	FMOVQ (R8), F0 \
+moved87: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop82 \
+done83: \
+	CMP $1, R5 \
+	BLT done89 \
+loop88: \
+	CMP $2, R25 \
+	BGE whole90 \
+	FMOVD (R8), F0 \
+	JMP moved91 \
+whole90: \
+	FMOVQ (R8), F0 \
+moved91: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop88 \
+done89: \
+	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip92 \
+	CMP $2, R25 \
+	BGE whole93 \
+	FMOVD (R6), F31 \
+	JMP moved94 \
+whole93: \
+	FMOVQ (R6), F31 \
+moved94: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip92: \
+	CMP $2, R25 \
+	BGE whole95 \
+	FMOVD F1, (R6) \
+	JMP moved96 \
+whole95: \
+	FMOVQ F1, (R6) \
+moved96: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile81 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row80 \
+	RET \
+skip79:
+	DO_rowBroadcast1x1Masked
+
+#define DO_rowBroadcast1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row97: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile98: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done100 \
+loop99: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop99 \
+done100: \
+	CMP $1, R5 \
+	BLT done102 \
+loop101: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop101 \
+done102: \
+	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip103 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip103: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile98 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row97 \
+	RET
+	DO_rowBroadcast1x1
+
+TEXT ·dotNEONF64(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_dot \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $4, R6 \
+	BLT skip1 \
+	CMP $5, R6 \
+	BLT skip2 \
+	CMP $6, R6 \
+	BLT skip3 \
+	CMP $3, R7 \
+	BLT skip4 \
+	CMP $4, R7 \
+	BLT skip5
+	DO_dot
 
 #define DO_dot6x4 \
-	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
 	MOVD (tileArgs_bCol+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row6: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile7: \
 	SUB $1, R4, R8 \
 	MOVD $128, R26 \
 	MUL R26, R8, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	CMP R5, R8 \
-	BGE skip3 \
+	BGE skip8 \
 	ADD R1, R8, R8 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R8, R26 \
@@ -14141,7 +8566,7 @@ tile2: \
 	ADD R10<<1, R7, R26 \
 	ADD $64, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip3: \
+skip8: \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
@@ -14176,8 +8601,8 @@ skip3: \
 	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done5 \
-loop4: \
+	BLT done10 \
+loop9: \
 	FMOVQ (R6), F24 \
 	ADD R10<<0, R6, R26 \
 	FMOVQ (R26), F25 \
@@ -14224,64 +8649,64 @@ loop4: \
 	ADD $16, R9, R9 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop4 \
-done5: \
+	BGE loop9 \
+done10: \
 	CMP $0, R5 \
-	BLE skip6 \
+	BLE skip11 \
 	MOVD R5, R25 \
 	CMP $2, R25 \
-	BGE whole7 \
+	BGE whole12 \
 	FMOVD (R6), F24 \
-	JMP moved8 \
-whole7: \
+	JMP moved13 \
+whole12: \
 	FMOVQ (R6), F24 \
-moved8: \
+moved13: \
 	ADD R10<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole9 \
+	BGE whole14 \
 	FMOVD (R26), F25 \
-	JMP moved10 \
-whole9: \
+	JMP moved15 \
+whole14: \
 	FMOVQ (R26), F25 \
-moved10: \
+moved15: \
 	ADD R10<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole11 \
+	BGE whole16 \
 	FMOVD (R26), F26 \
-	JMP moved12 \
-whole11: \
+	JMP moved17 \
+whole16: \
 	FMOVQ (R26), F26 \
-moved12: \
+moved17: \
 	CMP $2, R25 \
-	BGE whole13 \
+	BGE whole18 \
 	FMOVD (R7), F27 \
-	JMP moved14 \
-whole13: \
+	JMP moved19 \
+whole18: \
 	FMOVQ (R7), F27 \
-moved14: \
+moved19: \
 	ADD R10<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole15 \
+	BGE whole20 \
 	FMOVD (R26), F28 \
-	JMP moved16 \
-whole15: \
+	JMP moved21 \
+whole20: \
 	FMOVQ (R26), F28 \
-moved16: \
+moved21: \
 	ADD R10<<1, R7, R26 \
 	CMP $2, R25 \
-	BGE whole17 \
+	BGE whole22 \
 	FMOVD (R26), F29 \
-	JMP moved18 \
-whole17: \
+	JMP moved23 \
+whole22: \
 	FMOVQ (R26), F29 \
-moved18: \
+moved23: \
 	CMP $2, R25 \
-	BGE whole19 \
+	BGE whole24 \
 	FMOVD (R8), F31 \
-	JMP moved20 \
-whole19: \
+	JMP moved25 \
+whole24: \
 	FMOVQ (R8), F31 \
-moved20: \
+moved25: \
 	VFMLA V31.D2, V24.D2, V0.D2 \
 	VFMLA V31.D2, V25.D2, V4.D2 \
 	VFMLA V31.D2, V26.D2, V8.D2 \
@@ -14290,12 +8715,12 @@ moved20: \
 	VFMLA V31.D2, V29.D2, V20.D2 \
 	ADD R11<<0, R8, R26 \
 	CMP $2, R25 \
-	BGE whole21 \
+	BGE whole26 \
 	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
+	JMP moved27 \
+whole26: \
 	FMOVQ (R26), F31 \
-moved22: \
+moved27: \
 	VFMLA V31.D2, V24.D2, V1.D2 \
 	VFMLA V31.D2, V25.D2, V5.D2 \
 	VFMLA V31.D2, V26.D2, V9.D2 \
@@ -14304,12 +8729,12 @@ moved22: \
 	VFMLA V31.D2, V29.D2, V21.D2 \
 	ADD R11<<1, R8, R26 \
 	CMP $2, R25 \
-	BGE whole23 \
+	BGE whole28 \
 	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
+	JMP moved29 \
+whole28: \
 	FMOVQ (R26), F31 \
-moved24: \
+moved29: \
 	VFMLA V31.D2, V24.D2, V2.D2 \
 	VFMLA V31.D2, V25.D2, V6.D2 \
 	VFMLA V31.D2, V26.D2, V10.D2 \
@@ -14317,19 +8742,19 @@ moved24: \
 	VFMLA V31.D2, V28.D2, V18.D2 \
 	VFMLA V31.D2, V29.D2, V22.D2 \
 	CMP $2, R25 \
-	BGE whole25 \
+	BGE whole30 \
 	FMOVD (R9), F31 \
-	JMP moved26 \
-whole25: \
+	JMP moved31 \
+whole30: \
 	FMOVQ (R9), F31 \
-moved26: \
+moved31: \
 	VFMLA V31.D2, V24.D2, V3.D2 \
 	VFMLA V31.D2, V25.D2, V7.D2 \
 	VFMLA V31.D2, V26.D2, V11.D2 \
 	VFMLA V31.D2, V27.D2, V15.D2 \
 	VFMLA V31.D2, V28.D2, V19.D2 \
 	VFMLA V31.D2, V29.D2, V23.D2 \
-skip6: \
+skip11: \
 	VUZP2 V1.D2, V0.D2, V31.D2 \
 	VUZP1 V1.D2, V0.D2, V0.D2 \
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
@@ -14377,230 +8802,230 @@ skip6: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip27 \
+	BEQ skip32 \
 	CMP $2, R25 \
-	BGE whole28 \
+	BGE whole33 \
 	FMOVD (R6), F31 \
-	JMP moved29 \
-whole28: \
+	JMP moved34 \
+whole33: \
 	FMOVQ (R6), F31 \
-moved29: \
+moved34: \
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole30 \
+	BGE whole35 \
 	FMOVD (R26), F31 \
-	JMP moved31 \
-whole30: \
+	JMP moved36 \
+whole35: \
 	FMOVQ (R26), F31 \
-moved31: \
+moved36: \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole32 \
+	BGE whole37 \
 	FMOVD (R26), F31 \
-	JMP moved33 \
-whole32: \
+	JMP moved38 \
+whole37: \
 	FMOVQ (R26), F31 \
-moved33: \
+moved38: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	CMP $2, R25 \
-	BGE whole34 \
+	BGE whole39 \
 	FMOVD (R7), F31 \
-	JMP moved35 \
-whole34: \
+	JMP moved40 \
+whole39: \
 	FMOVQ (R7), F31 \
-moved35: \
+moved40: \
 	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
 	ADD R5<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole36 \
+	BGE whole41 \
 	FMOVD (R26), F31 \
-	JMP moved37 \
-whole36: \
+	JMP moved42 \
+whole41: \
 	FMOVQ (R26), F31 \
-moved37: \
+moved42: \
 	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
 	ADD R5<<1, R7, R26 \
 	CMP $2, R25 \
-	BGE whole38 \
+	BGE whole43 \
 	FMOVD (R26), F31 \
-	JMP moved39 \
-whole38: \
+	JMP moved44 \
+whole43: \
 	FMOVQ (R26), F31 \
-moved39: \
+moved44: \
 	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
-skip27: \
+skip32: \
 	CMP $2, R25 \
-	BGE whole40 \
+	BGE whole45 \
 	FMOVD F0, (R6) \
-	JMP moved41 \
-whole40: \
+	JMP moved46 \
+whole45: \
 	FMOVQ F0, (R6) \
-moved41: \
+moved46: \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole42 \
+	BGE whole47 \
 	FMOVD F4, (R26) \
-	JMP moved43 \
-whole42: \
+	JMP moved48 \
+whole47: \
 	FMOVQ F4, (R26) \
-moved43: \
+moved48: \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole44 \
+	BGE whole49 \
 	FMOVD F8, (R26) \
-	JMP moved45 \
-whole44: \
+	JMP moved50 \
+whole49: \
 	FMOVQ F8, (R26) \
-moved45: \
+moved50: \
 	CMP $2, R25 \
-	BGE whole46 \
+	BGE whole51 \
 	FMOVD F12, (R7) \
-	JMP moved47 \
-whole46: \
+	JMP moved52 \
+whole51: \
 	FMOVQ F12, (R7) \
-moved47: \
+moved52: \
 	ADD R5<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole48 \
+	BGE whole53 \
 	FMOVD F16, (R26) \
-	JMP moved49 \
-whole48: \
+	JMP moved54 \
+whole53: \
 	FMOVQ F16, (R26) \
-moved49: \
+moved54: \
 	ADD R5<<1, R7, R26 \
 	CMP $2, R25 \
-	BGE whole50 \
+	BGE whole55 \
 	FMOVD F20, (R26) \
-	JMP moved51 \
-whole50: \
+	JMP moved56 \
+whole55: \
 	FMOVQ F20, (R26) \
-moved51: \
+moved56: \
 	MOVD $2, R8 \
 	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip52 \
+	BEQ skip57 \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole53 \
+	BGE whole58 \
 	FMOVD (R26), F31 \
-	JMP moved54 \
-whole53: \
+	JMP moved59 \
+whole58: \
 	FMOVQ (R26), F31 \
-moved54: \
+moved59: \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole55 \
+	BGE whole60 \
 	FMOVD (R26), F31 \
-	JMP moved56 \
-whole55: \
+	JMP moved61 \
+whole60: \
 	FMOVQ (R26), F31 \
-moved56: \
+moved61: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole57 \
+	BGE whole62 \
 	FMOVD (R26), F31 \
-	JMP moved58 \
-whole57: \
+	JMP moved63 \
+whole62: \
 	FMOVQ (R26), F31 \
-moved58: \
+moved63: \
 	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole59 \
+	BGE whole64 \
 	FMOVD (R26), F31 \
-	JMP moved60 \
-whole59: \
+	JMP moved65 \
+whole64: \
 	FMOVQ (R26), F31 \
-moved60: \
+moved65: \
 	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole61 \
+	BGE whole66 \
 	FMOVD (R26), F31 \
-	JMP moved62 \
-whole61: \
+	JMP moved67 \
+whole66: \
 	FMOVQ (R26), F31 \
-moved62: \
+moved67: \
 	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
 	ADD R5<<1, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole63 \
+	BGE whole68 \
 	FMOVD (R26), F31 \
-	JMP moved64 \
-whole63: \
+	JMP moved69 \
+whole68: \
 	FMOVQ (R26), F31 \
-moved64: \
+moved69: \
 	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
-skip52: \
+skip57: \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole65 \
+	BGE whole70 \
 	FMOVD F2, (R26) \
-	JMP moved66 \
-whole65: \
+	JMP moved71 \
+whole70: \
 	FMOVQ F2, (R26) \
-moved66: \
+moved71: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole67 \
+	BGE whole72 \
 	FMOVD F6, (R26) \
-	JMP moved68 \
-whole67: \
+	JMP moved73 \
+whole72: \
 	FMOVQ F6, (R26) \
-moved68: \
+moved73: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole69 \
+	BGE whole74 \
 	FMOVD F10, (R26) \
-	JMP moved70 \
-whole69: \
+	JMP moved75 \
+whole74: \
 	FMOVQ F10, (R26) \
-moved70: \
+moved75: \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole71 \
+	BGE whole76 \
 	FMOVD F14, (R26) \
-	JMP moved72 \
-whole71: \
+	JMP moved77 \
+whole76: \
 	FMOVQ F14, (R26) \
-moved72: \
+moved77: \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole73 \
+	BGE whole78 \
 	FMOVD F18, (R26) \
-	JMP moved74 \
-whole73: \
+	JMP moved79 \
+whole78: \
 	FMOVQ F18, (R26) \
-moved74: \
+moved79: \
 	ADD R5<<1, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole75 \
+	BGE whole80 \
 	FMOVD F22, (R26) \
-	JMP moved76 \
-whole75: \
+	JMP moved81 \
+whole80: \
 	FMOVQ F22, (R26) \
-moved76: \
+moved81: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile7 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -14611,975 +9036,22 @@ moved76: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
+	BGT row6 \
+	RET \
+skip5:
 	DO_dot6x4
 
-TEXT ·rowDot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x1 \
-	MOVD args+24(FP), R0 \
+#define DO_dot6x3 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
 	MOVD (tileArgs_bCol+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row82: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F1 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V1.D2, V0.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F1 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F1 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V1.D2, V0.D2 \
-skip5: \
-	VUZP2 V0.D2, V0.D2, V31.D2 \
-	VUZP1 V0.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip10 \
-	CMP $2, R25 \
-	BGE whole11 \
-	FMOVD (R6), F31 \
-	JMP moved12 \
-whole11: \
-	FMOVQ (R6), F31 \
-moved12: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip10: \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD F0, (R6) \
-	JMP moved14 \
-whole13: \
-	FMOVQ F0, (R6) \
-moved14: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x1
-
-TEXT ·rowDot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x2 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F2 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V2.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V2.D2, V1.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F2 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F2 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V2.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V2.D2, V1.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip12 \
-	CMP $2, R25 \
-	BGE whole13 \
-	FMOVD (R6), F31 \
-	JMP moved14 \
-whole13: \
-	FMOVQ (R6), F31 \
-moved14: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip12: \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD F0, (R6) \
-	JMP moved16 \
-whole15: \
-	FMOVQ F0, (R6) \
-moved16: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x2
-
-TEXT ·rowDot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x3 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F3 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V3.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V3.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V3.D2, V2.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F3 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F3 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V3.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V3.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V3.D2, V2.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V2.D2, V2.D2, V31.D2 \
-	VUZP1 V2.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip14 \
-	CMP $2, R25 \
-	BGE whole15 \
-	FMOVD (R6), F31 \
-	JMP moved16 \
-whole15: \
-	FMOVQ (R6), F31 \
-moved16: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip14: \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD F0, (R6) \
-	JMP moved18 \
-whole17: \
-	FMOVQ F0, (R6) \
-moved18: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip19 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R26), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R26), F31 \
-moved21: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip19: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD F2, (R26) \
-	JMP moved23 \
-whole22: \
-	FMOVQ F2, (R26) \
-moved23: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x3
-
-TEXT ·rowDot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x4 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F4 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V4.D2, V2.D2 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V4.D2, V3.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F4 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F4 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V4.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V4.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V4.D2, V2.D2 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V4.D2, V3.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip16 \
-	CMP $2, R25 \
-	BGE whole17 \
-	FMOVD (R6), F31 \
-	JMP moved18 \
-whole17: \
-	FMOVQ (R6), F31 \
-moved18: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip16: \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD F0, (R6) \
-	JMP moved20 \
-whole19: \
-	FMOVQ F0, (R6) \
-moved20: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip21 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD (R26), F31 \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R26), F31 \
-moved23: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip21: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD F2, (R26) \
-	JMP moved25 \
-whole24: \
-	FMOVQ F2, (R26) \
-moved25: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x4
-
-TEXT ·rowDot1x5NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x5 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F5 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V5.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V5.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V5.D2, V2.D2 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V5.D2, V3.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V5.D2, V4.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F5 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F5 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V5.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V5.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V5.D2, V2.D2 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V5.D2, V3.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V5.D2, V4.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V4.D2, V4.D2, V31.D2 \
-	VUZP1 V4.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip18 \
-	CMP $2, R25 \
-	BGE whole19 \
-	FMOVD (R6), F31 \
-	JMP moved20 \
-whole19: \
-	FMOVQ (R6), F31 \
-moved20: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip18: \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD F0, (R6) \
-	JMP moved22 \
-whole21: \
-	FMOVQ F0, (R6) \
-moved22: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip23 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole24 \
-	FMOVD (R26), F31 \
-	JMP moved25 \
-whole24: \
-	FMOVQ (R26), F31 \
-moved25: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip23: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD F2, (R26) \
-	JMP moved27 \
-whole26: \
-	FMOVQ F2, (R26) \
-moved27: \
-	MOVD $1, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip28 \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole29 \
-	FMOVD (R26), F31 \
-	JMP moved30 \
-whole29: \
-	FMOVQ (R26), F31 \
-moved30: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip28: \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD F4, (R26) \
-	JMP moved32 \
-whole31: \
-	FMOVQ F4, (R26) \
-moved32: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $40, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x5
-
-TEXT ·rowDot1x6NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x6 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
-	VMOVI $0, V0.B16 \
-	VMOVI $0, V1.B16 \
-	VMOVI $0, V2.B16 \
-	VMOVI $0, V3.B16 \
-	VMOVI $0, V4.B16 \
-	VMOVI $0, V5.B16 \
-	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F6 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V6.D2, V2.D2 \
-	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V6.D2, V3.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V6.D2, V4.D2 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V6.D2, V5.D2 \
-	ADD $16, R6, R6 \
-	ADD $16, R7, R7 \
-	ADD $16, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop3 \
-done4: \
-	CMP $0, R5 \
-	BLE skip5 \
-	MOVD R5, R25 \
-	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F6 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F6 \
-moved7: \
-	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V6.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V6.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V6.D2, V2.D2 \
-	CMP $2, R25 \
-	BGE whole14 \
-	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
-	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V6.D2, V3.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V6.D2, V4.D2 \
-	ADD R11<<1, R8, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V6.D2, V5.D2 \
-skip5: \
-	VUZP2 V1.D2, V0.D2, V31.D2 \
-	VUZP1 V1.D2, V0.D2, V0.D2 \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip20 \
-	CMP $2, R25 \
-	BGE whole21 \
-	FMOVD (R6), F31 \
-	JMP moved22 \
-whole21: \
-	FMOVQ (R6), F31 \
-moved22: \
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip20: \
-	CMP $2, R25 \
-	BGE whole23 \
-	FMOVD F0, (R6) \
-	JMP moved24 \
-whole23: \
-	FMOVQ F0, (R6) \
-moved24: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip25 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole26 \
-	FMOVD (R26), F31 \
-	JMP moved27 \
-whole26: \
-	FMOVQ (R26), F31 \
-moved27: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip25: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole28 \
-	FMOVD F2, (R26) \
-	JMP moved29 \
-whole28: \
-	FMOVQ F2, (R26) \
-moved29: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip30 \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole31 \
-	FMOVD (R26), F31 \
-	JMP moved32 \
-whole31: \
-	FMOVQ (R26), F31 \
-moved32: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip30: \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD F4, (R26) \
-	JMP moved34 \
-whole33: \
-	FMOVQ F4, (R26) \
-moved34: \
-	MOVD (tileArgs_bNext+0)(R0), R5 \
-	ADD R5<<3, R2, R26 \
-	MOVD R26, R2 \
-	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile2 \
-	MOVD (tileArgs_aNext+0)(R0), R5 \
-	ADD R5<<3, R1, R26 \
-	MOVD R26, R1 \
-	MOVD (tileArgs_cWrap+0)(R0), R5 \
-	ADD R5<<3, R3, R26 \
-	MOVD R26, R3 \
-	MOVD (tileArgs_down+0)(R0), R4 \
-	SUB $1, R4, R4 \
-	MOVD R4, (tileArgs_down+0)(R0) \
-	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x6
-
-TEXT ·rowDot1x7NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x7 \
-	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row1: \
-	MOVD b+16(FP), R2 \
-	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile83: \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
@@ -15587,232 +9059,428 @@ tile2: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
 	MOVD R1, R6 \
-	MOVD R2, R7 \
-	ADD R11<<1, R7, R26 \
-	MOVD R26, R8 \
-	ADD R11, R8, R8 \
-	ADD R11<<1, R8, R26 \
-	MOVD R26, R9 \
-	ADD R11, R9, R9 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done4 \
-loop3: \
-	FMOVQ (R6), F7 \
-	FMOVQ (R7), F31 \
-	VFMLA V31.D2, V7.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V7.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V7.D2, V2.D2 \
+	BLT done85 \
+loop84: \
+	FMOVQ (R6), F18 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F19 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F20 \
+	FMOVQ (R7), F21 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F22 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F23 \
 	FMOVQ (R8), F31 \
-	VFMLA V31.D2, V7.D2, V3.D2 \
+	VFMLA V31.D2, V18.D2, V0.D2 \
+	VFMLA V31.D2, V19.D2, V3.D2 \
+	VFMLA V31.D2, V20.D2, V6.D2 \
+	VFMLA V31.D2, V21.D2, V9.D2 \
+	VFMLA V31.D2, V22.D2, V12.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
 	ADD R11<<0, R8, R26 \
 	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V7.D2, V4.D2 \
+	VFMLA V31.D2, V18.D2, V1.D2 \
+	VFMLA V31.D2, V19.D2, V4.D2 \
+	VFMLA V31.D2, V20.D2, V7.D2 \
+	VFMLA V31.D2, V21.D2, V10.D2 \
+	VFMLA V31.D2, V22.D2, V13.D2 \
+	VFMLA V31.D2, V23.D2, V16.D2 \
 	ADD R11<<1, R8, R26 \
 	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V7.D2, V5.D2 \
-	FMOVQ (R9), F31 \
-	VFMLA V31.D2, V7.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V2.D2 \
+	VFMLA V31.D2, V19.D2, V5.D2 \
+	VFMLA V31.D2, V20.D2, V8.D2 \
+	VFMLA V31.D2, V21.D2, V11.D2 \
+	VFMLA V31.D2, V22.D2, V14.D2 \
+	VFMLA V31.D2, V23.D2, V17.D2 \
 	ADD $16, R6, R6 \
 	ADD $16, R7, R7 \
 	ADD $16, R8, R8 \
-	ADD $16, R9, R9 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop3 \
-done4: \
+	BGE loop84 \
+done85: \
 	CMP $0, R5 \
-	BLE skip5 \
+	BLE skip86 \
 	MOVD R5, R25 \
 	CMP $2, R25 \
-	BGE whole6 \
-	FMOVD (R6), F7 \
-	JMP moved7 \
-whole6: \
-	FMOVQ (R6), F7 \
-moved7: \
+	BGE whole87 \
+	FMOVD (R6), F18 \
+	JMP moved88 \
+whole87: \
+	FMOVQ (R6), F18 \
+moved88: \
+	ADD R10<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole8 \
-	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
-	FMOVQ (R7), F31 \
-moved9: \
-	VFMLA V31.D2, V7.D2, V0.D2 \
-	ADD R11<<0, R7, R26 \
+	BGE whole89 \
+	FMOVD (R26), F19 \
+	JMP moved90 \
+whole89: \
+	FMOVQ (R26), F19 \
+moved90: \
+	ADD R10<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole10 \
-	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
-	FMOVQ (R26), F31 \
-moved11: \
-	VFMLA V31.D2, V7.D2, V1.D2 \
-	ADD R11<<1, R7, R26 \
+	BGE whole91 \
+	FMOVD (R26), F20 \
+	JMP moved92 \
+whole91: \
+	FMOVQ (R26), F20 \
+moved92: \
 	CMP $2, R25 \
-	BGE whole12 \
-	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
-	FMOVQ (R26), F31 \
-moved13: \
-	VFMLA V31.D2, V7.D2, V2.D2 \
+	BGE whole93 \
+	FMOVD (R7), F21 \
+	JMP moved94 \
+whole93: \
+	FMOVQ (R7), F21 \
+moved94: \
+	ADD R10<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole14 \
+	BGE whole95 \
+	FMOVD (R26), F22 \
+	JMP moved96 \
+whole95: \
+	FMOVQ (R26), F22 \
+moved96: \
+	ADD R10<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole97 \
+	FMOVD (R26), F23 \
+	JMP moved98 \
+whole97: \
+	FMOVQ (R26), F23 \
+moved98: \
+	CMP $2, R25 \
+	BGE whole99 \
 	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
+	JMP moved100 \
+whole99: \
 	FMOVQ (R8), F31 \
-moved15: \
-	VFMLA V31.D2, V7.D2, V3.D2 \
+moved100: \
+	VFMLA V31.D2, V18.D2, V0.D2 \
+	VFMLA V31.D2, V19.D2, V3.D2 \
+	VFMLA V31.D2, V20.D2, V6.D2 \
+	VFMLA V31.D2, V21.D2, V9.D2 \
+	VFMLA V31.D2, V22.D2, V12.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
 	ADD R11<<0, R8, R26 \
 	CMP $2, R25 \
-	BGE whole16 \
+	BGE whole101 \
 	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
+	JMP moved102 \
+whole101: \
 	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V7.D2, V4.D2 \
+moved102: \
+	VFMLA V31.D2, V18.D2, V1.D2 \
+	VFMLA V31.D2, V19.D2, V4.D2 \
+	VFMLA V31.D2, V20.D2, V7.D2 \
+	VFMLA V31.D2, V21.D2, V10.D2 \
+	VFMLA V31.D2, V22.D2, V13.D2 \
+	VFMLA V31.D2, V23.D2, V16.D2 \
 	ADD R11<<1, R8, R26 \
 	CMP $2, R25 \
-	BGE whole18 \
+	BGE whole103 \
 	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
+	JMP moved104 \
+whole103: \
 	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V7.D2, V5.D2 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R9), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R9), F31 \
-moved21: \
-	VFMLA V31.D2, V7.D2, V6.D2 \
-skip5: \
+moved104: \
+	VFMLA V31.D2, V18.D2, V2.D2 \
+	VFMLA V31.D2, V19.D2, V5.D2 \
+	VFMLA V31.D2, V20.D2, V8.D2 \
+	VFMLA V31.D2, V21.D2, V11.D2 \
+	VFMLA V31.D2, V22.D2, V14.D2 \
+	VFMLA V31.D2, V23.D2, V17.D2 \
+skip86: \
 	VUZP2 V1.D2, V0.D2, V31.D2 \
 	VUZP1 V1.D2, V0.D2, V0.D2 \
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-	VUZP2 V3.D2, V2.D2, V31.D2 \
-	VUZP1 V3.D2, V2.D2, V2.D2 \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	VUZP2 V5.D2, V4.D2, V31.D2 \
-	VUZP1 V5.D2, V4.D2, V4.D2 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	VUZP2 V6.D2, V6.D2, V31.D2 \
-	VUZP1 V6.D2, V6.D2, V6.D2 \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V10.D2, V9.D2, V31.D2 \
+	VUZP1 V10.D2, V9.D2, V9.D2 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.D2, V11.D2, V31.D2 \
+	VUZP1 V11.D2, V11.D2, V11.D2 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.D2, V14.D2, V31.D2 \
+	VUZP1 V14.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V16.D2, V15.D2, V31.D2 \
+	VUZP1 V16.D2, V15.D2, V15.D2 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	VUZP2 V17.D2, V17.D2, V31.D2 \
+	VUZP1 V17.D2, V17.D2, V17.D2 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
 	MOVD $2, R8 \
 	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip22 \
+	BEQ skip105 \
 	CMP $2, R25 \
-	BGE whole23 \
+	BGE whole106 \
 	FMOVD (R6), F31 \
-	JMP moved24 \
-whole23: \
+	JMP moved107 \
+whole106: \
 	FMOVQ (R6), F31 \
-moved24: \
+moved107: \
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip22: \
+	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole25 \
+	BGE whole108 \
+	FMOVD (R26), F31 \
+	JMP moved109 \
+whole108: \
+	FMOVQ (R26), F31 \
+moved109: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole110 \
+	FMOVD (R26), F31 \
+	JMP moved111 \
+whole110: \
+	FMOVQ (R26), F31 \
+moved111: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $2, R25 \
+	BGE whole112 \
+	FMOVD (R7), F31 \
+	JMP moved113 \
+whole112: \
+	FMOVQ (R7), F31 \
+moved113: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole114 \
+	FMOVD (R26), F31 \
+	JMP moved115 \
+whole114: \
+	FMOVQ (R26), F31 \
+moved115: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole116 \
+	FMOVD (R26), F31 \
+	JMP moved117 \
+whole116: \
+	FMOVQ (R26), F31 \
+moved117: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+skip105: \
+	CMP $2, R25 \
+	BGE whole118 \
 	FMOVD F0, (R6) \
-	JMP moved26 \
-whole25: \
+	JMP moved119 \
+whole118: \
 	FMOVQ F0, (R6) \
-moved26: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip27 \
-	ADD $16, R6, R26 \
+moved119: \
+	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole28 \
-	FMOVD (R26), F31 \
-	JMP moved29 \
-whole28: \
-	FMOVQ (R26), F31 \
-moved29: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip27: \
-	ADD $16, R6, R26 \
+	BGE whole120 \
+	FMOVD F3, (R26) \
+	JMP moved121 \
+whole120: \
+	FMOVQ F3, (R26) \
+moved121: \
+	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole30 \
-	FMOVD F2, (R26) \
-	JMP moved31 \
-whole30: \
-	FMOVQ F2, (R26) \
-moved31: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip32 \
-	ADD $32, R6, R26 \
+	BGE whole122 \
+	FMOVD F6, (R26) \
+	JMP moved123 \
+whole122: \
+	FMOVQ F6, (R26) \
+moved123: \
 	CMP $2, R25 \
-	BGE whole33 \
-	FMOVD (R26), F31 \
-	JMP moved34 \
-whole33: \
-	FMOVQ (R26), F31 \
-moved34: \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip32: \
-	ADD $32, R6, R26 \
+	BGE whole124 \
+	FMOVD F9, (R7) \
+	JMP moved125 \
+whole124: \
+	FMOVQ F9, (R7) \
+moved125: \
+	ADD R5<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F4, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F4, (R26) \
-moved36: \
+	BGE whole126 \
+	FMOVD F12, (R26) \
+	JMP moved127 \
+whole126: \
+	FMOVQ F12, (R26) \
+moved127: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole128 \
+	FMOVD F15, (R26) \
+	JMP moved129 \
+whole128: \
+	FMOVQ F15, (R26) \
+moved129: \
 	MOVD $1, R8 \
 	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip37 \
-	ADD $48, R6, R26 \
+	BEQ skip130 \
+	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole38 \
+	BGE whole131 \
 	FMOVD (R26), F31 \
-	JMP moved39 \
-whole38: \
+	JMP moved132 \
+whole131: \
 	FMOVQ (R26), F31 \
-moved39: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip37: \
-	ADD $48, R6, R26 \
+moved132: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole40 \
-	FMOVD F6, (R26) \
-	JMP moved41 \
-whole40: \
-	FMOVQ F6, (R26) \
-moved41: \
+	BGE whole133 \
+	FMOVD (R26), F31 \
+	JMP moved134 \
+whole133: \
+	FMOVQ (R26), F31 \
+moved134: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole135 \
+	FMOVD (R26), F31 \
+	JMP moved136 \
+whole135: \
+	FMOVQ (R26), F31 \
+moved136: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole137 \
+	FMOVD (R26), F31 \
+	JMP moved138 \
+whole137: \
+	FMOVQ (R26), F31 \
+moved138: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole139 \
+	FMOVD (R26), F31 \
+	JMP moved140 \
+whole139: \
+	FMOVQ (R26), F31 \
+moved140: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole141 \
+	FMOVD (R26), F31 \
+	JMP moved142 \
+whole141: \
+	FMOVQ (R26), F31 \
+moved142: \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+skip130: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole143 \
+	FMOVD F2, (R26) \
+	JMP moved144 \
+whole143: \
+	FMOVQ F2, (R26) \
+moved144: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole145 \
+	FMOVD F5, (R26) \
+	JMP moved146 \
+whole145: \
+	FMOVQ F5, (R26) \
+moved146: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole147 \
+	FMOVD F8, (R26) \
+	JMP moved148 \
+whole147: \
+	FMOVQ F8, (R26) \
+moved148: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole149 \
+	FMOVD F11, (R26) \
+	JMP moved150 \
+whole149: \
+	FMOVQ F11, (R26) \
+moved150: \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole151 \
+	FMOVD F14, (R26) \
+	JMP moved152 \
+whole151: \
+	FMOVQ F14, (R26) \
+moved152: \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole153 \
+	FMOVD F17, (R26) \
+	JMP moved154 \
+whole153: \
+	FMOVQ F17, (R26) \
+moved154: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
-	ADD $56, R3, R3 \
+	ADD $24, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile83 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -15823,24 +9491,3922 @@ moved41: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
-	RET
-	DO_rowDot1x7
+	BGT row82 \
+	RET \
+skip4: \
+	CMP $2, R7 \
+	BLT skip155
+	DO_dot6x3
 
-TEXT ·rowDot1x8NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-
-#define DO_rowDot1x8 \
-	MOVD args+24(FP), R0 \
+#define DO_dot6x2 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
 	MOVD (tileArgs_bCol+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD a+8(FP), R1 \
 	MOVD c+0(FP), R3 \
-row1: \
+row156: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile2: \
+tile157: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done159 \
+loop158: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V2.D2 \
+	VFMLA V31.D2, V14.D2, V4.D2 \
+	VFMLA V31.D2, V15.D2, V6.D2 \
+	VFMLA V31.D2, V16.D2, V8.D2 \
+	VFMLA V31.D2, V17.D2, V10.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V5.D2 \
+	VFMLA V31.D2, V15.D2, V7.D2 \
+	VFMLA V31.D2, V16.D2, V9.D2 \
+	VFMLA V31.D2, V17.D2, V11.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop158 \
+done159: \
+	CMP $0, R5 \
+	BLE skip160 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole161 \
+	FMOVD (R6), F12 \
+	JMP moved162 \
+whole161: \
+	FMOVQ (R6), F12 \
+moved162: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole163 \
+	FMOVD (R26), F13 \
+	JMP moved164 \
+whole163: \
+	FMOVQ (R26), F13 \
+moved164: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole165 \
+	FMOVD (R26), F14 \
+	JMP moved166 \
+whole165: \
+	FMOVQ (R26), F14 \
+moved166: \
+	CMP $2, R25 \
+	BGE whole167 \
+	FMOVD (R7), F15 \
+	JMP moved168 \
+whole167: \
+	FMOVQ (R7), F15 \
+moved168: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole169 \
+	FMOVD (R26), F16 \
+	JMP moved170 \
+whole169: \
+	FMOVQ (R26), F16 \
+moved170: \
+	ADD R10<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole171 \
+	FMOVD (R26), F17 \
+	JMP moved172 \
+whole171: \
+	FMOVQ (R26), F17 \
+moved172: \
+	CMP $2, R25 \
+	BGE whole173 \
+	FMOVD (R8), F31 \
+	JMP moved174 \
+whole173: \
+	FMOVQ (R8), F31 \
+moved174: \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V2.D2 \
+	VFMLA V31.D2, V14.D2, V4.D2 \
+	VFMLA V31.D2, V15.D2, V6.D2 \
+	VFMLA V31.D2, V16.D2, V8.D2 \
+	VFMLA V31.D2, V17.D2, V10.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole175 \
+	FMOVD (R26), F31 \
+	JMP moved176 \
+whole175: \
+	FMOVQ (R26), F31 \
+moved176: \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V5.D2 \
+	VFMLA V31.D2, V15.D2, V7.D2 \
+	VFMLA V31.D2, V16.D2, V9.D2 \
+	VFMLA V31.D2, V17.D2, V11.D2 \
+skip160: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip177 \
+	CMP $2, R25 \
+	BGE whole178 \
+	FMOVD (R6), F31 \
+	JMP moved179 \
+whole178: \
+	FMOVQ (R6), F31 \
+moved179: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole180 \
+	FMOVD (R26), F31 \
+	JMP moved181 \
+whole180: \
+	FMOVQ (R26), F31 \
+moved181: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole182 \
+	FMOVD (R26), F31 \
+	JMP moved183 \
+whole182: \
+	FMOVQ (R26), F31 \
+moved183: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	CMP $2, R25 \
+	BGE whole184 \
+	FMOVD (R7), F31 \
+	JMP moved185 \
+whole184: \
+	FMOVQ (R7), F31 \
+moved185: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole186 \
+	FMOVD (R26), F31 \
+	JMP moved187 \
+whole186: \
+	FMOVQ (R26), F31 \
+moved187: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole188 \
+	FMOVD (R26), F31 \
+	JMP moved189 \
+whole188: \
+	FMOVQ (R26), F31 \
+moved189: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+skip177: \
+	CMP $2, R25 \
+	BGE whole190 \
+	FMOVD F0, (R6) \
+	JMP moved191 \
+whole190: \
+	FMOVQ F0, (R6) \
+moved191: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole192 \
+	FMOVD F2, (R26) \
+	JMP moved193 \
+whole192: \
+	FMOVQ F2, (R26) \
+moved193: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole194 \
+	FMOVD F4, (R26) \
+	JMP moved195 \
+whole194: \
+	FMOVQ F4, (R26) \
+moved195: \
+	CMP $2, R25 \
+	BGE whole196 \
+	FMOVD F6, (R7) \
+	JMP moved197 \
+whole196: \
+	FMOVQ F6, (R7) \
+moved197: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole198 \
+	FMOVD F8, (R26) \
+	JMP moved199 \
+whole198: \
+	FMOVQ F8, (R26) \
+moved199: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole200 \
+	FMOVD F10, (R26) \
+	JMP moved201 \
+whole200: \
+	FMOVQ F10, (R26) \
+moved201: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile157 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row156 \
+	RET \
+skip155:
+	DO_dot6x2
+
+#define DO_dot6x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row202: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile203: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done205 \
+loop204: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F9 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop204 \
+done205: \
+	CMP $0, R5 \
+	BLE skip206 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole207 \
+	FMOVD (R6), F6 \
+	JMP moved208 \
+whole207: \
+	FMOVQ (R6), F6 \
+moved208: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole209 \
+	FMOVD (R26), F7 \
+	JMP moved210 \
+whole209: \
+	FMOVQ (R26), F7 \
+moved210: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole211 \
+	FMOVD (R26), F8 \
+	JMP moved212 \
+whole211: \
+	FMOVQ (R26), F8 \
+moved212: \
+	CMP $2, R25 \
+	BGE whole213 \
+	FMOVD (R7), F9 \
+	JMP moved214 \
+whole213: \
+	FMOVQ (R7), F9 \
+moved214: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole215 \
+	FMOVD (R26), F10 \
+	JMP moved216 \
+whole215: \
+	FMOVQ (R26), F10 \
+moved216: \
+	ADD R10<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole217 \
+	FMOVD (R26), F11 \
+	JMP moved218 \
+whole217: \
+	FMOVQ (R26), F11 \
+moved218: \
+	CMP $2, R25 \
+	BGE whole219 \
+	FMOVD (R8), F31 \
+	JMP moved220 \
+whole219: \
+	FMOVQ (R8), F31 \
+moved220: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V5.D2 \
+skip206: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.D2, V3.D2, V31.D2 \
+	VUZP1 V3.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.D2, V4.D2, V31.D2 \
+	VUZP1 V4.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip221 \
+	CMP $2, R25 \
+	BGE whole222 \
+	FMOVD (R6), F31 \
+	JMP moved223 \
+whole222: \
+	FMOVQ (R6), F31 \
+moved223: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole224 \
+	FMOVD (R26), F31 \
+	JMP moved225 \
+whole224: \
+	FMOVQ (R26), F31 \
+moved225: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole226 \
+	FMOVD (R26), F31 \
+	JMP moved227 \
+whole226: \
+	FMOVQ (R26), F31 \
+moved227: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	CMP $2, R25 \
+	BGE whole228 \
+	FMOVD (R7), F31 \
+	JMP moved229 \
+whole228: \
+	FMOVQ (R7), F31 \
+moved229: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole230 \
+	FMOVD (R26), F31 \
+	JMP moved231 \
+whole230: \
+	FMOVQ (R26), F31 \
+moved231: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole232 \
+	FMOVD (R26), F31 \
+	JMP moved233 \
+whole232: \
+	FMOVQ (R26), F31 \
+moved233: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip221: \
+	CMP $2, R25 \
+	BGE whole234 \
+	FMOVD F0, (R6) \
+	JMP moved235 \
+whole234: \
+	FMOVQ F0, (R6) \
+moved235: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole236 \
+	FMOVD F1, (R26) \
+	JMP moved237 \
+whole236: \
+	FMOVQ F1, (R26) \
+moved237: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole238 \
+	FMOVD F2, (R26) \
+	JMP moved239 \
+whole238: \
+	FMOVQ F2, (R26) \
+moved239: \
+	CMP $2, R25 \
+	BGE whole240 \
+	FMOVD F3, (R7) \
+	JMP moved241 \
+whole240: \
+	FMOVQ F3, (R7) \
+moved241: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole242 \
+	FMOVD F4, (R26) \
+	JMP moved243 \
+whole242: \
+	FMOVQ F4, (R26) \
+moved243: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole244 \
+	FMOVD F5, (R26) \
+	JMP moved245 \
+whole244: \
+	FMOVQ F5, (R26) \
+moved245: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile203 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row202 \
+	RET \
+skip3: \
+	CMP $3, R7 \
+	BLT skip246 \
+	CMP $4, R7 \
+	BLT skip247
+	DO_dot6x1
+
+#define DO_dot5x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row248: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile249: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done251 \
+loop250: \
+	FMOVQ (R6), F20 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F21 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F22 \
+	FMOVQ (R7), F23 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F24 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V20.D2, V0.D2 \
+	VFMLA V31.D2, V21.D2, V4.D2 \
+	VFMLA V31.D2, V22.D2, V8.D2 \
+	VFMLA V31.D2, V23.D2, V12.D2 \
+	VFMLA V31.D2, V24.D2, V16.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V20.D2, V1.D2 \
+	VFMLA V31.D2, V21.D2, V5.D2 \
+	VFMLA V31.D2, V22.D2, V9.D2 \
+	VFMLA V31.D2, V23.D2, V13.D2 \
+	VFMLA V31.D2, V24.D2, V17.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V20.D2, V2.D2 \
+	VFMLA V31.D2, V21.D2, V6.D2 \
+	VFMLA V31.D2, V22.D2, V10.D2 \
+	VFMLA V31.D2, V23.D2, V14.D2 \
+	VFMLA V31.D2, V24.D2, V18.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V20.D2, V3.D2 \
+	VFMLA V31.D2, V21.D2, V7.D2 \
+	VFMLA V31.D2, V22.D2, V11.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
+	VFMLA V31.D2, V24.D2, V19.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop250 \
+done251: \
+	CMP $0, R5 \
+	BLE skip252 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole253 \
+	FMOVD (R6), F20 \
+	JMP moved254 \
+whole253: \
+	FMOVQ (R6), F20 \
+moved254: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole255 \
+	FMOVD (R26), F21 \
+	JMP moved256 \
+whole255: \
+	FMOVQ (R26), F21 \
+moved256: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole257 \
+	FMOVD (R26), F22 \
+	JMP moved258 \
+whole257: \
+	FMOVQ (R26), F22 \
+moved258: \
+	CMP $2, R25 \
+	BGE whole259 \
+	FMOVD (R7), F23 \
+	JMP moved260 \
+whole259: \
+	FMOVQ (R7), F23 \
+moved260: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole261 \
+	FMOVD (R26), F24 \
+	JMP moved262 \
+whole261: \
+	FMOVQ (R26), F24 \
+moved262: \
+	CMP $2, R25 \
+	BGE whole263 \
+	FMOVD (R8), F31 \
+	JMP moved264 \
+whole263: \
+	FMOVQ (R8), F31 \
+moved264: \
+	VFMLA V31.D2, V20.D2, V0.D2 \
+	VFMLA V31.D2, V21.D2, V4.D2 \
+	VFMLA V31.D2, V22.D2, V8.D2 \
+	VFMLA V31.D2, V23.D2, V12.D2 \
+	VFMLA V31.D2, V24.D2, V16.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole265 \
+	FMOVD (R26), F31 \
+	JMP moved266 \
+whole265: \
+	FMOVQ (R26), F31 \
+moved266: \
+	VFMLA V31.D2, V20.D2, V1.D2 \
+	VFMLA V31.D2, V21.D2, V5.D2 \
+	VFMLA V31.D2, V22.D2, V9.D2 \
+	VFMLA V31.D2, V23.D2, V13.D2 \
+	VFMLA V31.D2, V24.D2, V17.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole267 \
+	FMOVD (R26), F31 \
+	JMP moved268 \
+whole267: \
+	FMOVQ (R26), F31 \
+moved268: \
+	VFMLA V31.D2, V20.D2, V2.D2 \
+	VFMLA V31.D2, V21.D2, V6.D2 \
+	VFMLA V31.D2, V22.D2, V10.D2 \
+	VFMLA V31.D2, V23.D2, V14.D2 \
+	VFMLA V31.D2, V24.D2, V18.D2 \
+	CMP $2, R25 \
+	BGE whole269 \
+	FMOVD (R9), F31 \
+	JMP moved270 \
+whole269: \
+	FMOVQ (R9), F31 \
+moved270: \
+	VFMLA V31.D2, V20.D2, V3.D2 \
+	VFMLA V31.D2, V21.D2, V7.D2 \
+	VFMLA V31.D2, V22.D2, V11.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
+	VFMLA V31.D2, V24.D2, V19.D2 \
+skip252: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.D2, V14.D2, V31.D2 \
+	VUZP1 V15.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V17.D2, V16.D2, V31.D2 \
+	VUZP1 V17.D2, V16.D2, V16.D2 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	VUZP2 V19.D2, V18.D2, V31.D2 \
+	VUZP1 V19.D2, V18.D2, V18.D2 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip271 \
+	CMP $2, R25 \
+	BGE whole272 \
+	FMOVD (R6), F31 \
+	JMP moved273 \
+whole272: \
+	FMOVQ (R6), F31 \
+moved273: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole274 \
+	FMOVD (R26), F31 \
+	JMP moved275 \
+whole274: \
+	FMOVQ (R26), F31 \
+moved275: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole276 \
+	FMOVD (R26), F31 \
+	JMP moved277 \
+whole276: \
+	FMOVQ (R26), F31 \
+moved277: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	CMP $2, R25 \
+	BGE whole278 \
+	FMOVD (R7), F31 \
+	JMP moved279 \
+whole278: \
+	FMOVQ (R7), F31 \
+moved279: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole280 \
+	FMOVD (R26), F31 \
+	JMP moved281 \
+whole280: \
+	FMOVQ (R26), F31 \
+moved281: \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+skip271: \
+	CMP $2, R25 \
+	BGE whole282 \
+	FMOVD F0, (R6) \
+	JMP moved283 \
+whole282: \
+	FMOVQ F0, (R6) \
+moved283: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole284 \
+	FMOVD F4, (R26) \
+	JMP moved285 \
+whole284: \
+	FMOVQ F4, (R26) \
+moved285: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole286 \
+	FMOVD F8, (R26) \
+	JMP moved287 \
+whole286: \
+	FMOVQ F8, (R26) \
+moved287: \
+	CMP $2, R25 \
+	BGE whole288 \
+	FMOVD F12, (R7) \
+	JMP moved289 \
+whole288: \
+	FMOVQ F12, (R7) \
+moved289: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole290 \
+	FMOVD F16, (R26) \
+	JMP moved291 \
+whole290: \
+	FMOVQ F16, (R26) \
+moved291: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip292 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole293 \
+	FMOVD (R26), F31 \
+	JMP moved294 \
+whole293: \
+	FMOVQ (R26), F31 \
+moved294: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole295 \
+	FMOVD (R26), F31 \
+	JMP moved296 \
+whole295: \
+	FMOVQ (R26), F31 \
+moved296: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole297 \
+	FMOVD (R26), F31 \
+	JMP moved298 \
+whole297: \
+	FMOVQ (R26), F31 \
+moved298: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole299 \
+	FMOVD (R26), F31 \
+	JMP moved300 \
+whole299: \
+	FMOVQ (R26), F31 \
+moved300: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole301 \
+	FMOVD (R26), F31 \
+	JMP moved302 \
+whole301: \
+	FMOVQ (R26), F31 \
+moved302: \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+skip292: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole303 \
+	FMOVD F2, (R26) \
+	JMP moved304 \
+whole303: \
+	FMOVQ F2, (R26) \
+moved304: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole305 \
+	FMOVD F6, (R26) \
+	JMP moved306 \
+whole305: \
+	FMOVQ F6, (R26) \
+moved306: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole307 \
+	FMOVD F10, (R26) \
+	JMP moved308 \
+whole307: \
+	FMOVQ F10, (R26) \
+moved308: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole309 \
+	FMOVD F14, (R26) \
+	JMP moved310 \
+whole309: \
+	FMOVQ F14, (R26) \
+moved310: \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole311 \
+	FMOVD F18, (R26) \
+	JMP moved312 \
+whole311: \
+	FMOVQ F18, (R26) \
+moved312: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile249 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row248 \
+	RET \
+skip247:
+	DO_dot5x4
+
+#define DO_dot5x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row313: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile314: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done316 \
+loop315: \
+	FMOVQ (R6), F15 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R7), F18 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V15.D2, V0.D2 \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V15.D2, V1.D2 \
+	VFMLA V31.D2, V16.D2, V4.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V15.D2, V2.D2 \
+	VFMLA V31.D2, V16.D2, V5.D2 \
+	VFMLA V31.D2, V17.D2, V8.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop315 \
+done316: \
+	CMP $0, R5 \
+	BLE skip317 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole318 \
+	FMOVD (R6), F15 \
+	JMP moved319 \
+whole318: \
+	FMOVQ (R6), F15 \
+moved319: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole320 \
+	FMOVD (R26), F16 \
+	JMP moved321 \
+whole320: \
+	FMOVQ (R26), F16 \
+moved321: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole322 \
+	FMOVD (R26), F17 \
+	JMP moved323 \
+whole322: \
+	FMOVQ (R26), F17 \
+moved323: \
+	CMP $2, R25 \
+	BGE whole324 \
+	FMOVD (R7), F18 \
+	JMP moved325 \
+whole324: \
+	FMOVQ (R7), F18 \
+moved325: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole326 \
+	FMOVD (R26), F19 \
+	JMP moved327 \
+whole326: \
+	FMOVQ (R26), F19 \
+moved327: \
+	CMP $2, R25 \
+	BGE whole328 \
+	FMOVD (R8), F31 \
+	JMP moved329 \
+whole328: \
+	FMOVQ (R8), F31 \
+moved329: \
+	VFMLA V31.D2, V15.D2, V0.D2 \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole330 \
+	FMOVD (R26), F31 \
+	JMP moved331 \
+whole330: \
+	FMOVQ (R26), F31 \
+moved331: \
+	VFMLA V31.D2, V15.D2, V1.D2 \
+	VFMLA V31.D2, V16.D2, V4.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole332 \
+	FMOVD (R26), F31 \
+	JMP moved333 \
+whole332: \
+	FMOVQ (R26), F31 \
+moved333: \
+	VFMLA V31.D2, V15.D2, V2.D2 \
+	VFMLA V31.D2, V16.D2, V5.D2 \
+	VFMLA V31.D2, V17.D2, V8.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+skip317: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V10.D2, V9.D2, V31.D2 \
+	VUZP1 V10.D2, V9.D2, V9.D2 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.D2, V11.D2, V31.D2 \
+	VUZP1 V11.D2, V11.D2, V11.D2 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.D2, V14.D2, V31.D2 \
+	VUZP1 V14.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip334 \
+	CMP $2, R25 \
+	BGE whole335 \
+	FMOVD (R6), F31 \
+	JMP moved336 \
+whole335: \
+	FMOVQ (R6), F31 \
+moved336: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole337 \
+	FMOVD (R26), F31 \
+	JMP moved338 \
+whole337: \
+	FMOVQ (R26), F31 \
+moved338: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole339 \
+	FMOVD (R26), F31 \
+	JMP moved340 \
+whole339: \
+	FMOVQ (R26), F31 \
+moved340: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $2, R25 \
+	BGE whole341 \
+	FMOVD (R7), F31 \
+	JMP moved342 \
+whole341: \
+	FMOVQ (R7), F31 \
+moved342: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole343 \
+	FMOVD (R26), F31 \
+	JMP moved344 \
+whole343: \
+	FMOVQ (R26), F31 \
+moved344: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+skip334: \
+	CMP $2, R25 \
+	BGE whole345 \
+	FMOVD F0, (R6) \
+	JMP moved346 \
+whole345: \
+	FMOVQ F0, (R6) \
+moved346: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole347 \
+	FMOVD F3, (R26) \
+	JMP moved348 \
+whole347: \
+	FMOVQ F3, (R26) \
+moved348: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole349 \
+	FMOVD F6, (R26) \
+	JMP moved350 \
+whole349: \
+	FMOVQ F6, (R26) \
+moved350: \
+	CMP $2, R25 \
+	BGE whole351 \
+	FMOVD F9, (R7) \
+	JMP moved352 \
+whole351: \
+	FMOVQ F9, (R7) \
+moved352: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole353 \
+	FMOVD F12, (R26) \
+	JMP moved354 \
+whole353: \
+	FMOVQ F12, (R26) \
+moved354: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip355 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole356 \
+	FMOVD (R26), F31 \
+	JMP moved357 \
+whole356: \
+	FMOVQ (R26), F31 \
+moved357: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole358 \
+	FMOVD (R26), F31 \
+	JMP moved359 \
+whole358: \
+	FMOVQ (R26), F31 \
+moved359: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole360 \
+	FMOVD (R26), F31 \
+	JMP moved361 \
+whole360: \
+	FMOVQ (R26), F31 \
+moved361: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole362 \
+	FMOVD (R26), F31 \
+	JMP moved363 \
+whole362: \
+	FMOVQ (R26), F31 \
+moved363: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole364 \
+	FMOVD (R26), F31 \
+	JMP moved365 \
+whole364: \
+	FMOVQ (R26), F31 \
+moved365: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip355: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole366 \
+	FMOVD F2, (R26) \
+	JMP moved367 \
+whole366: \
+	FMOVQ F2, (R26) \
+moved367: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole368 \
+	FMOVD F5, (R26) \
+	JMP moved369 \
+whole368: \
+	FMOVQ F5, (R26) \
+moved369: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole370 \
+	FMOVD F8, (R26) \
+	JMP moved371 \
+whole370: \
+	FMOVQ F8, (R26) \
+moved371: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole372 \
+	FMOVD F11, (R26) \
+	JMP moved373 \
+whole372: \
+	FMOVQ F11, (R26) \
+moved373: \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole374 \
+	FMOVD F14, (R26) \
+	JMP moved375 \
+whole374: \
+	FMOVQ F14, (R26) \
+moved375: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile314 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row313 \
+	RET \
+skip246: \
+	CMP $2, R7 \
+	BLT skip376
+	DO_dot5x3
+
+#define DO_dot5x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row377: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile378: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done380 \
+loop379: \
+	FMOVQ (R6), F10 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F11 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F12 \
+	FMOVQ (R7), F13 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V10.D2, V0.D2 \
+	VFMLA V31.D2, V11.D2, V2.D2 \
+	VFMLA V31.D2, V12.D2, V4.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V10.D2, V1.D2 \
+	VFMLA V31.D2, V11.D2, V3.D2 \
+	VFMLA V31.D2, V12.D2, V5.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop379 \
+done380: \
+	CMP $0, R5 \
+	BLE skip381 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole382 \
+	FMOVD (R6), F10 \
+	JMP moved383 \
+whole382: \
+	FMOVQ (R6), F10 \
+moved383: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole384 \
+	FMOVD (R26), F11 \
+	JMP moved385 \
+whole384: \
+	FMOVQ (R26), F11 \
+moved385: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole386 \
+	FMOVD (R26), F12 \
+	JMP moved387 \
+whole386: \
+	FMOVQ (R26), F12 \
+moved387: \
+	CMP $2, R25 \
+	BGE whole388 \
+	FMOVD (R7), F13 \
+	JMP moved389 \
+whole388: \
+	FMOVQ (R7), F13 \
+moved389: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole390 \
+	FMOVD (R26), F14 \
+	JMP moved391 \
+whole390: \
+	FMOVQ (R26), F14 \
+moved391: \
+	CMP $2, R25 \
+	BGE whole392 \
+	FMOVD (R8), F31 \
+	JMP moved393 \
+whole392: \
+	FMOVQ (R8), F31 \
+moved393: \
+	VFMLA V31.D2, V10.D2, V0.D2 \
+	VFMLA V31.D2, V11.D2, V2.D2 \
+	VFMLA V31.D2, V12.D2, V4.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole394 \
+	FMOVD (R26), F31 \
+	JMP moved395 \
+whole394: \
+	FMOVQ (R26), F31 \
+moved395: \
+	VFMLA V31.D2, V10.D2, V1.D2 \
+	VFMLA V31.D2, V11.D2, V3.D2 \
+	VFMLA V31.D2, V12.D2, V5.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+skip381: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip396 \
+	CMP $2, R25 \
+	BGE whole397 \
+	FMOVD (R6), F31 \
+	JMP moved398 \
+whole397: \
+	FMOVQ (R6), F31 \
+moved398: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole399 \
+	FMOVD (R26), F31 \
+	JMP moved400 \
+whole399: \
+	FMOVQ (R26), F31 \
+moved400: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole401 \
+	FMOVD (R26), F31 \
+	JMP moved402 \
+whole401: \
+	FMOVQ (R26), F31 \
+moved402: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	CMP $2, R25 \
+	BGE whole403 \
+	FMOVD (R7), F31 \
+	JMP moved404 \
+whole403: \
+	FMOVQ (R7), F31 \
+moved404: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole405 \
+	FMOVD (R26), F31 \
+	JMP moved406 \
+whole405: \
+	FMOVQ (R26), F31 \
+moved406: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip396: \
+	CMP $2, R25 \
+	BGE whole407 \
+	FMOVD F0, (R6) \
+	JMP moved408 \
+whole407: \
+	FMOVQ F0, (R6) \
+moved408: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole409 \
+	FMOVD F2, (R26) \
+	JMP moved410 \
+whole409: \
+	FMOVQ F2, (R26) \
+moved410: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole411 \
+	FMOVD F4, (R26) \
+	JMP moved412 \
+whole411: \
+	FMOVQ F4, (R26) \
+moved412: \
+	CMP $2, R25 \
+	BGE whole413 \
+	FMOVD F6, (R7) \
+	JMP moved414 \
+whole413: \
+	FMOVQ F6, (R7) \
+moved414: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole415 \
+	FMOVD F8, (R26) \
+	JMP moved416 \
+whole415: \
+	FMOVQ F8, (R26) \
+moved416: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile378 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row377 \
+	RET \
+skip376:
+	DO_dot5x2
+
+#define DO_dot5x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row417: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile418: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done420 \
+loop419: \
+	FMOVQ (R6), F5 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F6 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F8 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F9 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop419 \
+done420: \
+	CMP $0, R5 \
+	BLE skip421 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole422 \
+	FMOVD (R6), F5 \
+	JMP moved423 \
+whole422: \
+	FMOVQ (R6), F5 \
+moved423: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole424 \
+	FMOVD (R26), F6 \
+	JMP moved425 \
+whole424: \
+	FMOVQ (R26), F6 \
+moved425: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole426 \
+	FMOVD (R26), F7 \
+	JMP moved427 \
+whole426: \
+	FMOVQ (R26), F7 \
+moved427: \
+	CMP $2, R25 \
+	BGE whole428 \
+	FMOVD (R7), F8 \
+	JMP moved429 \
+whole428: \
+	FMOVQ (R7), F8 \
+moved429: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole430 \
+	FMOVD (R26), F9 \
+	JMP moved431 \
+whole430: \
+	FMOVQ (R26), F9 \
+moved431: \
+	CMP $2, R25 \
+	BGE whole432 \
+	FMOVD (R8), F31 \
+	JMP moved433 \
+whole432: \
+	FMOVQ (R8), F31 \
+moved433: \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
+skip421: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.D2, V3.D2, V31.D2 \
+	VUZP1 V3.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.D2, V4.D2, V31.D2 \
+	VUZP1 V4.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip434 \
+	CMP $2, R25 \
+	BGE whole435 \
+	FMOVD (R6), F31 \
+	JMP moved436 \
+whole435: \
+	FMOVQ (R6), F31 \
+moved436: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole437 \
+	FMOVD (R26), F31 \
+	JMP moved438 \
+whole437: \
+	FMOVQ (R26), F31 \
+moved438: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole439 \
+	FMOVD (R26), F31 \
+	JMP moved440 \
+whole439: \
+	FMOVQ (R26), F31 \
+moved440: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	CMP $2, R25 \
+	BGE whole441 \
+	FMOVD (R7), F31 \
+	JMP moved442 \
+whole441: \
+	FMOVQ (R7), F31 \
+moved442: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole443 \
+	FMOVD (R26), F31 \
+	JMP moved444 \
+whole443: \
+	FMOVQ (R26), F31 \
+moved444: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip434: \
+	CMP $2, R25 \
+	BGE whole445 \
+	FMOVD F0, (R6) \
+	JMP moved446 \
+whole445: \
+	FMOVQ F0, (R6) \
+moved446: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole447 \
+	FMOVD F1, (R26) \
+	JMP moved448 \
+whole447: \
+	FMOVQ F1, (R26) \
+moved448: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole449 \
+	FMOVD F2, (R26) \
+	JMP moved450 \
+whole449: \
+	FMOVQ F2, (R26) \
+moved450: \
+	CMP $2, R25 \
+	BGE whole451 \
+	FMOVD F3, (R7) \
+	JMP moved452 \
+whole451: \
+	FMOVQ F3, (R7) \
+moved452: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole453 \
+	FMOVD F4, (R26) \
+	JMP moved454 \
+whole453: \
+	FMOVQ F4, (R26) \
+moved454: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile418 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row417 \
+	RET \
+skip2: \
+	CMP $3, R7 \
+	BLT skip455 \
+	CMP $4, R7 \
+	BLT skip456
+	DO_dot5x1
+
+#define DO_dot4x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row457: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile458: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done460 \
+loop459: \
+	FMOVQ (R6), F16 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F17 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F18 \
+	FMOVQ (R7), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V16.D2, V0.D2 \
+	VFMLA V31.D2, V17.D2, V4.D2 \
+	VFMLA V31.D2, V18.D2, V8.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V16.D2, V1.D2 \
+	VFMLA V31.D2, V17.D2, V5.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V16.D2, V2.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V15.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop459 \
+done460: \
+	CMP $0, R5 \
+	BLE skip461 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole462 \
+	FMOVD (R6), F16 \
+	JMP moved463 \
+whole462: \
+	FMOVQ (R6), F16 \
+moved463: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole464 \
+	FMOVD (R26), F17 \
+	JMP moved465 \
+whole464: \
+	FMOVQ (R26), F17 \
+moved465: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole466 \
+	FMOVD (R26), F18 \
+	JMP moved467 \
+whole466: \
+	FMOVQ (R26), F18 \
+moved467: \
+	CMP $2, R25 \
+	BGE whole468 \
+	FMOVD (R7), F19 \
+	JMP moved469 \
+whole468: \
+	FMOVQ (R7), F19 \
+moved469: \
+	CMP $2, R25 \
+	BGE whole470 \
+	FMOVD (R8), F31 \
+	JMP moved471 \
+whole470: \
+	FMOVQ (R8), F31 \
+moved471: \
+	VFMLA V31.D2, V16.D2, V0.D2 \
+	VFMLA V31.D2, V17.D2, V4.D2 \
+	VFMLA V31.D2, V18.D2, V8.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole472 \
+	FMOVD (R26), F31 \
+	JMP moved473 \
+whole472: \
+	FMOVQ (R26), F31 \
+moved473: \
+	VFMLA V31.D2, V16.D2, V1.D2 \
+	VFMLA V31.D2, V17.D2, V5.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole474 \
+	FMOVD (R26), F31 \
+	JMP moved475 \
+whole474: \
+	FMOVQ (R26), F31 \
+moved475: \
+	VFMLA V31.D2, V16.D2, V2.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+	CMP $2, R25 \
+	BGE whole476 \
+	FMOVD (R9), F31 \
+	JMP moved477 \
+whole476: \
+	FMOVQ (R9), F31 \
+moved477: \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V15.D2 \
+skip461: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.D2, V14.D2, V31.D2 \
+	VUZP1 V15.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip478 \
+	CMP $2, R25 \
+	BGE whole479 \
+	FMOVD (R6), F31 \
+	JMP moved480 \
+whole479: \
+	FMOVQ (R6), F31 \
+moved480: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole481 \
+	FMOVD (R26), F31 \
+	JMP moved482 \
+whole481: \
+	FMOVQ (R26), F31 \
+moved482: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole483 \
+	FMOVD (R26), F31 \
+	JMP moved484 \
+whole483: \
+	FMOVQ (R26), F31 \
+moved484: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	CMP $2, R25 \
+	BGE whole485 \
+	FMOVD (R7), F31 \
+	JMP moved486 \
+whole485: \
+	FMOVQ (R7), F31 \
+moved486: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+skip478: \
+	CMP $2, R25 \
+	BGE whole487 \
+	FMOVD F0, (R6) \
+	JMP moved488 \
+whole487: \
+	FMOVQ F0, (R6) \
+moved488: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole489 \
+	FMOVD F4, (R26) \
+	JMP moved490 \
+whole489: \
+	FMOVQ F4, (R26) \
+moved490: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole491 \
+	FMOVD F8, (R26) \
+	JMP moved492 \
+whole491: \
+	FMOVQ F8, (R26) \
+moved492: \
+	CMP $2, R25 \
+	BGE whole493 \
+	FMOVD F12, (R7) \
+	JMP moved494 \
+whole493: \
+	FMOVQ F12, (R7) \
+moved494: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip495 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole496 \
+	FMOVD (R26), F31 \
+	JMP moved497 \
+whole496: \
+	FMOVQ (R26), F31 \
+moved497: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole498 \
+	FMOVD (R26), F31 \
+	JMP moved499 \
+whole498: \
+	FMOVQ (R26), F31 \
+moved499: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole500 \
+	FMOVD (R26), F31 \
+	JMP moved501 \
+whole500: \
+	FMOVQ (R26), F31 \
+moved501: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole502 \
+	FMOVD (R26), F31 \
+	JMP moved503 \
+whole502: \
+	FMOVQ (R26), F31 \
+moved503: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip495: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole504 \
+	FMOVD F2, (R26) \
+	JMP moved505 \
+whole504: \
+	FMOVQ F2, (R26) \
+moved505: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole506 \
+	FMOVD F6, (R26) \
+	JMP moved507 \
+whole506: \
+	FMOVQ F6, (R26) \
+moved507: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole508 \
+	FMOVD F10, (R26) \
+	JMP moved509 \
+whole508: \
+	FMOVQ F10, (R26) \
+moved509: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole510 \
+	FMOVD F14, (R26) \
+	JMP moved511 \
+whole510: \
+	FMOVQ F14, (R26) \
+moved511: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile458 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row457 \
+	RET \
+skip456:
+	DO_dot4x4
+
+#define DO_dot4x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row512: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile513: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done515 \
+loop514: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V6.D2 \
+	VFMLA V31.D2, V15.D2, V9.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V7.D2 \
+	VFMLA V31.D2, V15.D2, V10.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	VFMLA V31.D2, V15.D2, V11.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop514 \
+done515: \
+	CMP $0, R5 \
+	BLE skip516 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole517 \
+	FMOVD (R6), F12 \
+	JMP moved518 \
+whole517: \
+	FMOVQ (R6), F12 \
+moved518: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole519 \
+	FMOVD (R26), F13 \
+	JMP moved520 \
+whole519: \
+	FMOVQ (R26), F13 \
+moved520: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole521 \
+	FMOVD (R26), F14 \
+	JMP moved522 \
+whole521: \
+	FMOVQ (R26), F14 \
+moved522: \
+	CMP $2, R25 \
+	BGE whole523 \
+	FMOVD (R7), F15 \
+	JMP moved524 \
+whole523: \
+	FMOVQ (R7), F15 \
+moved524: \
+	CMP $2, R25 \
+	BGE whole525 \
+	FMOVD (R8), F31 \
+	JMP moved526 \
+whole525: \
+	FMOVQ (R8), F31 \
+moved526: \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V6.D2 \
+	VFMLA V31.D2, V15.D2, V9.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole527 \
+	FMOVD (R26), F31 \
+	JMP moved528 \
+whole527: \
+	FMOVQ (R26), F31 \
+moved528: \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V7.D2 \
+	VFMLA V31.D2, V15.D2, V10.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole529 \
+	FMOVD (R26), F31 \
+	JMP moved530 \
+whole529: \
+	FMOVQ (R26), F31 \
+moved530: \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	VFMLA V31.D2, V15.D2, V11.D2 \
+skip516: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V10.D2, V9.D2, V31.D2 \
+	VUZP1 V10.D2, V9.D2, V9.D2 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.D2, V11.D2, V31.D2 \
+	VUZP1 V11.D2, V11.D2, V11.D2 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip531 \
+	CMP $2, R25 \
+	BGE whole532 \
+	FMOVD (R6), F31 \
+	JMP moved533 \
+whole532: \
+	FMOVQ (R6), F31 \
+moved533: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole534 \
+	FMOVD (R26), F31 \
+	JMP moved535 \
+whole534: \
+	FMOVQ (R26), F31 \
+moved535: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole536 \
+	FMOVD (R26), F31 \
+	JMP moved537 \
+whole536: \
+	FMOVQ (R26), F31 \
+moved537: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $2, R25 \
+	BGE whole538 \
+	FMOVD (R7), F31 \
+	JMP moved539 \
+whole538: \
+	FMOVQ (R7), F31 \
+moved539: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+skip531: \
+	CMP $2, R25 \
+	BGE whole540 \
+	FMOVD F0, (R6) \
+	JMP moved541 \
+whole540: \
+	FMOVQ F0, (R6) \
+moved541: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole542 \
+	FMOVD F3, (R26) \
+	JMP moved543 \
+whole542: \
+	FMOVQ F3, (R26) \
+moved543: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole544 \
+	FMOVD F6, (R26) \
+	JMP moved545 \
+whole544: \
+	FMOVQ F6, (R26) \
+moved545: \
+	CMP $2, R25 \
+	BGE whole546 \
+	FMOVD F9, (R7) \
+	JMP moved547 \
+whole546: \
+	FMOVQ F9, (R7) \
+moved547: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip548 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole549 \
+	FMOVD (R26), F31 \
+	JMP moved550 \
+whole549: \
+	FMOVQ (R26), F31 \
+moved550: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole551 \
+	FMOVD (R26), F31 \
+	JMP moved552 \
+whole551: \
+	FMOVQ (R26), F31 \
+moved552: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole553 \
+	FMOVD (R26), F31 \
+	JMP moved554 \
+whole553: \
+	FMOVQ (R26), F31 \
+moved554: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole555 \
+	FMOVD (R26), F31 \
+	JMP moved556 \
+whole555: \
+	FMOVQ (R26), F31 \
+moved556: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip548: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole557 \
+	FMOVD F2, (R26) \
+	JMP moved558 \
+whole557: \
+	FMOVQ F2, (R26) \
+moved558: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole559 \
+	FMOVD F5, (R26) \
+	JMP moved560 \
+whole559: \
+	FMOVQ F5, (R26) \
+moved560: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole561 \
+	FMOVD F8, (R26) \
+	JMP moved562 \
+whole561: \
+	FMOVQ F8, (R26) \
+moved562: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole563 \
+	FMOVD F11, (R26) \
+	JMP moved564 \
+whole563: \
+	FMOVQ F11, (R26) \
+moved564: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile513 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row512 \
+	RET \
+skip455: \
+	CMP $2, R7 \
+	BLT skip565
+	DO_dot4x3
+
+#define DO_dot4x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row566: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile567: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done569 \
+loop568: \
+	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F10 \
+	FMOVQ (R7), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop568 \
+done569: \
+	CMP $0, R5 \
+	BLE skip570 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole571 \
+	FMOVD (R6), F8 \
+	JMP moved572 \
+whole571: \
+	FMOVQ (R6), F8 \
+moved572: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole573 \
+	FMOVD (R26), F9 \
+	JMP moved574 \
+whole573: \
+	FMOVQ (R26), F9 \
+moved574: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole575 \
+	FMOVD (R26), F10 \
+	JMP moved576 \
+whole575: \
+	FMOVQ (R26), F10 \
+moved576: \
+	CMP $2, R25 \
+	BGE whole577 \
+	FMOVD (R7), F11 \
+	JMP moved578 \
+whole577: \
+	FMOVQ (R7), F11 \
+moved578: \
+	CMP $2, R25 \
+	BGE whole579 \
+	FMOVD (R8), F31 \
+	JMP moved580 \
+whole579: \
+	FMOVQ (R8), F31 \
+moved580: \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole581 \
+	FMOVD (R26), F31 \
+	JMP moved582 \
+whole581: \
+	FMOVQ (R26), F31 \
+moved582: \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+skip570: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip583 \
+	CMP $2, R25 \
+	BGE whole584 \
+	FMOVD (R6), F31 \
+	JMP moved585 \
+whole584: \
+	FMOVQ (R6), F31 \
+moved585: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole586 \
+	FMOVD (R26), F31 \
+	JMP moved587 \
+whole586: \
+	FMOVQ (R26), F31 \
+moved587: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole588 \
+	FMOVD (R26), F31 \
+	JMP moved589 \
+whole588: \
+	FMOVQ (R26), F31 \
+moved589: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	CMP $2, R25 \
+	BGE whole590 \
+	FMOVD (R7), F31 \
+	JMP moved591 \
+whole590: \
+	FMOVQ (R7), F31 \
+moved591: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip583: \
+	CMP $2, R25 \
+	BGE whole592 \
+	FMOVD F0, (R6) \
+	JMP moved593 \
+whole592: \
+	FMOVQ F0, (R6) \
+moved593: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole594 \
+	FMOVD F2, (R26) \
+	JMP moved595 \
+whole594: \
+	FMOVQ F2, (R26) \
+moved595: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole596 \
+	FMOVD F4, (R26) \
+	JMP moved597 \
+whole596: \
+	FMOVQ F4, (R26) \
+moved597: \
+	CMP $2, R25 \
+	BGE whole598 \
+	FMOVD F6, (R7) \
+	JMP moved599 \
+whole598: \
+	FMOVQ F6, (R7) \
+moved599: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile567 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row566 \
+	RET \
+skip565:
+	DO_dot4x2
+
+#define DO_dot4x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row600: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile601: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done603 \
+loop602: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F6 \
+	FMOVQ (R7), F7 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop602 \
+done603: \
+	CMP $0, R5 \
+	BLE skip604 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole605 \
+	FMOVD (R6), F4 \
+	JMP moved606 \
+whole605: \
+	FMOVQ (R6), F4 \
+moved606: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole607 \
+	FMOVD (R26), F5 \
+	JMP moved608 \
+whole607: \
+	FMOVQ (R26), F5 \
+moved608: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole609 \
+	FMOVD (R26), F6 \
+	JMP moved610 \
+whole609: \
+	FMOVQ (R26), F6 \
+moved610: \
+	CMP $2, R25 \
+	BGE whole611 \
+	FMOVD (R7), F7 \
+	JMP moved612 \
+whole611: \
+	FMOVQ (R7), F7 \
+moved612: \
+	CMP $2, R25 \
+	BGE whole613 \
+	FMOVD (R8), F31 \
+	JMP moved614 \
+whole613: \
+	FMOVQ (R8), F31 \
+moved614: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+skip604: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.D2, V3.D2, V31.D2 \
+	VUZP1 V3.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip615 \
+	CMP $2, R25 \
+	BGE whole616 \
+	FMOVD (R6), F31 \
+	JMP moved617 \
+whole616: \
+	FMOVQ (R6), F31 \
+moved617: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole618 \
+	FMOVD (R26), F31 \
+	JMP moved619 \
+whole618: \
+	FMOVQ (R26), F31 \
+moved619: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole620 \
+	FMOVD (R26), F31 \
+	JMP moved621 \
+whole620: \
+	FMOVQ (R26), F31 \
+moved621: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	CMP $2, R25 \
+	BGE whole622 \
+	FMOVD (R7), F31 \
+	JMP moved623 \
+whole622: \
+	FMOVQ (R7), F31 \
+moved623: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip615: \
+	CMP $2, R25 \
+	BGE whole624 \
+	FMOVD F0, (R6) \
+	JMP moved625 \
+whole624: \
+	FMOVQ F0, (R6) \
+moved625: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole626 \
+	FMOVD F1, (R26) \
+	JMP moved627 \
+whole626: \
+	FMOVQ F1, (R26) \
+moved627: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole628 \
+	FMOVD F2, (R26) \
+	JMP moved629 \
+whole628: \
+	FMOVQ F2, (R26) \
+moved629: \
+	CMP $2, R25 \
+	BGE whole630 \
+	FMOVD F3, (R7) \
+	JMP moved631 \
+whole630: \
+	FMOVQ F3, (R7) \
+moved631: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile601 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row600 \
+	RET \
+skip1: \
+	CMP $2, R6 \
+	BLT skip632 \
+	CMP $3, R6 \
+	BLT skip633 \
+	CMP $3, R7 \
+	BLT skip634 \
+	CMP $4, R7 \
+	BLT skip635
+	DO_dot4x1
+
+#define DO_dot3x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row636: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile637: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done639 \
+loop638: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V10.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V12.D2, V3.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V11.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop638 \
+done639: \
+	CMP $0, R5 \
+	BLE skip640 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole641 \
+	FMOVD (R6), F12 \
+	JMP moved642 \
+whole641: \
+	FMOVQ (R6), F12 \
+moved642: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole643 \
+	FMOVD (R26), F13 \
+	JMP moved644 \
+whole643: \
+	FMOVQ (R26), F13 \
+moved644: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole645 \
+	FMOVD (R26), F14 \
+	JMP moved646 \
+whole645: \
+	FMOVQ (R26), F14 \
+moved646: \
+	CMP $2, R25 \
+	BGE whole647 \
+	FMOVD (R7), F31 \
+	JMP moved648 \
+whole647: \
+	FMOVQ (R7), F31 \
+moved648: \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole649 \
+	FMOVD (R26), F31 \
+	JMP moved650 \
+whole649: \
+	FMOVQ (R26), F31 \
+moved650: \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole651 \
+	FMOVD (R26), F31 \
+	JMP moved652 \
+whole651: \
+	FMOVQ (R26), F31 \
+moved652: \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V10.D2 \
+	CMP $2, R25 \
+	BGE whole653 \
+	FMOVD (R8), F31 \
+	JMP moved654 \
+whole653: \
+	FMOVQ (R8), F31 \
+moved654: \
+	VFMLA V31.D2, V12.D2, V3.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V11.D2 \
+skip640: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip655 \
+	CMP $2, R25 \
+	BGE whole656 \
+	FMOVD (R6), F31 \
+	JMP moved657 \
+whole656: \
+	FMOVQ (R6), F31 \
+moved657: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole658 \
+	FMOVD (R26), F31 \
+	JMP moved659 \
+whole658: \
+	FMOVQ (R26), F31 \
+moved659: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole660 \
+	FMOVD (R26), F31 \
+	JMP moved661 \
+whole660: \
+	FMOVQ (R26), F31 \
+moved661: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip655: \
+	CMP $2, R25 \
+	BGE whole662 \
+	FMOVD F0, (R6) \
+	JMP moved663 \
+whole662: \
+	FMOVQ F0, (R6) \
+moved663: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole664 \
+	FMOVD F4, (R26) \
+	JMP moved665 \
+whole664: \
+	FMOVQ F4, (R26) \
+moved665: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole666 \
+	FMOVD F8, (R26) \
+	JMP moved667 \
+whole666: \
+	FMOVQ F8, (R26) \
+moved667: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip668 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole669 \
+	FMOVD (R26), F31 \
+	JMP moved670 \
+whole669: \
+	FMOVQ (R26), F31 \
+moved670: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole671 \
+	FMOVD (R26), F31 \
+	JMP moved672 \
+whole671: \
+	FMOVQ (R26), F31 \
+moved672: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole673 \
+	FMOVD (R26), F31 \
+	JMP moved674 \
+whole673: \
+	FMOVQ (R26), F31 \
+moved674: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+skip668: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole675 \
+	FMOVD F2, (R26) \
+	JMP moved676 \
+whole675: \
+	FMOVQ F2, (R26) \
+moved676: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole677 \
+	FMOVD F6, (R26) \
+	JMP moved678 \
+whole677: \
+	FMOVQ F6, (R26) \
+moved678: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole679 \
+	FMOVD F10, (R26) \
+	JMP moved680 \
+whole679: \
+	FMOVQ F10, (R26) \
+moved680: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile637 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row636 \
+	RET \
+skip635:
+	DO_dot3x4
+
+#define DO_dot3x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row681: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile682: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done684 \
+loop683: \
+	FMOVQ (R6), F9 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V9.D2, V0.D2 \
+	VFMLA V31.D2, V10.D2, V3.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V9.D2, V1.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V8.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop683 \
+done684: \
+	CMP $0, R5 \
+	BLE skip685 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole686 \
+	FMOVD (R6), F9 \
+	JMP moved687 \
+whole686: \
+	FMOVQ (R6), F9 \
+moved687: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole688 \
+	FMOVD (R26), F10 \
+	JMP moved689 \
+whole688: \
+	FMOVQ (R26), F10 \
+moved689: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole690 \
+	FMOVD (R26), F11 \
+	JMP moved691 \
+whole690: \
+	FMOVQ (R26), F11 \
+moved691: \
+	CMP $2, R25 \
+	BGE whole692 \
+	FMOVD (R7), F31 \
+	JMP moved693 \
+whole692: \
+	FMOVQ (R7), F31 \
+moved693: \
+	VFMLA V31.D2, V9.D2, V0.D2 \
+	VFMLA V31.D2, V10.D2, V3.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole694 \
+	FMOVD (R26), F31 \
+	JMP moved695 \
+whole694: \
+	FMOVQ (R26), F31 \
+moved695: \
+	VFMLA V31.D2, V9.D2, V1.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole696 \
+	FMOVD (R26), F31 \
+	JMP moved697 \
+whole696: \
+	FMOVQ (R26), F31 \
+moved697: \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V8.D2 \
+skip685: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip698 \
+	CMP $2, R25 \
+	BGE whole699 \
+	FMOVD (R6), F31 \
+	JMP moved700 \
+whole699: \
+	FMOVQ (R6), F31 \
+moved700: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole701 \
+	FMOVD (R26), F31 \
+	JMP moved702 \
+whole701: \
+	FMOVQ (R26), F31 \
+moved702: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole703 \
+	FMOVD (R26), F31 \
+	JMP moved704 \
+whole703: \
+	FMOVQ (R26), F31 \
+moved704: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip698: \
+	CMP $2, R25 \
+	BGE whole705 \
+	FMOVD F0, (R6) \
+	JMP moved706 \
+whole705: \
+	FMOVQ F0, (R6) \
+moved706: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole707 \
+	FMOVD F3, (R26) \
+	JMP moved708 \
+whole707: \
+	FMOVQ F3, (R26) \
+moved708: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole709 \
+	FMOVD F6, (R26) \
+	JMP moved710 \
+whole709: \
+	FMOVQ F6, (R26) \
+moved710: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip711 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole712 \
+	FMOVD (R26), F31 \
+	JMP moved713 \
+whole712: \
+	FMOVQ (R26), F31 \
+moved713: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole714 \
+	FMOVD (R26), F31 \
+	JMP moved715 \
+whole714: \
+	FMOVQ (R26), F31 \
+moved715: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole716 \
+	FMOVD (R26), F31 \
+	JMP moved717 \
+whole716: \
+	FMOVQ (R26), F31 \
+moved717: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip711: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole718 \
+	FMOVD F2, (R26) \
+	JMP moved719 \
+whole718: \
+	FMOVQ F2, (R26) \
+moved719: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole720 \
+	FMOVD F5, (R26) \
+	JMP moved721 \
+whole720: \
+	FMOVQ F5, (R26) \
+moved721: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole722 \
+	FMOVD F8, (R26) \
+	JMP moved723 \
+whole722: \
+	FMOVQ F8, (R26) \
+moved723: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile682 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row681 \
+	RET \
+skip634: \
+	CMP $2, R7 \
+	BLT skip724
+	DO_dot3x3
+
+#define DO_dot3x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row725: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile726: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done728 \
+loop727: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop727 \
+done728: \
+	CMP $0, R5 \
+	BLE skip729 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole730 \
+	FMOVD (R6), F6 \
+	JMP moved731 \
+whole730: \
+	FMOVQ (R6), F6 \
+moved731: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole732 \
+	FMOVD (R26), F7 \
+	JMP moved733 \
+whole732: \
+	FMOVQ (R26), F7 \
+moved733: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole734 \
+	FMOVD (R26), F8 \
+	JMP moved735 \
+whole734: \
+	FMOVQ (R26), F8 \
+moved735: \
+	CMP $2, R25 \
+	BGE whole736 \
+	FMOVD (R7), F31 \
+	JMP moved737 \
+whole736: \
+	FMOVQ (R7), F31 \
+moved737: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole738 \
+	FMOVD (R26), F31 \
+	JMP moved739 \
+whole738: \
+	FMOVQ (R26), F31 \
+moved739: \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+skip729: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip740 \
+	CMP $2, R25 \
+	BGE whole741 \
+	FMOVD (R6), F31 \
+	JMP moved742 \
+whole741: \
+	FMOVQ (R6), F31 \
+moved742: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole743 \
+	FMOVD (R26), F31 \
+	JMP moved744 \
+whole743: \
+	FMOVQ (R26), F31 \
+moved744: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole745 \
+	FMOVD (R26), F31 \
+	JMP moved746 \
+whole745: \
+	FMOVQ (R26), F31 \
+moved746: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip740: \
+	CMP $2, R25 \
+	BGE whole747 \
+	FMOVD F0, (R6) \
+	JMP moved748 \
+whole747: \
+	FMOVQ F0, (R6) \
+moved748: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole749 \
+	FMOVD F2, (R26) \
+	JMP moved750 \
+whole749: \
+	FMOVQ F2, (R26) \
+moved750: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole751 \
+	FMOVD F4, (R26) \
+	JMP moved752 \
+whole751: \
+	FMOVQ F4, (R26) \
+moved752: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile726 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row725 \
+	RET \
+skip724:
+	DO_dot3x2
+
+#define DO_dot3x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row753: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile754: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done756 \
+loop755: \
+	FMOVQ (R6), F3 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F4 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop755 \
+done756: \
+	CMP $0, R5 \
+	BLE skip757 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole758 \
+	FMOVD (R6), F3 \
+	JMP moved759 \
+whole758: \
+	FMOVQ (R6), F3 \
+moved759: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole760 \
+	FMOVD (R26), F4 \
+	JMP moved761 \
+whole760: \
+	FMOVQ (R26), F4 \
+moved761: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole762 \
+	FMOVD (R26), F5 \
+	JMP moved763 \
+whole762: \
+	FMOVQ (R26), F5 \
+moved763: \
+	CMP $2, R25 \
+	BGE whole764 \
+	FMOVD (R7), F31 \
+	JMP moved765 \
+whole764: \
+	FMOVQ (R7), F31 \
+moved765: \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+skip757: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip766 \
+	CMP $2, R25 \
+	BGE whole767 \
+	FMOVD (R6), F31 \
+	JMP moved768 \
+whole767: \
+	FMOVQ (R6), F31 \
+moved768: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole769 \
+	FMOVD (R26), F31 \
+	JMP moved770 \
+whole769: \
+	FMOVQ (R26), F31 \
+moved770: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole771 \
+	FMOVD (R26), F31 \
+	JMP moved772 \
+whole771: \
+	FMOVQ (R26), F31 \
+moved772: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip766: \
+	CMP $2, R25 \
+	BGE whole773 \
+	FMOVD F0, (R6) \
+	JMP moved774 \
+whole773: \
+	FMOVQ F0, (R6) \
+moved774: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole775 \
+	FMOVD F1, (R26) \
+	JMP moved776 \
+whole775: \
+	FMOVQ F1, (R26) \
+moved776: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole777 \
+	FMOVD F2, (R26) \
+	JMP moved778 \
+whole777: \
+	FMOVQ F2, (R26) \
+moved778: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile754 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row753 \
+	RET \
+skip633: \
+	CMP $3, R7 \
+	BLT skip779 \
+	CMP $4, R7 \
+	BLT skip780
+	DO_dot3x1
+
+#define DO_dot2x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row781: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile782: \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
@@ -15854,123 +13420,91 @@ tile2: \
 	ADD R11<<1, R7, R26 \
 	MOVD R26, R8 \
 	ADD R11, R8, R8 \
-	ADD R11<<1, R8, R26 \
-	MOVD R26, R9 \
-	ADD R11, R9, R9 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done4 \
-loop3: \
+	BLT done784 \
+loop783: \
 	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
 	FMOVQ (R7), F31 \
 	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
 	ADD R11<<0, R7, R26 \
 	FMOVQ (R26), F31 \
 	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V5.D2 \
 	ADD R11<<1, R7, R26 \
 	FMOVQ (R26), F31 \
 	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V6.D2 \
 	FMOVQ (R8), F31 \
 	VFMLA V31.D2, V8.D2, V3.D2 \
-	ADD R11<<0, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V8.D2, V4.D2 \
-	ADD R11<<1, R8, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V8.D2, V5.D2 \
-	FMOVQ (R9), F31 \
-	VFMLA V31.D2, V8.D2, V6.D2 \
-	ADD R11<<0, R9, R26 \
-	FMOVQ (R26), F31 \
-	VFMLA V31.D2, V8.D2, V7.D2 \
+	VFMLA V31.D2, V9.D2, V7.D2 \
 	ADD $16, R6, R6 \
 	ADD $16, R7, R7 \
 	ADD $16, R8, R8 \
-	ADD $16, R9, R9 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop3 \
-done4: \
+	BGE loop783 \
+done784: \
 	CMP $0, R5 \
-	BLE skip5 \
+	BLE skip785 \
 	MOVD R5, R25 \
 	CMP $2, R25 \
-	BGE whole6 \
+	BGE whole786 \
 	FMOVD (R6), F8 \
-	JMP moved7 \
-whole6: \
+	JMP moved787 \
+whole786: \
 	FMOVQ (R6), F8 \
-moved7: \
+moved787: \
+	ADD R10<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole8 \
+	BGE whole788 \
+	FMOVD (R26), F9 \
+	JMP moved789 \
+whole788: \
+	FMOVQ (R26), F9 \
+moved789: \
+	CMP $2, R25 \
+	BGE whole790 \
 	FMOVD (R7), F31 \
-	JMP moved9 \
-whole8: \
+	JMP moved791 \
+whole790: \
 	FMOVQ (R7), F31 \
-moved9: \
+moved791: \
 	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
 	ADD R11<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole10 \
+	BGE whole792 \
 	FMOVD (R26), F31 \
-	JMP moved11 \
-whole10: \
+	JMP moved793 \
+whole792: \
 	FMOVQ (R26), F31 \
-moved11: \
+moved793: \
 	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V5.D2 \
 	ADD R11<<1, R7, R26 \
 	CMP $2, R25 \
-	BGE whole12 \
+	BGE whole794 \
 	FMOVD (R26), F31 \
-	JMP moved13 \
-whole12: \
+	JMP moved795 \
+whole794: \
 	FMOVQ (R26), F31 \
-moved13: \
+moved795: \
 	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V6.D2 \
 	CMP $2, R25 \
-	BGE whole14 \
+	BGE whole796 \
 	FMOVD (R8), F31 \
-	JMP moved15 \
-whole14: \
+	JMP moved797 \
+whole796: \
 	FMOVQ (R8), F31 \
-moved15: \
+moved797: \
 	VFMLA V31.D2, V8.D2, V3.D2 \
-	ADD R11<<0, R8, R26 \
-	CMP $2, R25 \
-	BGE whole16 \
-	FMOVD (R26), F31 \
-	JMP moved17 \
-whole16: \
-	FMOVQ (R26), F31 \
-moved17: \
-	VFMLA V31.D2, V8.D2, V4.D2 \
-	ADD R11<<1, R8, R26 \
-	CMP $2, R25 \
-	BGE whole18 \
-	FMOVD (R26), F31 \
-	JMP moved19 \
-whole18: \
-	FMOVQ (R26), F31 \
-moved19: \
-	VFMLA V31.D2, V8.D2, V5.D2 \
-	CMP $2, R25 \
-	BGE whole20 \
-	FMOVD (R9), F31 \
-	JMP moved21 \
-whole20: \
-	FMOVQ (R9), F31 \
-moved21: \
-	VFMLA V31.D2, V8.D2, V6.D2 \
-	ADD R11<<0, R9, R26 \
-	CMP $2, R25 \
-	BGE whole22 \
-	FMOVD (R26), F31 \
-	JMP moved23 \
-whole22: \
-	FMOVQ (R26), F31 \
-moved23: \
-	VFMLA V31.D2, V8.D2, V7.D2 \
-skip5: \
+	VFMLA V31.D2, V9.D2, V7.D2 \
+skip785: \
 	VUZP2 V1.D2, V0.D2, V31.D2 \
 	VUZP1 V1.D2, V0.D2, V0.D2 \
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
@@ -15991,102 +13525,90 @@ skip5: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip24 \
+	BEQ skip798 \
 	CMP $2, R25 \
-	BGE whole25 \
+	BGE whole799 \
 	FMOVD (R6), F31 \
-	JMP moved26 \
-whole25: \
+	JMP moved800 \
+whole799: \
 	FMOVQ (R6), F31 \
-moved26: \
+moved800: \
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
-skip24: \
+	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole27 \
-	FMOVD F0, (R6) \
-	JMP moved28 \
-whole27: \
-	FMOVQ F0, (R6) \
-moved28: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip29 \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole30 \
+	BGE whole801 \
 	FMOVD (R26), F31 \
-	JMP moved31 \
-whole30: \
+	JMP moved802 \
+whole801: \
 	FMOVQ (R26), F31 \
-moved31: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip29: \
-	ADD $16, R6, R26 \
-	CMP $2, R25 \
-	BGE whole32 \
-	FMOVD F2, (R26) \
-	JMP moved33 \
-whole32: \
-	FMOVQ F2, (R26) \
-moved33: \
-	MOVD $2, R8 \
-	MOVD R8, R25 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip34 \
-	ADD $32, R6, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD (R26), F31 \
-	JMP moved36 \
-whole35: \
-	FMOVQ (R26), F31 \
-moved36: \
+moved802: \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip34: \
-	ADD $32, R6, R26 \
+skip798: \
 	CMP $2, R25 \
-	BGE whole37 \
+	BGE whole803 \
+	FMOVD F0, (R6) \
+	JMP moved804 \
+whole803: \
+	FMOVQ F0, (R6) \
+moved804: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole805 \
 	FMOVD F4, (R26) \
-	JMP moved38 \
-whole37: \
+	JMP moved806 \
+whole805: \
 	FMOVQ F4, (R26) \
-moved38: \
+moved806: \
 	MOVD $2, R8 \
 	MOVD R8, R25 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip39 \
-	ADD $48, R6, R26 \
+	BEQ skip807 \
+	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole40 \
+	BGE whole808 \
 	FMOVD (R26), F31 \
-	JMP moved41 \
-whole40: \
+	JMP moved809 \
+whole808: \
 	FMOVQ (R26), F31 \
-moved41: \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip39: \
-	ADD $48, R6, R26 \
+moved809: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole42 \
+	BGE whole810 \
+	FMOVD (R26), F31 \
+	JMP moved811 \
+whole810: \
+	FMOVQ (R26), F31 \
+moved811: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip807: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole812 \
+	FMOVD F2, (R26) \
+	JMP moved813 \
+whole812: \
+	FMOVQ F2, (R26) \
+moved813: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole814 \
 	FMOVD F6, (R26) \
-	JMP moved43 \
-whole42: \
+	JMP moved815 \
+whole814: \
 	FMOVQ F6, (R26) \
-moved43: \
+moved815: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
-	ADD $64, R3, R3 \
+	ADD $32, R3, R3 \
 	SUB $1, R4, R4 \
 	CMP $0, R4 \
-	BGT tile2 \
+	BGT tile782 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -16097,9 +13619,2511 @@ moved43: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row1 \
+	BGT row781 \
+	RET \
+skip780:
+	DO_dot2x4
+
+#define DO_dot2x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row816: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile817: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done819 \
+loop818: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop818 \
+done819: \
+	CMP $0, R5 \
+	BLE skip820 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole821 \
+	FMOVD (R6), F6 \
+	JMP moved822 \
+whole821: \
+	FMOVQ (R6), F6 \
+moved822: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole823 \
+	FMOVD (R26), F7 \
+	JMP moved824 \
+whole823: \
+	FMOVQ (R26), F7 \
+moved824: \
+	CMP $2, R25 \
+	BGE whole825 \
+	FMOVD (R7), F31 \
+	JMP moved826 \
+whole825: \
+	FMOVQ (R7), F31 \
+moved826: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole827 \
+	FMOVD (R26), F31 \
+	JMP moved828 \
+whole827: \
+	FMOVQ (R26), F31 \
+moved828: \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole829 \
+	FMOVD (R26), F31 \
+	JMP moved830 \
+whole829: \
+	FMOVQ (R26), F31 \
+moved830: \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+skip820: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip831 \
+	CMP $2, R25 \
+	BGE whole832 \
+	FMOVD (R6), F31 \
+	JMP moved833 \
+whole832: \
+	FMOVQ (R6), F31 \
+moved833: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole834 \
+	FMOVD (R26), F31 \
+	JMP moved835 \
+whole834: \
+	FMOVQ (R26), F31 \
+moved835: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip831: \
+	CMP $2, R25 \
+	BGE whole836 \
+	FMOVD F0, (R6) \
+	JMP moved837 \
+whole836: \
+	FMOVQ F0, (R6) \
+moved837: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole838 \
+	FMOVD F3, (R26) \
+	JMP moved839 \
+whole838: \
+	FMOVQ F3, (R26) \
+moved839: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip840 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole841 \
+	FMOVD (R26), F31 \
+	JMP moved842 \
+whole841: \
+	FMOVQ (R26), F31 \
+moved842: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole843 \
+	FMOVD (R26), F31 \
+	JMP moved844 \
+whole843: \
+	FMOVQ (R26), F31 \
+moved844: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip840: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole845 \
+	FMOVD F2, (R26) \
+	JMP moved846 \
+whole845: \
+	FMOVQ F2, (R26) \
+moved846: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole847 \
+	FMOVD F5, (R26) \
+	JMP moved848 \
+whole847: \
+	FMOVQ F5, (R26) \
+moved848: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile817 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row816 \
+	RET \
+skip779: \
+	CMP $2, R7 \
+	BLT skip849
+	DO_dot2x3
+
+#define DO_dot2x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row850: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile851: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done853 \
+loop852: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop852 \
+done853: \
+	CMP $0, R5 \
+	BLE skip854 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole855 \
+	FMOVD (R6), F4 \
+	JMP moved856 \
+whole855: \
+	FMOVQ (R6), F4 \
+moved856: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole857 \
+	FMOVD (R26), F5 \
+	JMP moved858 \
+whole857: \
+	FMOVQ (R26), F5 \
+moved858: \
+	CMP $2, R25 \
+	BGE whole859 \
+	FMOVD (R7), F31 \
+	JMP moved860 \
+whole859: \
+	FMOVQ (R7), F31 \
+moved860: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole861 \
+	FMOVD (R26), F31 \
+	JMP moved862 \
+whole861: \
+	FMOVQ (R26), F31 \
+moved862: \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+skip854: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip863 \
+	CMP $2, R25 \
+	BGE whole864 \
+	FMOVD (R6), F31 \
+	JMP moved865 \
+whole864: \
+	FMOVQ (R6), F31 \
+moved865: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole866 \
+	FMOVD (R26), F31 \
+	JMP moved867 \
+whole866: \
+	FMOVQ (R26), F31 \
+moved867: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip863: \
+	CMP $2, R25 \
+	BGE whole868 \
+	FMOVD F0, (R6) \
+	JMP moved869 \
+whole868: \
+	FMOVQ F0, (R6) \
+moved869: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole870 \
+	FMOVD F2, (R26) \
+	JMP moved871 \
+whole870: \
+	FMOVQ F2, (R26) \
+moved871: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile851 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row850 \
+	RET \
+skip849:
+	DO_dot2x2
+
+#define DO_dot2x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row872: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile873: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done875 \
+loop874: \
+	FMOVQ (R6), F2 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop874 \
+done875: \
+	CMP $0, R5 \
+	BLE skip876 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole877 \
+	FMOVD (R6), F2 \
+	JMP moved878 \
+whole877: \
+	FMOVQ (R6), F2 \
+moved878: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole879 \
+	FMOVD (R26), F3 \
+	JMP moved880 \
+whole879: \
+	FMOVQ (R26), F3 \
+moved880: \
+	CMP $2, R25 \
+	BGE whole881 \
+	FMOVD (R7), F31 \
+	JMP moved882 \
+whole881: \
+	FMOVQ (R7), F31 \
+moved882: \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+skip876: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip883 \
+	CMP $2, R25 \
+	BGE whole884 \
+	FMOVD (R6), F31 \
+	JMP moved885 \
+whole884: \
+	FMOVQ (R6), F31 \
+moved885: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole886 \
+	FMOVD (R26), F31 \
+	JMP moved887 \
+whole886: \
+	FMOVQ (R26), F31 \
+moved887: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip883: \
+	CMP $2, R25 \
+	BGE whole888 \
+	FMOVD F0, (R6) \
+	JMP moved889 \
+whole888: \
+	FMOVQ F0, (R6) \
+moved889: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole890 \
+	FMOVD F1, (R26) \
+	JMP moved891 \
+whole890: \
+	FMOVQ F1, (R26) \
+moved891: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile873 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row872 \
+	RET \
+skip632: \
+	CMP $3, R7 \
+	BLT skip892 \
+	CMP $4, R7 \
+	BLT skip893
+	DO_dot2x1
+
+#define DO_dot1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row894: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile895: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done897 \
+loop896: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop896 \
+done897: \
+	CMP $0, R5 \
+	BLE skip898 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole899 \
+	FMOVD (R6), F4 \
+	JMP moved900 \
+whole899: \
+	FMOVQ (R6), F4 \
+moved900: \
+	CMP $2, R25 \
+	BGE whole901 \
+	FMOVD (R7), F31 \
+	JMP moved902 \
+whole901: \
+	FMOVQ (R7), F31 \
+moved902: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole903 \
+	FMOVD (R26), F31 \
+	JMP moved904 \
+whole903: \
+	FMOVQ (R26), F31 \
+moved904: \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole905 \
+	FMOVD (R26), F31 \
+	JMP moved906 \
+whole905: \
+	FMOVQ (R26), F31 \
+moved906: \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole907 \
+	FMOVD (R8), F31 \
+	JMP moved908 \
+whole907: \
+	FMOVQ (R8), F31 \
+moved908: \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+skip898: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip909 \
+	CMP $2, R25 \
+	BGE whole910 \
+	FMOVD (R6), F31 \
+	JMP moved911 \
+whole910: \
+	FMOVQ (R6), F31 \
+moved911: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip909: \
+	CMP $2, R25 \
+	BGE whole912 \
+	FMOVD F0, (R6) \
+	JMP moved913 \
+whole912: \
+	FMOVQ F0, (R6) \
+moved913: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip914 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole915 \
+	FMOVD (R26), F31 \
+	JMP moved916 \
+whole915: \
+	FMOVQ (R26), F31 \
+moved916: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip914: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole917 \
+	FMOVD F2, (R26) \
+	JMP moved918 \
+whole917: \
+	FMOVQ F2, (R26) \
+moved918: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile895 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row894 \
+	RET \
+skip893:
+	DO_dot1x4
+
+#define DO_dot1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row919: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile920: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done922 \
+loop921: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop921 \
+done922: \
+	CMP $0, R5 \
+	BLE skip923 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole924 \
+	FMOVD (R6), F3 \
+	JMP moved925 \
+whole924: \
+	FMOVQ (R6), F3 \
+moved925: \
+	CMP $2, R25 \
+	BGE whole926 \
+	FMOVD (R7), F31 \
+	JMP moved927 \
+whole926: \
+	FMOVQ (R7), F31 \
+moved927: \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole928 \
+	FMOVD (R26), F31 \
+	JMP moved929 \
+whole928: \
+	FMOVQ (R26), F31 \
+moved929: \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole930 \
+	FMOVD (R26), F31 \
+	JMP moved931 \
+whole930: \
+	FMOVQ (R26), F31 \
+moved931: \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+skip923: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip932 \
+	CMP $2, R25 \
+	BGE whole933 \
+	FMOVD (R6), F31 \
+	JMP moved934 \
+whole933: \
+	FMOVQ (R6), F31 \
+moved934: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip932: \
+	CMP $2, R25 \
+	BGE whole935 \
+	FMOVD F0, (R6) \
+	JMP moved936 \
+whole935: \
+	FMOVQ F0, (R6) \
+moved936: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip937 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole938 \
+	FMOVD (R26), F31 \
+	JMP moved939 \
+whole938: \
+	FMOVQ (R26), F31 \
+moved939: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip937: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole940 \
+	FMOVD F2, (R26) \
+	JMP moved941 \
+whole940: \
+	FMOVQ F2, (R26) \
+moved941: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile920 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row919 \
+	RET \
+skip892: \
+	CMP $2, R7 \
+	BLT skip942
+	DO_dot1x3
+
+#define DO_dot1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row943: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile944: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done946 \
+loop945: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop945 \
+done946: \
+	CMP $0, R5 \
+	BLE skip947 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole948 \
+	FMOVD (R6), F2 \
+	JMP moved949 \
+whole948: \
+	FMOVQ (R6), F2 \
+moved949: \
+	CMP $2, R25 \
+	BGE whole950 \
+	FMOVD (R7), F31 \
+	JMP moved951 \
+whole950: \
+	FMOVQ (R7), F31 \
+moved951: \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole952 \
+	FMOVD (R26), F31 \
+	JMP moved953 \
+whole952: \
+	FMOVQ (R26), F31 \
+moved953: \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+skip947: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip954 \
+	CMP $2, R25 \
+	BGE whole955 \
+	FMOVD (R6), F31 \
+	JMP moved956 \
+whole955: \
+	FMOVQ (R6), F31 \
+moved956: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip954: \
+	CMP $2, R25 \
+	BGE whole957 \
+	FMOVD F0, (R6) \
+	JMP moved958 \
+whole957: \
+	FMOVQ F0, (R6) \
+moved958: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile944 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row943 \
+	RET \
+skip942:
+	DO_dot1x2
+
+#define DO_dot1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row959: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile960: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done962 \
+loop961: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop961 \
+done962: \
+	CMP $0, R5 \
+	BLE skip963 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole964 \
+	FMOVD (R6), F1 \
+	JMP moved965 \
+whole964: \
+	FMOVQ (R6), F1 \
+moved965: \
+	CMP $2, R25 \
+	BGE whole966 \
+	FMOVD (R7), F31 \
+	JMP moved967 \
+whole966: \
+	FMOVQ (R7), F31 \
+moved967: \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+skip963: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip968 \
+	CMP $2, R25 \
+	BGE whole969 \
+	FMOVD (R6), F31 \
+	JMP moved970 \
+whole969: \
+	FMOVQ (R6), F31 \
+moved970: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip968: \
+	CMP $2, R25 \
+	BGE whole971 \
+	FMOVD F0, (R6) \
+	JMP moved972 \
+whole971: \
+	FMOVQ F0, (R6) \
+moved972: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile960 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row959 \
 	RET
+	DO_dot1x1
+
+TEXT ·rowDotNEONF64(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_rowDot \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $5, R7 \
+	BLT skip1 \
+	CMP $7, R7 \
+	BLT skip2 \
+	CMP $8, R7 \
+	BLT skip3
+	DO_rowDot
+
+#define DO_rowDot1x8 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row4: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile5: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R6), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V8.D2, V6.D2 \
+	ADD R11<<0, R9, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V7.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop6 \
+done7: \
+	CMP $0, R5 \
+	BLE skip8 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole9 \
+	FMOVD (R6), F8 \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F8 \
+moved10: \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R7), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R7), F31 \
+moved12: \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R26), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R26), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R8), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R8), F31 \
+moved18: \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R26), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R9), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R9), F31 \
+moved24: \
+	VFMLA V31.D2, V8.D2, V6.D2 \
+	ADD R11<<0, R9, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	VFMLA V31.D2, V8.D2, V7.D2 \
+skip8: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD (R6), F31 \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R6), F31 \
+moved29: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip27: \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD F0, (R6) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F0, (R6) \
+moved31: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip32 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD (R26), F31 \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F31 \
+moved34: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip32: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F2, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F2, (R26) \
+moved36: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip37 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole38 \
+	FMOVD (R26), F31 \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R26), F31 \
+moved39: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip37: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD F4, (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F4, (R26) \
+moved41: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip42 \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole43 \
+	FMOVD (R26), F31 \
+	JMP moved44 \
+whole43: \
+	FMOVQ (R26), F31 \
+moved44: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip42: \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole45 \
+	FMOVD F6, (R26) \
+	JMP moved46 \
+whole45: \
+	FMOVQ F6, (R26) \
+moved46: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile5 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row4 \
+	RET \
+skip3:
 	DO_rowDot1x8
+
+#define DO_rowDot1x7 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row47: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile48: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done50 \
+loop49: \
+	FMOVQ (R6), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V7.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V7.D2, V6.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop49 \
+done50: \
+	CMP $0, R5 \
+	BLE skip51 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole52 \
+	FMOVD (R6), F7 \
+	JMP moved53 \
+whole52: \
+	FMOVQ (R6), F7 \
+moved53: \
+	CMP $2, R25 \
+	BGE whole54 \
+	FMOVD (R7), F31 \
+	JMP moved55 \
+whole54: \
+	FMOVQ (R7), F31 \
+moved55: \
+	VFMLA V31.D2, V7.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole56 \
+	FMOVD (R26), F31 \
+	JMP moved57 \
+whole56: \
+	FMOVQ (R26), F31 \
+moved57: \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole58 \
+	FMOVD (R26), F31 \
+	JMP moved59 \
+whole58: \
+	FMOVQ (R26), F31 \
+moved59: \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole60 \
+	FMOVD (R8), F31 \
+	JMP moved61 \
+whole60: \
+	FMOVQ (R8), F31 \
+moved61: \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole62 \
+	FMOVD (R26), F31 \
+	JMP moved63 \
+whole62: \
+	FMOVQ (R26), F31 \
+moved63: \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole64 \
+	FMOVD (R26), F31 \
+	JMP moved65 \
+whole64: \
+	FMOVQ (R26), F31 \
+moved65: \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+	CMP $2, R25 \
+	BGE whole66 \
+	FMOVD (R9), F31 \
+	JMP moved67 \
+whole66: \
+	FMOVQ (R9), F31 \
+moved67: \
+	VFMLA V31.D2, V7.D2, V6.D2 \
+skip51: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V6.D2, V6.D2, V31.D2 \
+	VUZP1 V6.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip68 \
+	CMP $2, R25 \
+	BGE whole69 \
+	FMOVD (R6), F31 \
+	JMP moved70 \
+whole69: \
+	FMOVQ (R6), F31 \
+moved70: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip68: \
+	CMP $2, R25 \
+	BGE whole71 \
+	FMOVD F0, (R6) \
+	JMP moved72 \
+whole71: \
+	FMOVQ F0, (R6) \
+moved72: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip73 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole74 \
+	FMOVD (R26), F31 \
+	JMP moved75 \
+whole74: \
+	FMOVQ (R26), F31 \
+moved75: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip73: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole76 \
+	FMOVD F2, (R26) \
+	JMP moved77 \
+whole76: \
+	FMOVQ F2, (R26) \
+moved77: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip78 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole79 \
+	FMOVD (R26), F31 \
+	JMP moved80 \
+whole79: \
+	FMOVQ (R26), F31 \
+moved80: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip78: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole81 \
+	FMOVD F4, (R26) \
+	JMP moved82 \
+whole81: \
+	FMOVQ F4, (R26) \
+moved82: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip83 \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole84 \
+	FMOVD (R26), F31 \
+	JMP moved85 \
+whole84: \
+	FMOVQ (R26), F31 \
+moved85: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip83: \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole86 \
+	FMOVD F6, (R26) \
+	JMP moved87 \
+whole86: \
+	FMOVQ F6, (R26) \
+moved87: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $56, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile48 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row47 \
+	RET \
+skip2: \
+	CMP $6, R7 \
+	BLT skip88
+	DO_rowDot1x7
+
+#define DO_rowDot1x6 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row89: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile90: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done92 \
+loop91: \
+	FMOVQ (R6), F6 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V6.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop91 \
+done92: \
+	CMP $0, R5 \
+	BLE skip93 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole94 \
+	FMOVD (R6), F6 \
+	JMP moved95 \
+whole94: \
+	FMOVQ (R6), F6 \
+moved95: \
+	CMP $2, R25 \
+	BGE whole96 \
+	FMOVD (R7), F31 \
+	JMP moved97 \
+whole96: \
+	FMOVQ (R7), F31 \
+moved97: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole98 \
+	FMOVD (R26), F31 \
+	JMP moved99 \
+whole98: \
+	FMOVQ (R26), F31 \
+moved99: \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole100 \
+	FMOVD (R26), F31 \
+	JMP moved101 \
+whole100: \
+	FMOVQ (R26), F31 \
+moved101: \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole102 \
+	FMOVD (R8), F31 \
+	JMP moved103 \
+whole102: \
+	FMOVQ (R8), F31 \
+moved103: \
+	VFMLA V31.D2, V6.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole104 \
+	FMOVD (R26), F31 \
+	JMP moved105 \
+whole104: \
+	FMOVQ (R26), F31 \
+moved105: \
+	VFMLA V31.D2, V6.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole106 \
+	FMOVD (R26), F31 \
+	JMP moved107 \
+whole106: \
+	FMOVQ (R26), F31 \
+moved107: \
+	VFMLA V31.D2, V6.D2, V5.D2 \
+skip93: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip108 \
+	CMP $2, R25 \
+	BGE whole109 \
+	FMOVD (R6), F31 \
+	JMP moved110 \
+whole109: \
+	FMOVQ (R6), F31 \
+moved110: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip108: \
+	CMP $2, R25 \
+	BGE whole111 \
+	FMOVD F0, (R6) \
+	JMP moved112 \
+whole111: \
+	FMOVQ F0, (R6) \
+moved112: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip113 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole114 \
+	FMOVD (R26), F31 \
+	JMP moved115 \
+whole114: \
+	FMOVQ (R26), F31 \
+moved115: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip113: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole116 \
+	FMOVD F2, (R26) \
+	JMP moved117 \
+whole116: \
+	FMOVQ F2, (R26) \
+moved117: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip118 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole119 \
+	FMOVD (R26), F31 \
+	JMP moved120 \
+whole119: \
+	FMOVQ (R26), F31 \
+moved120: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip118: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole121 \
+	FMOVD F4, (R26) \
+	JMP moved122 \
+whole121: \
+	FMOVQ F4, (R26) \
+moved122: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile90 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row89 \
+	RET \
+skip88:
+	DO_rowDot1x6
+
+#define DO_rowDot1x5 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row123: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile124: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done126 \
+loop125: \
+	FMOVQ (R6), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V5.D2, V4.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop125 \
+done126: \
+	CMP $0, R5 \
+	BLE skip127 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole128 \
+	FMOVD (R6), F5 \
+	JMP moved129 \
+whole128: \
+	FMOVQ (R6), F5 \
+moved129: \
+	CMP $2, R25 \
+	BGE whole130 \
+	FMOVD (R7), F31 \
+	JMP moved131 \
+whole130: \
+	FMOVQ (R7), F31 \
+moved131: \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole132 \
+	FMOVD (R26), F31 \
+	JMP moved133 \
+whole132: \
+	FMOVQ (R26), F31 \
+moved133: \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole134 \
+	FMOVD (R26), F31 \
+	JMP moved135 \
+whole134: \
+	FMOVQ (R26), F31 \
+moved135: \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole136 \
+	FMOVD (R8), F31 \
+	JMP moved137 \
+whole136: \
+	FMOVQ (R8), F31 \
+moved137: \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole138 \
+	FMOVD (R26), F31 \
+	JMP moved139 \
+whole138: \
+	FMOVQ (R26), F31 \
+moved139: \
+	VFMLA V31.D2, V5.D2, V4.D2 \
+skip127: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V4.D2, V31.D2 \
+	VUZP1 V4.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip140 \
+	CMP $2, R25 \
+	BGE whole141 \
+	FMOVD (R6), F31 \
+	JMP moved142 \
+whole141: \
+	FMOVQ (R6), F31 \
+moved142: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip140: \
+	CMP $2, R25 \
+	BGE whole143 \
+	FMOVD F0, (R6) \
+	JMP moved144 \
+whole143: \
+	FMOVQ F0, (R6) \
+moved144: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip145 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole146 \
+	FMOVD (R26), F31 \
+	JMP moved147 \
+whole146: \
+	FMOVQ (R26), F31 \
+moved147: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip145: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole148 \
+	FMOVD F2, (R26) \
+	JMP moved149 \
+whole148: \
+	FMOVQ F2, (R26) \
+moved149: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip150 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole151 \
+	FMOVD (R26), F31 \
+	JMP moved152 \
+whole151: \
+	FMOVQ (R26), F31 \
+moved152: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip150: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole153 \
+	FMOVD F4, (R26) \
+	JMP moved154 \
+whole153: \
+	FMOVQ F4, (R26) \
+moved154: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $40, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile124 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row123 \
+	RET \
+skip1: \
+	CMP $3, R7 \
+	BLT skip155 \
+	CMP $4, R7 \
+	BLT skip156
+	DO_rowDot1x5
+
+#define DO_rowDot1x4 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row157: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile158: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done160 \
+loop159: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop159 \
+done160: \
+	CMP $0, R5 \
+	BLE skip161 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole162 \
+	FMOVD (R6), F4 \
+	JMP moved163 \
+whole162: \
+	FMOVQ (R6), F4 \
+moved163: \
+	CMP $2, R25 \
+	BGE whole164 \
+	FMOVD (R7), F31 \
+	JMP moved165 \
+whole164: \
+	FMOVQ (R7), F31 \
+moved165: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole166 \
+	FMOVD (R26), F31 \
+	JMP moved167 \
+whole166: \
+	FMOVQ (R26), F31 \
+moved167: \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole168 \
+	FMOVD (R26), F31 \
+	JMP moved169 \
+whole168: \
+	FMOVQ (R26), F31 \
+moved169: \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole170 \
+	FMOVD (R8), F31 \
+	JMP moved171 \
+whole170: \
+	FMOVQ (R8), F31 \
+moved171: \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+skip161: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip172 \
+	CMP $2, R25 \
+	BGE whole173 \
+	FMOVD (R6), F31 \
+	JMP moved174 \
+whole173: \
+	FMOVQ (R6), F31 \
+moved174: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip172: \
+	CMP $2, R25 \
+	BGE whole175 \
+	FMOVD F0, (R6) \
+	JMP moved176 \
+whole175: \
+	FMOVQ F0, (R6) \
+moved176: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip177 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole178 \
+	FMOVD (R26), F31 \
+	JMP moved179 \
+whole178: \
+	FMOVQ (R26), F31 \
+moved179: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip177: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole180 \
+	FMOVD F2, (R26) \
+	JMP moved181 \
+whole180: \
+	FMOVQ F2, (R26) \
+moved181: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile158 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row157 \
+	RET \
+skip156:
+	DO_rowDot1x4
+
+#define DO_rowDot1x3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row182: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile183: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done185 \
+loop184: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop184 \
+done185: \
+	CMP $0, R5 \
+	BLE skip186 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole187 \
+	FMOVD (R6), F3 \
+	JMP moved188 \
+whole187: \
+	FMOVQ (R6), F3 \
+moved188: \
+	CMP $2, R25 \
+	BGE whole189 \
+	FMOVD (R7), F31 \
+	JMP moved190 \
+whole189: \
+	FMOVQ (R7), F31 \
+moved190: \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole191 \
+	FMOVD (R26), F31 \
+	JMP moved192 \
+whole191: \
+	FMOVQ (R26), F31 \
+moved192: \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole193 \
+	FMOVD (R26), F31 \
+	JMP moved194 \
+whole193: \
+	FMOVQ (R26), F31 \
+moved194: \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+skip186: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip195 \
+	CMP $2, R25 \
+	BGE whole196 \
+	FMOVD (R6), F31 \
+	JMP moved197 \
+whole196: \
+	FMOVQ (R6), F31 \
+moved197: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip195: \
+	CMP $2, R25 \
+	BGE whole198 \
+	FMOVD F0, (R6) \
+	JMP moved199 \
+whole198: \
+	FMOVQ F0, (R6) \
+moved199: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip200 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole201 \
+	FMOVD (R26), F31 \
+	JMP moved202 \
+whole201: \
+	FMOVQ (R26), F31 \
+moved202: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip200: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole203 \
+	FMOVD F2, (R26) \
+	JMP moved204 \
+whole203: \
+	FMOVQ F2, (R26) \
+moved204: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile183 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row182 \
+	RET \
+skip155: \
+	CMP $2, R7 \
+	BLT skip205
+	DO_rowDot1x3
+
+#define DO_rowDot1x2 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row206: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile207: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done209 \
+loop208: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop208 \
+done209: \
+	CMP $0, R5 \
+	BLE skip210 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole211 \
+	FMOVD (R6), F2 \
+	JMP moved212 \
+whole211: \
+	FMOVQ (R6), F2 \
+moved212: \
+	CMP $2, R25 \
+	BGE whole213 \
+	FMOVD (R7), F31 \
+	JMP moved214 \
+whole213: \
+	FMOVQ (R7), F31 \
+moved214: \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole215 \
+	FMOVD (R26), F31 \
+	JMP moved216 \
+whole215: \
+	FMOVQ (R26), F31 \
+moved216: \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+skip210: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip217 \
+	CMP $2, R25 \
+	BGE whole218 \
+	FMOVD (R6), F31 \
+	JMP moved219 \
+whole218: \
+	FMOVQ (R6), F31 \
+moved219: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip217: \
+	CMP $2, R25 \
+	BGE whole220 \
+	FMOVD F0, (R6) \
+	JMP moved221 \
+whole220: \
+	FMOVQ F0, (R6) \
+moved221: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile207 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row206 \
+	RET \
+skip205:
+	DO_rowDot1x2
+
+#define DO_rowDot1x1 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row222: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile223: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done225 \
+loop224: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop224 \
+done225: \
+	CMP $0, R5 \
+	BLE skip226 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole227 \
+	FMOVD (R6), F1 \
+	JMP moved228 \
+whole227: \
+	FMOVQ (R6), F1 \
+moved228: \
+	CMP $2, R25 \
+	BGE whole229 \
+	FMOVD (R7), F31 \
+	JMP moved230 \
+whole229: \
+	FMOVQ (R7), F31 \
+moved230: \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+skip226: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip231 \
+	CMP $2, R25 \
+	BGE whole232 \
+	FMOVD (R6), F31 \
+	JMP moved233 \
+whole232: \
+	FMOVQ (R6), F31 \
+moved233: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip231: \
+	CMP $2, R25 \
+	BGE whole234 \
+	FMOVD F0, (R6) \
+	JMP moved235 \
+whole234: \
+	FMOVQ F0, (R6) \
+moved235: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile223 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row222 \
+	RET
+	DO_rowDot1x1
 
 TEXT ·transposeStripNEONF64(SB), NOSPLIT|NOFRAME, $0-48
 

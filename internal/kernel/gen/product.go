@@ -17,7 +17,7 @@ func emitProducts(a *Asm) {
 	emitPeak(a)
 }
 
-// tile is one function: rows × units of C, where a unit is a vector or a single column.
+// tile is one shape: rows × units of C, where a unit is a vector or a single column.
 type tile struct {
 	*Asm
 	rows, units, unitCols int
@@ -25,19 +25,23 @@ type tile struct {
 	full                  bool // the largest of its family
 }
 
+// emitFamily writes one function, which branches to the tile that its arguments name.
 func emitFamily(a *Asm, name string, rows, units, unitCols int, emit func(tile)) {
-	family := fmt.Sprintf("%s.families[%s]", productTable(a), name)
-	a.Init("%s.setShape(%d, %d, %d)", family, rows, units, unitCols)
-	for r := 1; r <= rows; r++ {
-		for u := 1; u <= units; u++ {
-			for masked, suffix := range []string{"", "Masked"}[:min(unitCols, 2)] {
-				symbol := a.Func(fmt.Sprintf("%s%dx%d%s", name, r, u, suffix), "c, a, b *T, args *tileArgs")
-				a.Init("%s.tiles[%d][%d][%d] = %s", family, r-1, u-1, masked, symbol)
-				a.Param(tileArgs, "args")
+	a.Init("%s.families[%s].set(%s, %d, %d, %d)", productTable(a), name,
+		a.Func(name, "c, a, b *T, args *tileArgs"), rows, units, unitCols)
+	const tileRows, tileUnits, edge = firstFree, firstFree + 1, firstFree + 2
+	a.Param(tileArgs, "args")
+	a.LoadInt(tileRows, tileField("rows"))
+	a.LoadInt(tileUnits, tileField("units"))
+	a.LoadInt(edge, tileField("edge"))
+	a.Switch(tileRows, 1, rows, func(r int) {
+		a.Switch(tileUnits, 1, units, func(u int) {
+			a.Switch(edge, 0, min(unitCols-1, 1), func(masked int) {
+				a.Block(fmt.Sprintf("%s%dx%d%s", name, r, u, []string{"", "Masked"}[masked]))
 				emit(tile{a, r, u, unitCols, masked == 1, r == rows && u == units && masked == 0})
-			}
-		}
-	}
+			})
+		})
+	})
 }
 
 func productTable(a *Asm) string { return fmt.Sprintf("products%d[isa%s]", 8*a.Size, a.ISA) }
