@@ -21,16 +21,14 @@ type batch[T kernel.Float] struct {
 	*executable[T]
 }
 
-// batcher is an evaluator's batches, and its scratch for finding one.
-type batcher[T kernel.Float] struct {
-	batches         []batch[T] // the latest first
+// batcher is an evaluator's scratch for finding a batch.
+type batcher struct {
 	key             []int
 	numbers         []int32 // of each instruction within the batch, counting from 1
 	inputs, outputs []id
-	buffers         [][]T
 }
 
-func (e *evaluator[T]) isWorthBatching() bool {
+func (e *agenda) isWorthBatching() bool {
 	cost, steps := 0.0, 0
 	for _, at := range e.pending {
 		in := &e.list.instrs[at]
@@ -50,20 +48,20 @@ func (e *evaluator[T]) runBatch() error {
 		return err
 	}
 	b, f, before := &e.batcher, &e.frame, e.Mark()
-	b.buffers = append(b.buffers[:0], x.common...)
+	e.batchBuffers = append(e.batchBuffers[:0], x.common...)
 	for i, at := range b.inputs {
-		b.buffers[firstPort+i] = f.buffers[at]
+		e.batchBuffers[firstPort+i] = f.buffers[at]
 	}
 	for i, at := range b.outputs {
-		b.buffers[firstPort+len(b.inputs)+i] = e.allocate(at)
+		e.batchBuffers[firstPort+len(b.inputs)+i] = e.allocate(at)
 	}
 	afterOutputs := e.memory.arenaMark
-	b.buffers[scratchBuffer] = e.memory.take(padded(x.sizes.scratch))
+	e.batchBuffers[scratchBuffer] = e.memory.take(padded(x.sizes.scratch))
 	f.reserve(x.sizes.local, x.sizes.partials, x.sizes.sums)
 
-	f.buffers, b.buffers = b.buffers, f.buffers
+	f.buffers, e.batchBuffers = e.batchBuffers, f.buffers
 	err = f.runAll(x.phases)
-	f.buffers, b.buffers = b.buffers, f.buffers
+	f.buffers, e.batchBuffers = e.batchBuffers, f.buffers
 	if e.memory.arenaMark = afterOutputs; err != nil {
 		e.Rewind(before)
 	}
@@ -74,31 +72,34 @@ func (e *evaluator[T]) runBatch() error {
 func (e *evaluator[T]) findBatch() (*executable[T], error) {
 	b := &e.batcher
 	e.describePending()
-	defer func() {
-		for _, at := range b.inputs {
-			b.numbers[at] = 0
-		}
-		for _, at := range e.pending {
-			b.numbers[at] = 0
-		}
-	}()
-	i := slices.IndexFunc(b.batches, func(known batch[T]) bool { return slices.Equal(known.key, b.key) })
+	defer e.forgetNumbers()
+	i := slices.IndexFunc(e.batches, func(known batch[T]) bool { return slices.Equal(known.key, b.key) })
 	if i < 0 {
 		p, err := e.planPending()
 		if err != nil {
 			return nil, err
 		}
-		b.batches = append(b.batches[:min(len(b.batches), mostBatches-1)], batch[T]{slices.Clone(b.key), newExecutable[T](p)})
-		i = len(b.batches) - 1
+		e.batches = append(e.batches[:min(len(e.batches), mostBatches-1)], batch[T]{slices.Clone(b.key), newExecutable[T](p)})
+		i = len(e.batches) - 1
 	}
-	found := b.batches[i]
-	copy(b.batches[1:], b.batches[:i])
-	b.batches[0] = found
+	found := e.batches[i]
+	copy(e.batches[1:], e.batches[:i])
+	e.batches[0] = found
 	return found.executable, nil
 }
 
+func (e *agenda) forgetNumbers() {
+	b := &e.batcher
+	for _, at := range b.inputs {
+		b.numbers[at] = 0
+	}
+	for _, at := range e.pending {
+		b.numbers[at] = 0
+	}
+}
+
 // describePending numbers the inputs and then the pending instructions, and writes the key.
-func (e *evaluator[T]) describePending() {
+func (e *agenda) describePending() {
 	b, instrs := &e.batcher, e.list.instrs
 	b.key, b.inputs, b.outputs, b.numbers = b.key[:0], b.inputs[:0], b.outputs[:0], Lengthen(b.numbers, len(instrs))
 	for _, at := range e.pending {
@@ -139,7 +140,7 @@ func (e *evaluator[T]) describePending() {
 }
 
 // planPending copies the pending instructions into a list that outlives this one, and plans that.
-func (e *evaluator[T]) planPending() (*plan, error) {
+func (e *agenda) planPending() (*plan, error) {
 	b, l := &e.batcher, &List{single: e.list.single}
 	for i, at := range b.inputs {
 		source := &e.list.instrs[at]
@@ -163,5 +164,6 @@ func (e *evaluator[T]) planPending() (*plan, error) {
 	for _, at := range b.outputs {
 		s.Outputs = append(s.Outputs, own(Ref{Dims: e.list.instrs[at].shape, base: at}))
 	}
-	return newEvaluator[T](l).plan(s)
+	p := &plan{List: l, Signature: s}
+	return p, p.runPasses()
 }

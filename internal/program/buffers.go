@@ -61,7 +61,10 @@ func (a *allocator) free(h hole) {
 		h.size += a.holes[i].size
 		hi++
 	}
-	a.holes = slices.Replace(a.holes, lo, hi, h)
+	after := a.holes[hi:]
+	a.holes = append(a.holes, h)[:lo+1+len(after)]
+	copy(a.holes[lo+1:], after)
+	a.holes[lo] = h
 }
 
 // lifetimes gives values room in a buffer from the time that they are made until the end of the time

@@ -66,13 +66,17 @@ func (e *evaluator[T]) plan(s Signature) (*plan, error) {
 			in.n = addArray(p, e.frame.buffers[at])
 		}
 	}
+	return p, p.runPasses()
+}
+
+func (p *plan) runPasses() error {
 	for _, pass := range passes {
 		pass.run(p)
 		if err := p.verify(); err != nil {
-			return nil, fmt.Errorf("internal fault after the pass %q: %w", pass.name, err)
+			return fmt.Errorf("internal fault after the pass %q: %w", pass.name, err)
 		}
 	}
-	return p, nil
+	return nil
 }
 
 func addArray[T kernel.Float](p *plan, elements []T) int {

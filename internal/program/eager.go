@@ -48,15 +48,20 @@ func NewEvaluator(single bool) Evaluator {
 }
 
 type evaluator[T kernel.Float] struct {
-	list      *List
-	frame     frame[T] // a buffer for each instruction, nil until it has run
-	memory    arena[T]
-	evaluated []id
-	maker     stepMaker[T]
-	phase     phase[T]
-	batcher   batcher[T]
+	agenda
+	frame        frame[T] // a buffer for each instruction, nil until it has run
+	memory       arena[T]
+	evaluated    []id
+	maker        typedMaker[T]
+	phase        phase[T]
+	batches      []batch[T] // the latest first
+	batchBuffers [][]T
+}
 
-	// What follows is scratch for Eval.
+// agenda is what an Eval has to run, apart from its values.
+type agenda struct {
+	list    *List
+	batcher batcher
 	pending []id
 	fusion  []fusion
 	group   []member
@@ -78,7 +83,7 @@ const undecided id = -1
 const mostRuns = 3
 
 func newEvaluator[T kernel.Float](list *List) *evaluator[T] {
-	e := &evaluator[T]{list: list, phase: phase[T]{loops: make([]loop[T], 1)}}
+	e := &evaluator[T]{agenda: agenda{list: list}, phase: phase[T]{loops: make([]loop[T], 1)}}
 	e.memory.allocate, e.maker.list = kernel.Aligned[T], list
 	return e
 }
@@ -213,7 +218,7 @@ func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
 }
 
 // fusePending hands each elementwise instruction to the group of its consumers, if they are all in one.
-func (e *evaluator[T]) fusePending() {
+func (e *agenda) fusePending() {
 	for _, at := range slices.Backward(e.pending) {
 		f, in := &e.fusion[at], &e.list.instrs[at]
 		if owner := &e.fusion[f.owner]; f.owner != at && owner.members+1 < mostFused {
@@ -241,6 +246,24 @@ func fusable(producer, consumer *instr, i int) bool {
 
 // run runs the group that an instruction owns.
 func (e *evaluator[T]) run(owner id) error {
+	l := &e.phase.loops[0]
+	l.steps, l.partials = l.steps[:0], l.partials[:0]
+	s := e.takeGroup(owner, &l.pace)
+	e.phase.shares = l.shares
+
+	e.allocate(owner)
+	e.maker.rewind()
+	e.maker.add(l, e.group, s)
+	e.frame.reserve(0, e.maker.partials, e.maker.sums)
+	err := e.frame.run(&e.phase)
+	if err != nil {
+		e.frame.buffers[owner] = nil // it has not been evaluated after all
+	}
+	return err
+}
+
+// takeGroup takes in hand the group that an instruction owns, and paces its loop.
+func (e *agenda) takeGroup(owner id, p *pace) split {
 	e.group = e.group[:0]
 	for at := e.fusion[owner].next; at != owner; at = e.fusion[at].next {
 		e.group = append(e.group, member{id: at})
@@ -255,27 +278,15 @@ func (e *evaluator[T]) run(owner id) error {
 	if sharesFor(cost) > 1 {
 		s, work = e.split(), workload{}
 		for _, m := range e.group {
-			count[T](&work, e.list, &e.list.instrs[m.id], s, m.stored)
+			work.count(e.list, &e.list.instrs[m.id], s, m.stored)
 		}
 	}
-	l := &e.phase.loops[0]
-	l.steps, l.partials = l.steps[:0], l.partials[:0]
-	l.pace(work, s.rows, 1)
-	e.phase.shares = l.shares
-
-	e.allocate(owner)
-	e.maker.rewind()
-	e.maker.add(l, e.group, s)
-	e.frame.reserve(0, e.maker.partials, e.maker.sums)
-	err := e.frame.run(&e.phase)
-	if err != nil {
-		e.frame.buffers[owner] = nil // it has not been evaluated after all
-	}
-	return err
+	p.set(work, s.rows, 1, e.list.elementBytes())
+	return s
 }
 
 // split cuts the group in hand into rows that suit all of its members.
-func (e *evaluator[T]) split() split {
+func (e *agenda) split() split {
 	s := e.list.naturalSplit(&e.list.instrs[e.group[0].id])
 	for _, m := range e.group[1:] {
 		s.rows = min(s.rows, e.list.instrs[m.id].extent(byRows))

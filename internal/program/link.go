@@ -1,36 +1,28 @@
 package program
 
-import "github.com/adjoint/adjoint/internal/kernel"
+import (
+	"slices"
 
-// linker gives every value a home and makes the steps.
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// linker makes a plan's steps.
 type linker[T kernel.Float] struct {
-	*plan
+	*housing
 	*executable[T]
-	maker stepMaker[T]
-	// lastUse is a group for a local value, and a phase for any other.
-	lastUse       []int32
-	shared, slabs lifetimes
+	maker typedMaker[T]
 	// endsPhase says that the last phase has errors to report or partial results to combine.
 	endsPhase bool
 }
-
-const homeless = -2
 
 func newExecutable[T kernel.Float](p *plan) *executable[T] {
 	x := &executable[T]{inputs: p.Inputs, integer: make([]bool, len(p.Outputs))}
 	for i, out := range p.Outputs {
 		x.integer[i] = p.IsInteger(out)
 	}
-	k := &linker[T]{plan: p, executable: x, maker: stepMaker[T]{list: p.List}}
-	k.houseLeaves()
-	k.lastUse = make([]int32, len(p.instrs))
-	for _, e := range p.edges {
-		if use := p.slots[e.to]; p.slots[e.from].local && !e.overwrites {
-			k.lastUse[e.from] = max(k.lastUse[e.from], use.group)
-		} else if !e.overwrites {
-			k.lastUse[e.from] = max(k.lastUse[e.from], use.phase)
-		}
-	}
+	k := &linker[T]{housing: newHousing(p), executable: x}
+	k.maker.list, k.maker.homes = p.List, k.homes
+	k.bindLeaves()
 	eachRun(p.order, func(at id) int32 { return p.slots[at].phase }, k.linkPhase)
 	x.sizes.scratch, x.sizes.local = k.shared.size, k.slabs.size
 	x.sizes.partials, x.sizes.sums = k.maker.partials, k.maker.sums
@@ -49,34 +41,18 @@ func eachRun(order []id, key func(id) int32, visit func(run []id)) {
 	}
 }
 
-// houseLeaves gives homes to all that lives outside the scratch memory.
-func (k *linker[T]) houseLeaves() {
-	homes := make([]home, len(k.instrs))
-	k.common = make([][]T, firstPort+k.Inputs+len(k.Outputs))
-	for at := range k.instrs {
-		switch in := &k.instrs[at]; {
-		case in.kind == constant:
-			homes[at] = home{constantBuffer, len(k.common[constantBuffer])}
-			k.common[constantBuffer] = append(k.common[constantBuffer], T(in.value))
-		case in.kind == input:
-			homes[at].buffer = firstPort + in.n
-		case in.kind == data:
-			homes[at].buffer, k.common = len(k.common), append(k.common, *Field[T](&k.arrays[in.n]))
-		case in.variable != nil:
-			homes[at].buffer, k.common = len(k.common), append(k.common, *Field[T](&in.variable.Data))
-			if in.isUpdate() {
-				k.updated = append(k.updated, k.common[homes[at].buffer])
-			}
-		default:
-			homes[at].buffer = homeless
-		}
+// bindLeaves fills the buffers that all runs share.
+func (k *linker[T]) bindLeaves() {
+	first := firstPort + k.Inputs + len(k.Outputs)
+	k.common = make([][]T, first+len(k.outside))
+	k.common[constantBuffer] = make([]T, len(k.constants))
+	convert(k.common[constantBuffer], k.constants)
+	for i, a := range k.outside {
+		k.common[first+i] = *Field[T](a)
 	}
-	for i, x := range k.Outputs {
-		if x.Size() > 0 {
-			homes[x.base].buffer = firstPort + k.Inputs + i
-		}
+	for _, buffer := range k.updates {
+		k.updated = append(k.updated, k.common[buffer])
 	}
-	k.maker.homes = homes
 }
 
 func (k *linker[T]) linkPhase(order []id) {
@@ -94,34 +70,25 @@ func (k *linker[T]) linkPhase(order []id) {
 	} else {
 		k.phases, k.endsPhase = append(k.phases, p), false
 	}
-	for _, at := range order {
-		k.endsPhase = k.endsPhase || k.instrs[at].canFail() || k.slots[at].way == byDepth
-	}
+	k.endsPhase = k.endsPhase || k.mustEnd(order)
+}
+
+func (p *plan) mustEnd(phase []id) bool {
+	return slices.ContainsFunc(phase, func(at id) bool { return p.instrs[at].canFail() || p.slots[at].way == byDepth })
 }
 
 func (k *linker[T]) linkLoop(order []id) (l loop[T], cost float64) {
+	l.pace, cost = k.paceOf(order)
+	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(&l, group, s) })
+	return l, cost
+}
+
+func (p *plan) paceOf(loop []id) (chosen pace, cost float64) {
 	var work workload
-	for _, at := range order {
-		count[T](&work, k.List, &k.instrs[at], k.slots[at].split, k.slots[at].stored)
+	for _, at := range loop {
+		work.count(p.List, &p.instrs[at], p.slots[at].split, p.slots[at].stored)
 	}
-	first, last := k.slots[order[0]], k.slots[order[len(order)-1]]
-	l.pace(work, first.rows, int(last.group-first.group)+1)
-	var group []member
-	eachRun(order, func(at id) int32 { return k.slots[at].group }, func(order []id) {
-		group = group[:0]
-		for _, at := range order {
-			s, size := &k.slots[at], k.instrs[at].size
-			group = append(group, member{at, s.stored})
-			switch h := &k.maker.homes[at]; {
-			case h.buffer != homeless:
-			case s.local:
-				*h = home{localBuffer, k.slabs.place(size/s.rows*l.slab, k.lastUse[at])}
-			case s.stored:
-				*h = home{scratchBuffer, k.shared.place(size, k.lastUse[at])}
-			}
-		}
-		k.maker.add(&l, group, k.slots[order[0]].split)
-		k.slabs.end(k.slots[order[0]].group)
-	})
-	return l, work.cost
+	first, last := p.slots[loop[0]], p.slots[loop[len(loop)-1]]
+	chosen.set(work, first.rows, int(last.group-first.group)+1, p.elementBytes())
+	return chosen, work.cost
 }

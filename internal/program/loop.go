@@ -23,9 +23,14 @@ type partialStep[T kernel.Float] interface {
 type loop[T kernel.Float] struct {
 	steps    []step[T]
 	partials []partialStep[T]
-	rows     int
-	slab     int // rows taken at a time
-	grain    int // threads' shares are multiples of this many rows
+	pace
+}
+
+// pace is how a loop is shared among threads and cut into slabs.
+type pace struct {
+	rows  int
+	slab  int // rows taken at a time
+	grain int // threads' shares are multiples of this many rows
 	// chunks is the fixed number of parts, a power of 2, of a loop with partial results. In any other loop it is
 	// 0, the cut does not change the answer, and each thread takes one part.
 	chunks int
@@ -158,7 +163,7 @@ func (w *worker[T]) runShare(p *phase[T], share, shares int) {
 // Partial results are merged in a fixed binary tree, so the bits do not depend on the threads. A
 // thread merges the subtrees that are all its own, while they are in its cache.
 
-func (l *loop[T]) partOf(chunk, parts int) int { return chunk * parts / l.chunks }
+func (l *pace) partOf(chunk, parts int) int { return chunk * parts / l.chunks }
 
 func (w *worker[T]) runChunks(l *loop[T], part, parts int) {
 	for chunk := range l.chunks {
@@ -213,7 +218,7 @@ func (w *worker[T]) runPart(l *loop[T], part, parts int) {
 }
 
 // boundary returns the first row of a part. No part is empty while parts ≤ rows/grain.
-func (l *loop[T]) boundary(part, parts int) int {
+func (l *pace) boundary(part, parts int) int {
 	if part == parts {
 		return l.rows
 	}

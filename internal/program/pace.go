@@ -1,10 +1,6 @@
 package program
 
-import (
-	"math/bits"
-
-	"github.com/adjoint/adjoint/internal/kernel"
-)
+import "math/bits"
 
 const (
 	slabBytes      = 256 << 10 // what the second-level cache keeps of data that streams through it
@@ -24,7 +20,7 @@ type workload struct {
 }
 
 // count adds an instruction. stored says that its result reaches memory.
-func count[T kernel.Float](w *workload, l *List, in *instr, s split, stored bool) {
+func (w *workload) count(l *List, in *instr, s split, stored bool) {
 	w.cost += in.cost()
 	if s.way == byDepth {
 		w.partial += in.size
@@ -42,8 +38,7 @@ func count[T kernel.Float](w *workload, l *List, in *instr, s split, stored bool
 	}
 	m, n, k := in.matrixSizes()
 	unit := in.extent(s.way) / s.rows
-	plan := planProduct[T](in)
-	grain, cols := plan.Grain()
+	grain, cols := l.productGrain(in)
 	other := n * k
 	switch s.way {
 	case byColumns:
@@ -55,15 +50,15 @@ func count[T kernel.Float](w *workload, l *List, in *instr, s split, stored bool
 	least := 4
 	if min(m, n) > 1 {
 		least = matrixSlabRows
-		if other*bytesOf[T]() > largeOperand {
+		if other*l.elementBytes() > largeOperand {
 			least *= 16
 		}
 	}
 	w.leastSlab = max(w.leastSlab, (least+unit-1)/unit)
 }
 
-// pace sets how a loop of some steps is shared among threads and cut into slabs.
-func (l *loop[T]) pace(w workload, rows, steps int) {
+// set paces a loop of some steps.
+func (l *pace) set(w workload, rows, steps, elementBytes int) {
 	l.rows, l.slab, l.grain, l.chunks = rows, rows, 1, 0
 	l.shares = sharesFor(w.cost)
 	if l.shares == 1 && w.partial == 0 && steps == 1 {
@@ -88,11 +83,18 @@ func (l *loop[T]) pace(w workload, rows, steps int) {
 	if steps == 1 {
 		return
 	}
-	slab := max(slabBytes/bytesOf[T]()/max(w.rowElements, 1), w.leastSlab, 1)
+	slab := max(slabBytes/elementBytes/max(w.rowElements, 1), w.leastSlab, 1)
 	if slab > l.grain {
 		slab = (slab + l.grain - 1) / l.grain * l.grain
 	}
 	l.slab = min(rows, slab)
+}
+
+func (l *List) elementBytes() int {
+	if l.single {
+		return 4
+	}
+	return 8
 }
 
 func sharesFor(cost float64) int {

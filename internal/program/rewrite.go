@@ -94,8 +94,8 @@ func (p *plan) foldConstants() {
 	}
 }
 
-func fold[T kernel.Float](p *plan) {
-	var known []Ref
+// knownValues lists the results, and the arguments of live instructions, that no run can change.
+func (p *plan) knownValues() (known []Ref) {
 	visit := func(x *Ref) {
 		if in := &p.instrs[x.base]; !in.live && !in.kind.isLeaf() {
 			known = append(known, *x)
@@ -109,6 +109,11 @@ func fold[T kernel.Float](p *plan) {
 			}
 		}
 	}
+	return known
+}
+
+func fold[T kernel.Float](p *plan) {
+	known := p.knownValues()
 	if len(known) == 0 {
 		return
 	}

@@ -224,11 +224,11 @@ func (p *plan) mergeRuns(parts []Ref, regions []Ref) (mergedParts []Ref, mergedR
 	if len(parts) < leastLanes {
 		return parts, regions
 	}
-	order := make([]int, len(parts))
+	order := make([]int32, len(parts))
 	for i := range order {
-		order[i] = i
+		order[i] = int32(i)
 	}
-	slices.SortFunc(order, func(i, j int) int {
+	slices.SortFunc(order, func(i, j int32) int {
 		return cmp.Or(cmp.Compare(parts[i].base, parts[j].base), cmp.Compare(regions[i].Offset, regions[j].Offset), cmp.Compare(i, j))
 	})
 	parts, regions = permute(parts, order), permute(regions, order)
@@ -246,7 +246,7 @@ func (p *plan) mergeRuns(parts []Ref, regions []Ref) (mergedParts []Ref, mergedR
 	return mergedParts, mergedRegions
 }
 
-func permute[T any](s []T, order []int) []T {
+func permute[T any](s []T, order []int32) []T {
 	permuted := make([]T, len(s))
 	for i, from := range order {
 		permuted[i] = s[from]

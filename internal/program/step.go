@@ -5,9 +5,9 @@ import "github.com/adjoint/adjoint/internal/kernel"
 // home is where an instruction's result lives.
 type home struct{ buffer, offset int }
 
-// stepMaker turns instructions into steps. All its memory is in arenas, so an eager graph
-// rewinds it after each step and allocates nothing.
-type stepMaker[T kernel.Float] struct {
+// stepMaker turns instructions into the specs of steps, which are the same in either precision.
+// All its memory is in arenas, so an eager graph rewinds it after each step and allocates nothing.
+type stepMaker struct {
 	list *List
 	// homes is nil in an eager graph, where each instruction has the buffer of its own number.
 	homes []home
@@ -16,11 +16,10 @@ type stepMaker[T kernel.Float] struct {
 
 	assembler assembler
 	registers []int32 // of each instruction, while a scalar step is made
-	fused     arena[fusedStep[T]]
-	products  arena[productStep[T]]
-	reduces   arena[reduceStep[T]]
-	moves     arena[moveStep[T]]
-	lines     arena[lineStep[T]]
+	fused     arena[fusedSpec]
+	reduces   arena[reduceSpec]
+	moves     arena[moveSpec]
+	lines     arena[lineSpec]
 	operands  arena[fusedOperand]
 	parts     arena[movePart]
 	axes      arena[moveAxis]
@@ -29,22 +28,22 @@ type stepMaker[T kernel.Float] struct {
 	ints      arena[int]
 }
 
-func (m *stepMaker[T]) rewind() {
+func (m *stepMaker) rewind() {
 	var start arenaMark
 	m.partials, m.sums = 0, 0
-	m.fused.arenaMark, m.products.arenaMark, m.reduces.arenaMark, m.moves.arenaMark = start, start, start, start
+	m.fused.arenaMark, m.reduces.arenaMark, m.moves.arenaMark = start, start, start
 	m.lines.arenaMark, m.operands.arenaMark, m.parts.arenaMark, m.axes.arenaMark = start, start, start, start
 	m.places.arenaMark, m.code.arenaMark, m.ints.arenaMark = start, start, start
 }
 
-func (m *stepMaker[T]) place(base id, offset int32, stride int) place {
+func (m *stepMaker) place(base id, offset int32, stride int) place {
 	if m.homes == nil {
 		return place{int(base), int(offset), stride}
 	}
 	return place{m.homes[base].buffer, m.homes[base].offset + int(offset), stride}
 }
 
-func (m *stepMaker[T]) argPlace(in *instr, s split, i int) place {
+func (m *stepMaker) argPlace(in *instr, s split, i int) place {
 	return m.place(in.args[i].base, in.args[i].Offset, in.argStride(s, i))
 }
 
@@ -54,9 +53,20 @@ type member struct {
 	stored bool
 }
 
+// typedMaker makes steps in one precision.
+type typedMaker[T kernel.Float] struct {
+	stepMaker
+	products arena[productStep[T]]
+}
+
+func (m *typedMaker[T]) rewind() {
+	m.stepMaker.rewind()
+	m.products.arenaMark = arenaMark{}
+}
+
 // add appends the step for a group to a loop whose pace is set. Only elementwise instructions
 // come in groups of more than one.
-func (m *stepMaker[T]) add(l *loop[T], group []member, s split) {
+func (m *typedMaker[T]) add(l *loop[T], group []member, s split) {
 	at := group[0].id
 	in := &m.list.instrs[at]
 	var made step[T]
@@ -64,20 +74,21 @@ func (m *stepMaker[T]) add(l *loop[T], group []member, s split) {
 	switch in.kind {
 	case elementwise:
 		if in.size == 1 && m.homes != nil {
-			made = m.scalars(group)
+			made = newScalarStep[T](m.scalars(group))
 		} else {
-			made = m.fuse(group, s)
+			made = (*fusedStep[T])(m.fuse(group, s))
 		}
 	case product:
-		partial = m.product(at, s, l.chunks)
-		made = partial
+		p := &m.products.take(1)[0]
+		m.product(&p.productSpec, at, s, l.chunks)
+		p.plan, made, partial = planProduct[T](in), p, p
 	case reduce:
-		partial = m.reduce(at, s, l.chunks)
+		partial = (*reduceStep[T])(m.reduce(at, s, l.chunks))
 		made = partial
 	case compact, join, scatter:
-		made = m.move(at, s)
+		made = (*moveStep[T])(m.move(at, s))
 	default:
-		made = m.line(at, s)
+		made = (*lineStep[T])(m.line(at, s))
 	}
 	l.steps = append(l.steps, made)
 	if s.way == byDepth {

@@ -7,7 +7,9 @@ import (
 )
 
 // fusedStep runs a group of elementwise instructions as one routine of the kernel's machine.
-type fusedStep[T kernel.Float] struct {
+type fusedStep[T kernel.Float] fusedSpec
+
+type fusedSpec struct {
 	routine  []kernel.Step
 	operands []fusedOperand
 	// sizes is the group's shape with its axes merged. The first is for one row of the loop.
@@ -20,7 +22,7 @@ type fusedOperand struct {
 	rowStride int   // along the last but one
 }
 
-func (m *stepMaker[T]) fuse(group []member, s split) *fusedStep[T] {
+func (m *stepMaker) fuse(group []member, s split) *fusedSpec {
 	a := &m.assembler
 	a.assemble(m.list, group)
 	shape := m.list.instrs[group[0].id].shape

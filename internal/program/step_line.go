@@ -7,7 +7,9 @@ import (
 )
 
 // lineStep runs the instructions that plain Go handles, one position of the first axis at a time.
-type lineStep[T kernel.Float] struct {
+type lineStep[T kernel.Float] lineSpec
+
+type lineSpec struct {
 	in   instr
 	dst  place
 	args []place
@@ -15,9 +17,9 @@ type lineStep[T kernel.Float] struct {
 	unit int // positions of the cut axis in one row
 }
 
-func (m *stepMaker[T]) line(at id, s split) *lineStep[T] {
+func (m *stepMaker) line(at id, s split) *lineSpec {
 	in, line := &m.list.instrs[at], &m.lines.take(1)[0]
-	*line = lineStep[T]{*in, m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), s.way, in.extent(s.way) / s.rows}
+	*line = lineSpec{*in, m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), s.way, in.extent(s.way) / s.rows}
 	if s.way == byColumns {
 		line.dst.stride = line.unit
 	}

@@ -7,7 +7,9 @@ import (
 )
 
 // moveStep copies or adds strided tensors into regions of its result.
-type moveStep[T kernel.Float] struct {
+type moveStep[T kernel.Float] moveSpec
+
+type moveSpec struct {
 	dst   place
 	width int // elements of the result in one row of the loop
 	parts []movePart
@@ -25,9 +27,9 @@ type movePart struct {
 
 type moveAxis struct{ size, src, dst int }
 
-func (m *stepMaker[T]) move(at id, s split) *moveStep[T] {
+func (m *stepMaker) move(at id, s split) *moveSpec {
 	in, move := &m.list.instrs[at], &m.moves.take(1)[0]
-	*move = moveStep[T]{
+	*move = moveSpec{
 		dst: m.place(at, 0, in.size/s.rows), width: in.size / s.rows, parts: m.parts.take(len(in.args))[:0],
 		adds: in.kind == scatter, clips: in.kind != compact && s.rows > 1,
 	}

@@ -7,7 +7,11 @@ import (
 )
 
 type productStep[T kernel.Float] struct {
-	plan    kernel.Product[T]
+	productSpec
+	plan kernel.Product[T]
+}
+
+type productSpec struct {
 	a, b, c place
 	m, n, k int
 	way     way
@@ -18,18 +22,28 @@ type productStep[T kernel.Float] struct {
 }
 
 func planProduct[T kernel.Float](in *instr) kernel.Product[T] {
-	strides := func(dims []Dim) kernel.Strides {
-		return kernel.Strides{Row: dims[len(dims)-2].Stride, Col: dims[len(dims)-1].Stride}
-	}
 	m, n, k := in.matrixSizes()
-	return kernel.PlanProduct[T](m, n, k, strides(in.args[0].Dims), strides(in.args[1].Dims))
+	return kernel.PlanProduct[T](m, n, k, matrixStrides(in.args[0].Dims), matrixStrides(in.args[1].Dims))
 }
 
-func (m *stepMaker[T]) product(at id, s split, chunks int) *productStep[T] {
-	in, p := &m.list.instrs[at], &m.products.take(1)[0]
+func matrixStrides(dims []Dim) kernel.Strides {
+	return kernel.Strides{Row: dims[len(dims)-2].Stride, Col: dims[len(dims)-1].Stride}
+}
+
+func (l *List) productGrain(in *instr) (rows, cols int) {
+	if l.single {
+		plan := planProduct[float32](in)
+		return plan.Grain()
+	}
+	plan := planProduct[float64](in)
+	return plan.Grain()
+}
+
+func (m *stepMaker) product(p *productSpec, at id, s split, chunks int) {
+	in := &m.list.instrs[at]
 	batch := len(in.shape) - 2
-	*p = productStep[T]{
-		plan: planProduct[T](in), a: m.argPlace(in, s, 0), b: m.argPlace(in, s, 1), c: m.place(at, 0, in.size/s.rows),
+	*p = productSpec{
+		a: m.argPlace(in, s, 0), b: m.argPlace(in, s, 1), c: m.place(at, 0, in.size/s.rows),
 		way: s.way, unit: in.extent(s.way) / s.rows, batchA: Ref{Dims: in.args[0].Dims[:batch]}, batchB: Ref{Dims: in.args[1].Dims[:batch]},
 	}
 	p.m, p.n, p.k = in.matrixSizes()
@@ -40,7 +54,6 @@ func (m *stepMaker[T]) product(at id, s split, chunks int) *productStep[T] {
 		p.c.stride, p.partial = 0, m.partials
 		m.partials += (chunks - 1) * padded(in.size)
 	}
-	return p
 }
 
 // padded rounds a size up to whole cache lines, so that threads do not share one.

@@ -2,7 +2,9 @@ package program
 
 import "github.com/adjoint/adjoint/internal/kernel"
 
-type reduceStep[T kernel.Float] struct {
+type reduceStep[T kernel.Float] reduceSpec
+
+type reduceSpec struct {
 	op       kernel.Op
 	src, dst place
 	n, inner int
@@ -11,10 +13,10 @@ type reduceStep[T kernel.Float] struct {
 	sums     int // where the partial results start, for a step cut by depth
 }
 
-func (m *stepMaker[T]) reduce(at id, s split, chunks int) *reduceStep[T] {
+func (m *stepMaker) reduce(at id, s split, chunks int) *reduceSpec {
 	in, r := &m.list.instrs[at], &m.reduces.take(1)[0]
 	dims := in.args[0].Dims
-	*r = reduceStep[T]{
+	*r = reduceSpec{
 		op: in.op, src: m.argPlace(in, s, 0), dst: m.place(at, 0, in.size/s.rows),
 		n: dims[1].Size, inner: dims[2].Size, way: s.way, unit: in.extent(s.way) / s.rows, sums: m.sums,
 	}

@@ -5,8 +5,19 @@ import "github.com/adjoint/adjoint/internal/kernel"
 // scalarStep interprets any number of instructions on single elements. It loads all that it reads
 // first and stores last, so it may overwrite a variable that it reads.
 type scalarStep[T kernel.Float] struct {
+	scalarSpec
+	constants []T // in the step's precision
+}
+
+func newScalarStep[T kernel.Float](spec scalarSpec) *scalarStep[T] {
+	s := &scalarStep[T]{spec, make([]T, len(spec.values))}
+	convert(s.constants, spec.values)
+	return s
+}
+
+type scalarSpec struct {
 	// Registers hold the constants, then what is loaded, then the result of each instruction.
-	constants     []T
+	values        []float64 // of the constants
 	loads, stores []scalarTransfer
 	code          []scalarInstr
 }
@@ -21,8 +32,8 @@ type scalarInstr struct {
 	a, b int32
 }
 
-func (m *stepMaker[T]) scalars(group []member) *scalarStep[T] {
-	s := &scalarStep[T]{code: make([]scalarInstr, len(group))}
+func (m *stepMaker) scalars(group []member) scalarSpec {
+	s := scalarSpec{code: make([]scalarInstr, len(group))}
 	m.registers = Lengthen(m.registers, len(m.list.instrs))
 	loaded := map[place]int32{}
 	each := func(visit func(x Ref, register *int32)) {
@@ -37,7 +48,7 @@ func (m *stepMaker[T]) scalars(group []member) *scalarStep[T] {
 	}
 	each(func(x Ref, register *int32) {
 		if value, ok := m.list.constantOf(x); ok {
-			*register, s.constants = int32(len(s.constants)), append(s.constants, T(value))
+			*register, s.values = int32(len(s.values)), append(s.values, value)
 		}
 	})
 	each(func(x Ref, register *int32) {
@@ -46,12 +57,12 @@ func (m *stepMaker[T]) scalars(group []member) *scalarStep[T] {
 		}
 		from := m.place(x.base, x.Offset, 0)
 		if _, ok := loaded[from]; !ok {
-			loaded[from] = int32(len(s.constants) + len(s.loads))
+			loaded[from] = int32(len(s.values) + len(s.loads))
 			s.loads = append(s.loads, scalarTransfer{from, loaded[from]})
 		}
 		*register = loaded[from]
 	})
-	results := int32(len(s.constants) + len(s.loads))
+	results := int32(len(s.values) + len(s.loads))
 	each(func(x Ref, register *int32) {
 		if own := m.registers[x.base]; own != 0 {
 			*register = results + own - 1
