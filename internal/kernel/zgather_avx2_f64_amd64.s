@@ -24,9 +24,9 @@ TEXT ·gatherAVX2F64(SB), NOSPLIT|NOFRAME, $0-48
 	NEGQ R11 \
 skip1: \
 	VMOVUPS (R15), Y14 \
-	CMPQ SI, $1 \
-	JLT done3 \
-loop2: \
+	TESTQ SI, SI \
+	JLE skip2 \
+loop3: \
 	MOVQ (CX), R8 \
 	ADDQ $8, CX \
 	IMULQ DI, R8 \
@@ -49,17 +49,16 @@ loop4: \
 	CMPQ R10, $4 \
 	JGE loop4 \
 done5: \
-	CMPQ R11, $0 \
+	TESTQ R11, R11 \
 	JEQ skip6 \
 	PREFETCHT0 (R9) \
 	VMASKMOVPD (R8), Y14, Y0 \
 	VMASKMOVPD Y0, Y14, (AX) \
 	LEAQ (AX)(R11*8), AX \
 skip6: \
-	SUBQ $1, SI \
-	CMPQ SI, $1 \
-	JGE loop2 \
-done3: \
+	DECQ SI \
+	JGT loop3 \
+skip2: \
 	VZEROUPPER \
 	RET
 	DO_gather

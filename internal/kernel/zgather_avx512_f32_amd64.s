@@ -19,9 +19,9 @@ TEXT ·gatherAVX512F32(SB), NOSPLIT|NOFRAME, $0-48
 	MOVL $-1, R15 \
 	BZHIL R11, R15, R15 \
 	KMOVW R15, K7 \
-	CMPQ SI, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ SI, SI \
+	JLE skip1 \
+loop2: \
 	MOVQ (CX), R8 \
 	ADDQ $8, CX \
 	IMULQ DI, R8 \
@@ -44,17 +44,16 @@ loop3: \
 	CMPQ R10, $16 \
 	JGE loop3 \
 done4: \
-	CMPQ R11, $0 \
+	TESTQ R11, R11 \
 	JEQ skip5 \
 	PREFETCHT0 (R9) \
 	VMOVUPS.Z (R8), K7, Z0 \
 	VMOVUPS Z0, K7, (AX) \
 	LEAQ (AX)(R11*4), AX \
 skip5: \
-	SUBQ $1, SI \
-	CMPQ SI, $1 \
-	JGE loop1 \
-done2: \
+	DECQ SI \
+	JGT loop2 \
+skip1: \
 	VZEROUPPER \
 	RET
 	DO_gather

@@ -16,9 +16,9 @@ TEXT ·gatherNEONF32(SB), NOSPLIT|NOFRAME, $0-48
 	MOVD width+40(FP), R5 \
 	AND $3, R5, R9 \
 	MOVD R9, R25 \
-	CMP $1, R4 \
-	BLT done2 \
-loop1: \
+	CMP $0, R4 \
+	BLE skip1 \
+loop2: \
 	MOVD (R2), R6 \
 	ADD $8, R2, R2 \
 	MUL R5, R6, R6 \
@@ -77,9 +77,8 @@ moved10: \
 	ADD R9<<2, R0, R26 \
 	MOVD R26, R0 \
 skip5: \
-	SUB $1, R4, R4 \
-	CMP $1, R4 \
-	BGE loop1 \
-done2: \
+	SUBS $1, R4 \
+	BGT loop2 \
+skip1: \
 	RET
 	DO_gather

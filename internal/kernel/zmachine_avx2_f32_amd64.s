@@ -68,7 +68,7 @@ skip4: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (sweep_linkBytesDone+0)(AX), R11 \
-	CMPQ R11, $0 \
+	TESTQ R11, R11 \
 	JEQ skip5 \
 	ADDQ R11, BX \
 	MOVQ $0, R11 \
@@ -85,18 +85,17 @@ TEXT ·fillTablesAVX2F32(SB), NOSPLIT|NOFRAME, $0-0
 	LEAQ handlers<>(SB), AX \
 	LEAQ tables<>(SB), BX \
 	MOVQ $955, DX \
-	CMPQ DX, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ DX, DX \
+	JLE skip1 \
+loop2: \
 	MOVLQSX 1(AX), CX \
 	ADDQ $5, AX \
 	ADDQ AX, CX \
 	MOVQ CX, (BX) \
 	ADDQ $8, BX \
-	SUBQ $1, DX \
-	CMPQ DX, $1 \
-	JGE loop1 \
-done2: \
+	DECQ DX \
+	JGT loop2 \
+skip1: \
 	RET \
 	GLOBL tables<>(SB), NOPTR, $7640
 	DO_fillTables
@@ -267,7 +266,7 @@ TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 	DO_entries
 
 #define DO_wide_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -300,7 +299,7 @@ done1: \
 	DO_wide_advance
 
 #define DO_wide_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9)(SI*1), Y0, Y0; VADDPS 32(R9)(SI*1), Y1, Y1; VADDPS 64(R9)(SI*1), Y2, Y2; VADDPS 96(R9)(SI*1), Y3, Y3; VADDPS 128(R9)(SI*1), Y4, Y4; VADDPS 160(R9)(SI*1), Y5, Y5; VADDPS 192(R9)(SI*1), Y6, Y6; VADDPS 224(R9)(SI*1), Y7, Y7 \
@@ -308,7 +307,7 @@ wide_addVector: \
 	DO_wide_addVector
 
 #define DO_wide_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -317,7 +316,7 @@ wide_addSplat: \
 	DO_wide_addSplat
 
 #define DO_wide_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9), Y0, Y0; VADDPS 32(R9), Y1, Y1; VADDPS 64(R9), Y2, Y2; VADDPS 96(R9), Y3, Y3; VADDPS 128(R9), Y4, Y4; VADDPS 160(R9), Y5, Y5; VADDPS 192(R9), Y6, Y6; VADDPS 224(R9), Y7, Y7 \
@@ -325,7 +324,7 @@ wide_addTemp: \
 	DO_wide_addTemp
 
 #define DO_wide_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9)(SI*1), Y0, Y0; VSUBPS 32(R9)(SI*1), Y1, Y1; VSUBPS 64(R9)(SI*1), Y2, Y2; VSUBPS 96(R9)(SI*1), Y3, Y3; VSUBPS 128(R9)(SI*1), Y4, Y4; VSUBPS 160(R9)(SI*1), Y5, Y5; VSUBPS 192(R9)(SI*1), Y6, Y6; VSUBPS 224(R9)(SI*1), Y7, Y7 \
@@ -333,7 +332,7 @@ wide_subVector: \
 	DO_wide_subVector
 
 #define DO_wide_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -342,7 +341,7 @@ wide_subSplat: \
 	DO_wide_subSplat
 
 #define DO_wide_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9), Y0, Y0; VSUBPS 32(R9), Y1, Y1; VSUBPS 64(R9), Y2, Y2; VSUBPS 96(R9), Y3, Y3; VSUBPS 128(R9), Y4, Y4; VSUBPS 160(R9), Y5, Y5; VSUBPS 192(R9), Y6, Y6; VSUBPS 224(R9), Y7, Y7 \
@@ -350,7 +349,7 @@ wide_subTemp: \
 	DO_wide_subTemp
 
 #define DO_wide_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPS Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPS Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPS Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPS Y7, Y8, Y7 \
@@ -358,7 +357,7 @@ wide_subSwappedVector: \
 	DO_wide_subSwappedVector
 
 #define DO_wide_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -367,7 +366,7 @@ wide_subSwappedSplat: \
 	DO_wide_subSwappedSplat
 
 #define DO_wide_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VSUBPS Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VSUBPS Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VSUBPS Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VSUBPS Y7, Y8, Y7 \
@@ -375,7 +374,7 @@ wide_subSwappedTemp: \
 	DO_wide_subSwappedTemp
 
 #define DO_wide_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9)(SI*1), Y0, Y0; VMULPS 32(R9)(SI*1), Y1, Y1; VMULPS 64(R9)(SI*1), Y2, Y2; VMULPS 96(R9)(SI*1), Y3, Y3; VMULPS 128(R9)(SI*1), Y4, Y4; VMULPS 160(R9)(SI*1), Y5, Y5; VMULPS 192(R9)(SI*1), Y6, Y6; VMULPS 224(R9)(SI*1), Y7, Y7 \
@@ -383,7 +382,7 @@ wide_mulVector: \
 	DO_wide_mulVector
 
 #define DO_wide_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -392,7 +391,7 @@ wide_mulSplat: \
 	DO_wide_mulSplat
 
 #define DO_wide_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9), Y0, Y0; VMULPS 32(R9), Y1, Y1; VMULPS 64(R9), Y2, Y2; VMULPS 96(R9), Y3, Y3; VMULPS 128(R9), Y4, Y4; VMULPS 160(R9), Y5, Y5; VMULPS 192(R9), Y6, Y6; VMULPS 224(R9), Y7, Y7 \
@@ -400,7 +399,7 @@ wide_mulTemp: \
 	DO_wide_mulTemp
 
 #define DO_wide_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9)(SI*1), Y0, Y0; VDIVPS 32(R9)(SI*1), Y1, Y1; VDIVPS 64(R9)(SI*1), Y2, Y2; VDIVPS 96(R9)(SI*1), Y3, Y3; VDIVPS 128(R9)(SI*1), Y4, Y4; VDIVPS 160(R9)(SI*1), Y5, Y5; VDIVPS 192(R9)(SI*1), Y6, Y6; VDIVPS 224(R9)(SI*1), Y7, Y7 \
@@ -408,7 +407,7 @@ wide_divVector: \
 	DO_wide_divVector
 
 #define DO_wide_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -417,7 +416,7 @@ wide_divSplat: \
 	DO_wide_divSplat
 
 #define DO_wide_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9), Y0, Y0; VDIVPS 32(R9), Y1, Y1; VDIVPS 64(R9), Y2, Y2; VDIVPS 96(R9), Y3, Y3; VDIVPS 128(R9), Y4, Y4; VDIVPS 160(R9), Y5, Y5; VDIVPS 192(R9), Y6, Y6; VDIVPS 224(R9), Y7, Y7 \
@@ -425,7 +424,7 @@ wide_divTemp: \
 	DO_wide_divTemp
 
 #define DO_wide_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPS Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPS Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPS Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPS Y7, Y8, Y7 \
@@ -433,7 +432,7 @@ wide_divSwappedVector: \
 	DO_wide_divSwappedVector
 
 #define DO_wide_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -442,7 +441,7 @@ wide_divSwappedSplat: \
 	DO_wide_divSwappedSplat
 
 #define DO_wide_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VDIVPS Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VDIVPS Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VDIVPS Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VDIVPS Y7, Y8, Y7 \
@@ -450,7 +449,7 @@ wide_divSwappedTemp: \
 	DO_wide_divSwappedTemp
 
 #define DO_wide_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
@@ -461,7 +460,7 @@ wide_locateVector: \
 	DO_wide_locateVector
 
 #define DO_wide_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -474,7 +473,7 @@ wide_locateSplat: \
 	DO_wide_locateSplat
 
 #define DO_wide_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
@@ -484,7 +483,7 @@ wide_locateTemp: \
 	DO_wide_locateTemp
 
 #define DO_wide_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
@@ -492,7 +491,7 @@ wide_loadVector: \
 	DO_wide_loadVector
 
 #define DO_wide_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -501,7 +500,7 @@ wide_loadSplat: \
 	DO_wide_loadSplat
 
 #define DO_wide_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y0; VMOVUPS 32(R9), Y1; VMOVUPS 64(R9), Y2; VMOVUPS 96(R9), Y3; VMOVUPS 128(R9), Y4; VMOVUPS 160(R9), Y5; VMOVUPS 192(R9), Y6; VMOVUPS 224(R9), Y7 \
@@ -509,7 +508,7 @@ wide_loadTemp: \
 	DO_wide_loadTemp
 
 #define DO_wide_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
@@ -517,13 +516,13 @@ wide_storeVector: \
 	DO_wide_storeVector
 
 #define DO_wide_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeSplat: \
 	NEXT
 	DO_wide_storeSplat
 
 #define DO_wide_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Y0, (R9); VMOVUPS Y1, 32(R9); VMOVUPS Y2, 64(R9); VMOVUPS Y3, 96(R9); VMOVUPS Y4, 128(R9); VMOVUPS Y5, 160(R9); VMOVUPS Y6, 192(R9); VMOVUPS Y7, 224(R9) \
@@ -531,27 +530,27 @@ wide_storeTemp: \
 	DO_wide_storeTemp
 
 #define DO_wide_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_identity: \
 	NEXT
 	DO_wide_identity
 
 #define DO_wide_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_neg: \
 	VBROADCASTSS (R8), Y8; VXORPS Y8, Y0, Y0; VXORPS Y8, Y1, Y1; VXORPS Y8, Y2, Y2; VXORPS Y8, Y3, Y3; VXORPS Y8, Y4, Y4; VXORPS Y8, Y5, Y5; VXORPS Y8, Y6, Y6; VXORPS Y8, Y7, Y7 \
 	NEXT
 	DO_wide_neg
 
 #define DO_wide_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_abs: \
 	VBROADCASTSS (R8), Y8; VANDNPS Y0, Y8, Y0; VANDNPS Y1, Y8, Y1; VANDNPS Y2, Y8, Y2; VANDNPS Y3, Y8, Y3; VANDNPS Y4, Y8, Y4; VANDNPS Y5, Y8, Y5; VANDNPS Y6, Y8, Y6; VANDNPS Y7, Y8, Y7 \
 	NEXT
 	DO_wide_abs
 
 #define DO_wide_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sign: \
 	VBROADCASTSS 4(R8), Y8; VADDPS Y8, Y0, Y10; VADDPS Y8, Y1, Y11; VADDPS Y8, Y2, Y12; VADDPS Y8, Y3, Y13 \
 	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $30, Y8, Y0, Y15; VBLENDVPS Y15, Y9, Y10, Y10; VCMPPS $30, Y8, Y1, Y15; VBLENDVPS Y15, Y9, Y11, Y11; VCMPPS $30, Y8, Y2, Y15; VBLENDVPS Y15, Y9, Y12, Y12; VCMPPS $30, Y8, Y3, Y15; VBLENDVPS Y15, Y9, Y13, Y13 \
@@ -563,35 +562,35 @@ wide_sign: \
 	DO_wide_sign
 
 #define DO_wide_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_floor: \
 	VROUNDPS $9, Y0, Y0; VROUNDPS $9, Y1, Y1; VROUNDPS $9, Y2, Y2; VROUNDPS $9, Y3, Y3; VROUNDPS $9, Y4, Y4; VROUNDPS $9, Y5, Y5; VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
 	NEXT
 	DO_wide_floor
 
 #define DO_wide_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_ceil: \
 	VROUNDPS $10, Y0, Y0; VROUNDPS $10, Y1, Y1; VROUNDPS $10, Y2, Y2; VROUNDPS $10, Y3, Y3; VROUNDPS $10, Y4, Y4; VROUNDPS $10, Y5, Y5; VROUNDPS $10, Y6, Y6; VROUNDPS $10, Y7, Y7 \
 	NEXT
 	DO_wide_ceil
 
 #define DO_wide_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_square: \
 	VMULPS Y0, Y0, Y0; VMULPS Y1, Y1, Y1; VMULPS Y2, Y2, Y2; VMULPS Y3, Y3, Y3; VMULPS Y4, Y4, Y4; VMULPS Y5, Y5, Y5; VMULPS Y6, Y6, Y6; VMULPS Y7, Y7, Y7 \
 	NEXT
 	DO_wide_square
 
 #define DO_wide_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sqrt: \
 	VSQRTPS Y0, Y0; VSQRTPS Y1, Y1; VSQRTPS Y2, Y2; VSQRTPS Y3, Y3; VSQRTPS Y4, Y4; VSQRTPS Y5, Y5; VSQRTPS Y6, Y6; VSQRTPS Y7, Y7 \
 	NEXT
 	DO_wide_sqrt
 
 #define DO_wide_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_exp: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -630,7 +629,7 @@ done6: \
 	DO_wide_exp
 
 #define DO_wide_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_expm1: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -668,7 +667,7 @@ done8: \
 	DO_wide_expm1
 
 #define DO_wide_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -707,7 +706,7 @@ done10: \
 	DO_wide_log
 
 #define DO_wide_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -753,7 +752,7 @@ done12: \
 	DO_wide_log1p
 
 #define DO_wide_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -792,7 +791,7 @@ done14: \
 	DO_wide_log2
 
 #define DO_wide_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log10: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -833,7 +832,7 @@ done16: \
 	DO_wide_log10
 
 #define DO_wide_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -891,7 +890,7 @@ escape19: \
 	DO_wide_sin
 
 #define DO_wide_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -947,7 +946,7 @@ escape22: \
 	DO_wide_cos
 
 #define DO_wide_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1006,7 +1005,7 @@ escape25: \
 	DO_wide_tan
 
 #define DO_wide_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1040,7 +1039,7 @@ done27: \
 	DO_wide_asin
 
 #define DO_wide_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_acos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1076,7 +1075,7 @@ done29: \
 	DO_wide_acos
 
 #define DO_wide_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1112,7 +1111,7 @@ done31: \
 	DO_wide_atan
 
 #define DO_wide_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1155,7 +1154,7 @@ done33: \
 	DO_wide_sinh
 
 #define DO_wide_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cosh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1197,7 +1196,7 @@ done35: \
 	DO_wide_cosh
 
 #define DO_wide_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tanh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1234,7 +1233,7 @@ done37: \
 	DO_wide_tanh
 
 #define DO_wide_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1293,7 +1292,7 @@ done39: \
 	DO_wide_asinh
 
 #define DO_wide_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erf: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1350,7 +1349,7 @@ done41: \
 	DO_wide_erf
 
 #define DO_wide_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1412,7 +1411,7 @@ done43: \
 	DO_wide_erfc
 
 #define DO_wide_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1523,7 +1522,7 @@ escape46: \
 	DO_wide_lgamma
 
 #define DO_wide_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sigmoid: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1565,7 +1564,7 @@ done48: \
 	DO_wide_sigmoid
 
 #define DO_wide_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_max: \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y0, Y10 \
@@ -1611,7 +1610,7 @@ wide_max: \
 	DO_wide_max
 
 #define DO_wide_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_min: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMINPS Y8, Y0, Y10; VMINPS Y9, Y1, Y11 \
@@ -1633,7 +1632,7 @@ wide_min: \
 	DO_wide_min
 
 #define DO_wide_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_less: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $17, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $17, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $17, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $17, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
@@ -1643,7 +1642,7 @@ wide_less: \
 	DO_wide_less
 
 #define DO_wide_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $17, Y0, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $17, Y1, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $17, Y2, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $17, Y3, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
@@ -1653,7 +1652,7 @@ wide_lessSwapped: \
 	DO_wide_lessSwapped
 
 #define DO_wide_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $18, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $18, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $18, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $18, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
@@ -1663,7 +1662,7 @@ wide_lessEqual: \
 	DO_wide_lessEqual
 
 #define DO_wide_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqualSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $18, Y0, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $18, Y1, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $18, Y2, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $18, Y3, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
@@ -1673,7 +1672,7 @@ wide_lessEqualSwapped: \
 	DO_wide_lessEqualSwapped
 
 #define DO_wide_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_equal: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $0, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $0, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $0, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
@@ -1683,7 +1682,7 @@ wide_equal: \
 	DO_wide_equal
 
 #define DO_wide_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_notEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $4, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $4, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $4, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
@@ -1693,7 +1692,7 @@ wide_notEqual: \
 	DO_wide_notEqual
 
 #define DO_wide_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keep: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y8, Y0, Y15; VBLENDVPS Y15, Y10, Y9, Y0; VCMPPS $4, Y8, Y1, Y15; VBLENDVPS Y15, Y11, Y9, Y1; VCMPPS $4, Y8, Y2, Y15; VBLENDVPS Y15, Y12, Y9, Y2; VCMPPS $4, Y8, Y3, Y15; VBLENDVPS Y15, Y13, Y9, Y3 \
@@ -1703,7 +1702,7 @@ wide_keep: \
 	DO_wide_keep
 
 #define DO_wide_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keepSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $4, Y8, Y11, Y15; VBLENDVPS Y15, Y1, Y9, Y1; VCMPPS $4, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y9, Y2; VCMPPS $4, Y8, Y13, Y15; VBLENDVPS Y15, Y3, Y9, Y3 \
@@ -1713,7 +1712,7 @@ wide_keepSwapped: \
 	DO_wide_keepSwapped
 
 #define DO_wide_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_drop: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y10, Y9, Y0; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y11, Y9, Y1; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y12, Y9, Y2; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y13, Y9, Y3 \
@@ -1723,7 +1722,7 @@ wide_drop: \
 	DO_wide_drop
 
 #define DO_wide_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_dropSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $0, Y8, Y11, Y15; VBLENDVPS Y15, Y1, Y9, Y1; VCMPPS $0, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y9, Y2; VCMPPS $0, Y8, Y13, Y15; VBLENDVPS Y15, Y3, Y9, Y3 \
@@ -1733,7 +1732,7 @@ wide_dropSwapped: \
 	DO_wide_dropSwapped
 
 #define DO_wide_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_or: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9; VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9 \
 	VORPS Y8, Y0, Y0; VORPS Y9, Y1, Y1; VORPS Y10, Y2, Y2; VORPS Y11, Y3, Y3 \
@@ -1743,7 +1742,7 @@ wide_or: \
 	DO_wide_or
 
 #define DO_wide_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1856,7 +1855,7 @@ done50: \
 	DO_wide_pow
 
 #define DO_wide_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_powSwapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -1865,7 +1864,7 @@ wide_powSwapped: \
 	DO_wide_powSwapped
 
 #define DO_wide_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1909,7 +1908,7 @@ done52: \
 	DO_wide_atan2
 
 #define DO_wide_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2Swapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -1918,7 +1917,7 @@ wide_atan2Swapped: \
 	DO_wide_atan2Swapped
 
 #define DO_tall_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -1962,12 +1961,12 @@ done53: \
 	DO_tall_advance
 
 #define DO_tall_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip59 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
@@ -1979,11 +1978,11 @@ fetched58: \
 	DO_tall_addVector
 
 #define DO_tall_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip61 \
 	VBROADCASTSS (R9), Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
@@ -1995,12 +1994,12 @@ fetched60: \
 	DO_tall_addSplat
 
 #define DO_tall_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip63 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
@@ -2012,11 +2011,11 @@ fetched62: \
 	DO_tall_subVector
 
 #define DO_tall_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip65 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
@@ -2028,12 +2027,12 @@ fetched64: \
 	DO_tall_subSplat
 
 #define DO_tall_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip67 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
@@ -2045,11 +2044,11 @@ fetched66: \
 	DO_tall_subSwappedVector
 
 #define DO_tall_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip69 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
@@ -2061,12 +2060,12 @@ fetched68: \
 	DO_tall_subSwappedSplat
 
 #define DO_tall_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip71 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
@@ -2078,11 +2077,11 @@ fetched70: \
 	DO_tall_mulVector
 
 #define DO_tall_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip73 \
 	VBROADCASTSS (R9), Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
@@ -2094,12 +2093,12 @@ fetched72: \
 	DO_tall_mulSplat
 
 #define DO_tall_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip75 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
@@ -2111,11 +2110,11 @@ fetched74: \
 	DO_tall_divVector
 
 #define DO_tall_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip77 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
@@ -2127,12 +2126,12 @@ fetched76: \
 	DO_tall_divSplat
 
 #define DO_tall_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip79 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
@@ -2144,11 +2143,11 @@ fetched78: \
 	DO_tall_divSwappedVector
 
 #define DO_tall_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip81 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
@@ -2160,12 +2159,12 @@ fetched80: \
 	DO_tall_divSwappedSplat
 
 #define DO_tall_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip83 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2181,11 +2180,11 @@ fetched82: \
 	DO_tall_locateVector
 
 #define DO_tall_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip85 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2201,12 +2200,12 @@ fetched84: \
 	DO_tall_locateSplat
 
 #define DO_tall_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip87 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
@@ -2218,11 +2217,11 @@ fetched86: \
 	DO_tall_loadVector
 
 #define DO_tall_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip89 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
@@ -2234,7 +2233,7 @@ fetched88: \
 	DO_tall_loadSplat
 
 #define DO_tall_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
@@ -2244,13 +2243,13 @@ tall_storeVector: \
 	DO_tall_storeVector
 
 #define DO_tall_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeSplat: \
 	NEXT
 	DO_tall_storeSplat
 
 #define DO_narrow_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -2294,7 +2293,7 @@ done90: \
 	DO_narrow_advance
 
 #define DO_narrow_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VADDPS Y8, Y0, Y0 \
@@ -2302,7 +2301,7 @@ narrow_addVector: \
 	DO_narrow_addVector
 
 #define DO_narrow_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2311,7 +2310,7 @@ narrow_addSplat: \
 	DO_narrow_addSplat
 
 #define DO_narrow_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VADDPS Y8, Y0, Y0 \
@@ -2319,7 +2318,7 @@ narrow_addTemp: \
 	DO_narrow_addTemp
 
 #define DO_narrow_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VSUBPS Y8, Y0, Y0 \
@@ -2327,7 +2326,7 @@ narrow_subVector: \
 	DO_narrow_subVector
 
 #define DO_narrow_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2336,7 +2335,7 @@ narrow_subSplat: \
 	DO_narrow_subSplat
 
 #define DO_narrow_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPS Y8, Y0, Y0 \
@@ -2344,7 +2343,7 @@ narrow_subTemp: \
 	DO_narrow_subTemp
 
 #define DO_narrow_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VSUBPS Y0, Y8, Y0 \
@@ -2352,7 +2351,7 @@ narrow_subSwappedVector: \
 	DO_narrow_subSwappedVector
 
 #define DO_narrow_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2361,7 +2360,7 @@ narrow_subSwappedSplat: \
 	DO_narrow_subSwappedSplat
 
 #define DO_narrow_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPS Y0, Y8, Y0 \
@@ -2369,7 +2368,7 @@ narrow_subSwappedTemp: \
 	DO_narrow_subSwappedTemp
 
 #define DO_narrow_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VMULPS Y8, Y0, Y0 \
@@ -2377,7 +2376,7 @@ narrow_mulVector: \
 	DO_narrow_mulVector
 
 #define DO_narrow_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2386,7 +2385,7 @@ narrow_mulSplat: \
 	DO_narrow_mulSplat
 
 #define DO_narrow_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VMULPS Y8, Y0, Y0 \
@@ -2394,7 +2393,7 @@ narrow_mulTemp: \
 	DO_narrow_mulTemp
 
 #define DO_narrow_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VDIVPS Y8, Y0, Y0 \
@@ -2402,7 +2401,7 @@ narrow_divVector: \
 	DO_narrow_divVector
 
 #define DO_narrow_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2411,7 +2410,7 @@ narrow_divSplat: \
 	DO_narrow_divSplat
 
 #define DO_narrow_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPS Y8, Y0, Y0 \
@@ -2419,7 +2418,7 @@ narrow_divTemp: \
 	DO_narrow_divTemp
 
 #define DO_narrow_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VDIVPS Y0, Y8, Y0 \
@@ -2427,7 +2426,7 @@ narrow_divSwappedVector: \
 	DO_narrow_divSwappedVector
 
 #define DO_narrow_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2436,7 +2435,7 @@ narrow_divSwappedSplat: \
 	DO_narrow_divSwappedSplat
 
 #define DO_narrow_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPS Y0, Y8, Y0 \
@@ -2444,7 +2443,7 @@ narrow_divSwappedTemp: \
 	DO_narrow_divSwappedTemp
 
 #define DO_narrow_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
@@ -2454,7 +2453,7 @@ narrow_locateVector: \
 	DO_narrow_locateVector
 
 #define DO_narrow_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2467,7 +2466,7 @@ narrow_locateSplat: \
 	DO_narrow_locateSplat
 
 #define DO_narrow_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
@@ -2477,7 +2476,7 @@ narrow_locateTemp: \
 	DO_narrow_locateTemp
 
 #define DO_narrow_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y0 \
@@ -2485,7 +2484,7 @@ narrow_loadVector: \
 	DO_narrow_loadVector
 
 #define DO_narrow_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
@@ -2494,7 +2493,7 @@ narrow_loadSplat: \
 	DO_narrow_loadSplat
 
 #define DO_narrow_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y0 \
@@ -2502,7 +2501,7 @@ narrow_loadTemp: \
 	DO_narrow_loadTemp
 
 #define DO_narrow_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS Y0, Y14, (R9)(SI*1) \
@@ -2510,13 +2509,13 @@ narrow_storeVector: \
 	DO_narrow_storeVector
 
 #define DO_narrow_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeSplat: \
 	NEXT
 	DO_narrow_storeSplat
 
 #define DO_narrow_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Y0, (R9) \
@@ -2524,27 +2523,27 @@ narrow_storeTemp: \
 	DO_narrow_storeTemp
 
 #define DO_narrow_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_identity: \
 	NEXT
 	DO_narrow_identity
 
 #define DO_narrow_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_neg: \
 	VBROADCASTSS (R8), Y1; VXORPS Y1, Y0, Y0 \
 	NEXT
 	DO_narrow_neg
 
 #define DO_narrow_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_abs: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
 	NEXT
 	DO_narrow_abs
 
 #define DO_narrow_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sign: \
 	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y0, Y3 \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y3 \
@@ -2553,35 +2552,35 @@ narrow_sign: \
 	DO_narrow_sign
 
 #define DO_narrow_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_floor: \
 	VROUNDPS $9, Y0, Y0 \
 	NEXT
 	DO_narrow_floor
 
 #define DO_narrow_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_ceil: \
 	VROUNDPS $10, Y0, Y0 \
 	NEXT
 	DO_narrow_ceil
 
 #define DO_narrow_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_square: \
 	VMULPS Y0, Y0, Y0 \
 	NEXT
 	DO_narrow_square
 
 #define DO_narrow_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sqrt: \
 	VSQRTPS Y0, Y0 \
 	NEXT
 	DO_narrow_sqrt
 
 #define DO_narrow_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_exp: \
 	VBROADCASTSS 16(R8), Y1; VMAXPS Y0, Y1, Y0 \
 	VBROADCASTSS 20(R8), Y1; VMINPS Y0, Y1, Y0 \
@@ -2608,7 +2607,7 @@ narrow_exp: \
 	DO_narrow_exp
 
 #define DO_narrow_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_expm1: \
 	VBROADCASTSS 72(R8), Y1; VMAXPS Y0, Y1, Y3 \
 	VBROADCASTSS 20(R8), Y1; VMINPS Y3, Y1, Y3 \
@@ -2634,7 +2633,7 @@ narrow_expm1: \
 	DO_narrow_expm1
 
 #define DO_narrow_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log: \
 	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
 	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
@@ -2661,7 +2660,7 @@ narrow_log: \
 	DO_narrow_log
 
 #define DO_narrow_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log1p: \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y0, Y4 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
@@ -2695,7 +2694,7 @@ narrow_log1p: \
 	DO_narrow_log1p
 
 #define DO_narrow_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log2: \
 	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
 	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
@@ -2722,7 +2721,7 @@ narrow_log2: \
 	DO_narrow_log2
 
 #define DO_narrow_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log10: \
 	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
 	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
@@ -2751,7 +2750,7 @@ narrow_log10: \
 	DO_narrow_log10
 
 #define DO_narrow_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2809,7 +2808,7 @@ escape97: \
 	DO_narrow_sin
 
 #define DO_narrow_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2865,7 +2864,7 @@ escape100: \
 	DO_narrow_cos
 
 #define DO_narrow_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2924,7 +2923,7 @@ escape103: \
 	DO_narrow_tan
 
 #define DO_narrow_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asin: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 64(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PS Y1, Y3, Y4 \
@@ -2946,7 +2945,7 @@ narrow_asin: \
 	DO_narrow_asin
 
 #define DO_narrow_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_acos: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
 	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 64(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PS Y1, Y4, Y5 \
@@ -2970,7 +2969,7 @@ narrow_acos: \
 	DO_narrow_acos
 
 #define DO_narrow_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VBROADCASTSS 8(R8), Y1; VMINPS Y3, Y1, Y4 \
@@ -2994,7 +2993,7 @@ narrow_atan: \
 	DO_narrow_atan
 
 #define DO_narrow_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sinh: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VBROADCASTSS 20(R8), Y1; VMINPS Y3, Y1, Y3 \
@@ -3025,7 +3024,7 @@ narrow_sinh: \
 	DO_narrow_sinh
 
 #define DO_narrow_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cosh: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
 	VBROADCASTSS 20(R8), Y1; VMINPS Y0, Y1, Y0 \
@@ -3055,7 +3054,7 @@ narrow_cosh: \
 	DO_narrow_cosh
 
 #define DO_narrow_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tanh: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VBROADCASTSS 304(R8), Y1; VMINPS Y3, Y1, Y3 \
@@ -3080,7 +3079,7 @@ narrow_tanh: \
 	DO_narrow_tanh
 
 #define DO_narrow_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asinh: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
 	VMULPS Y4, Y4, Y5 \
@@ -3127,7 +3126,7 @@ narrow_asinh: \
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erf: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VBROADCASTSS 104(R8), Y1; VMINPS Y3, Y1, Y3 \
@@ -3172,7 +3171,7 @@ narrow_erf: \
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erfc: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VBROADCASTSS 372(R8), Y1; VMINPS Y3, Y1, Y3 \
@@ -3222,7 +3221,7 @@ narrow_erfc: \
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -3333,7 +3332,7 @@ escape106: \
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sigmoid: \
 	VBROADCASTSS (R8), Y1; VORPS Y1, Y0, Y3 \
 	VBROADCASTSS 16(R8), Y1; VMAXPS Y3, Y1, Y3 \
@@ -3363,7 +3362,7 @@ narrow_sigmoid: \
 	DO_narrow_sigmoid
 
 #define DO_narrow_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_max: \
 	VMOVUPS (R9), Y2; ADDQ R10, R9 \
 	VMAXPS Y2, Y0, Y3 \
@@ -3374,7 +3373,7 @@ narrow_max: \
 	DO_narrow_max
 
 #define DO_narrow_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_min: \
 	VMOVUPS (R9), Y1; ADDQ R10, R9 \
 	VMINPS Y1, Y0, Y2 \
@@ -3384,7 +3383,7 @@ narrow_min: \
 	DO_narrow_min
 
 #define DO_narrow_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_less: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
@@ -3392,7 +3391,7 @@ narrow_less: \
 	DO_narrow_less
 
 #define DO_narrow_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y0, Y3, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
@@ -3400,7 +3399,7 @@ narrow_lessSwapped: \
 	DO_narrow_lessSwapped
 
 #define DO_narrow_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqual: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
@@ -3408,7 +3407,7 @@ narrow_lessEqual: \
 	DO_narrow_lessEqual
 
 #define DO_narrow_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqualSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y0, Y3, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
@@ -3416,7 +3415,7 @@ narrow_lessEqualSwapped: \
 	DO_narrow_lessEqualSwapped
 
 #define DO_narrow_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_equal: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
@@ -3424,7 +3423,7 @@ narrow_equal: \
 	DO_narrow_equal
 
 #define DO_narrow_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_notEqual: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $4, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
@@ -3432,7 +3431,7 @@ narrow_notEqual: \
 	DO_narrow_notEqual
 
 #define DO_narrow_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keep: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $4, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y2, Y0 \
@@ -3440,7 +3439,7 @@ narrow_keep: \
 	DO_narrow_keep
 
 #define DO_narrow_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keepSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $4, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y2, Y0 \
@@ -3448,7 +3447,7 @@ narrow_keepSwapped: \
 	DO_narrow_keepSwapped
 
 #define DO_narrow_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_drop: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y2, Y0 \
@@ -3456,7 +3455,7 @@ narrow_drop: \
 	DO_narrow_drop
 
 #define DO_narrow_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_dropSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y2, Y0 \
@@ -3464,7 +3463,7 @@ narrow_dropSwapped: \
 	DO_narrow_dropSwapped
 
 #define DO_narrow_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_or: \
 	VMOVUPS (R9), Y1; ADDQ R10, R9 \
 	VORPS Y1, Y0, Y0 \
@@ -3472,7 +3471,7 @@ narrow_or: \
 	DO_narrow_or
 
 #define DO_narrow_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_pow: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
 	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y5 \
@@ -3573,7 +3572,7 @@ narrow_pow: \
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_powSwapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3582,7 +3581,7 @@ narrow_powSwapped: \
 	DO_narrow_powSwapped
 
 #define DO_narrow_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VMOVUPS (R9), Y4; ADDQ R10, R9 \
@@ -3614,7 +3613,7 @@ narrow_atan2: \
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2Swapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3623,7 +3622,7 @@ narrow_atan2Swapped: \
 	DO_narrow_atan2Swapped
 
 #define DO_wideStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -3656,7 +3655,7 @@ done107: \
 	DO_wideStream_advance
 
 #define DO_wideStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPS (R9)(SI*1), Y0, Y0; VADDPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VADDPS 64(R9)(SI*1), Y2, Y2; VADDPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VADDPS 128(R9)(SI*1), Y4, Y4; VADDPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VADDPS 192(R9)(SI*1), Y6, Y6; VADDPS 224(R9)(SI*1), Y7, Y7 \
@@ -3664,7 +3663,7 @@ wideStream_addVector: \
 	DO_wideStream_addVector
 
 #define DO_wideStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPS (R9)(SI*1), Y0, Y0; VSUBPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VSUBPS 64(R9)(SI*1), Y2, Y2; VSUBPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VSUBPS 128(R9)(SI*1), Y4, Y4; VSUBPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VSUBPS 192(R9)(SI*1), Y6, Y6; VSUBPS 224(R9)(SI*1), Y7, Y7 \
@@ -3672,7 +3671,7 @@ wideStream_subVector: \
 	DO_wideStream_subVector
 
 #define DO_wideStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPS Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPS Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPS Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPS Y7, Y8, Y7 \
@@ -3680,7 +3679,7 @@ wideStream_subSwappedVector: \
 	DO_wideStream_subSwappedVector
 
 #define DO_wideStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPS (R9)(SI*1), Y0, Y0; VMULPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VMULPS 64(R9)(SI*1), Y2, Y2; VMULPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VMULPS 128(R9)(SI*1), Y4, Y4; VMULPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VMULPS 192(R9)(SI*1), Y6, Y6; VMULPS 224(R9)(SI*1), Y7, Y7 \
@@ -3688,7 +3687,7 @@ wideStream_mulVector: \
 	DO_wideStream_mulVector
 
 #define DO_wideStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPS (R9)(SI*1), Y0, Y0; VDIVPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VDIVPS 64(R9)(SI*1), Y2, Y2; VDIVPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VDIVPS 128(R9)(SI*1), Y4, Y4; VDIVPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VDIVPS 192(R9)(SI*1), Y6, Y6; VDIVPS 224(R9)(SI*1), Y7, Y7 \
@@ -3696,7 +3695,7 @@ wideStream_divVector: \
 	DO_wideStream_divVector
 
 #define DO_wideStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPS Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPS Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPS Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPS Y7, Y8, Y7 \
@@ -3704,7 +3703,7 @@ wideStream_divSwappedVector: \
 	DO_wideStream_divSwappedVector
 
 #define DO_wideStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1) \
@@ -3716,7 +3715,7 @@ wideStream_locateVector: \
 	DO_wideStream_locateVector
 
 #define DO_wideStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
@@ -3724,7 +3723,7 @@ wideStream_loadVector: \
 	DO_wideStream_loadVector
 
 #define DO_wideStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
@@ -3732,7 +3731,7 @@ wideStream_storeVector: \
 	DO_wideStream_storeVector
 
 #define DO_tallStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -3776,12 +3775,12 @@ done111: \
 	DO_tallStream_advance
 
 #define DO_tallStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip117 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
@@ -3793,12 +3792,12 @@ fetched116: \
 	DO_tallStream_addVector
 
 #define DO_tallStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip119 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
@@ -3810,12 +3809,12 @@ fetched118: \
 	DO_tallStream_subVector
 
 #define DO_tallStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip121 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
@@ -3827,12 +3826,12 @@ fetched120: \
 	DO_tallStream_subSwappedVector
 
 #define DO_tallStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip123 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
@@ -3844,12 +3843,12 @@ fetched122: \
 	DO_tallStream_mulVector
 
 #define DO_tallStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip125 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
@@ -3861,12 +3860,12 @@ fetched124: \
 	DO_tallStream_divVector
 
 #define DO_tallStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip127 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
@@ -3878,12 +3877,12 @@ fetched126: \
 	DO_tallStream_divSwappedVector
 
 #define DO_tallStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip129 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -3899,12 +3898,12 @@ fetched128: \
 	DO_tallStream_locateVector
 
 #define DO_tallStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip131 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
@@ -3916,7 +3915,7 @@ fetched130: \
 	DO_tallStream_loadVector
 
 #define DO_tallStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \

@@ -68,7 +68,7 @@ skip4: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (sweep_linkBytesDone+0)(AX), R11 \
-	CMPQ R11, $0 \
+	TESTQ R11, R11 \
 	JEQ skip5 \
 	ADDQ R11, BX \
 	MOVQ $0, R11 \
@@ -85,18 +85,17 @@ TEXT ·fillTablesAVX2F64(SB), NOSPLIT|NOFRAME, $0-0
 	LEAQ handlers<>(SB), AX \
 	LEAQ tables<>(SB), BX \
 	MOVQ $955, DX \
-	CMPQ DX, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ DX, DX \
+	JLE skip1 \
+loop2: \
 	MOVLQSX 1(AX), CX \
 	ADDQ $5, AX \
 	ADDQ AX, CX \
 	MOVQ CX, (BX) \
 	ADDQ $8, BX \
-	SUBQ $1, DX \
-	CMPQ DX, $1 \
-	JGE loop1 \
-done2: \
+	DECQ DX \
+	JGT loop2 \
+skip1: \
 	RET \
 	GLOBL tables<>(SB), NOPTR, $7640
 	DO_fillTables
@@ -267,7 +266,7 @@ TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 	DO_entries
 
 #define DO_wide_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -300,7 +299,7 @@ done1: \
 	DO_wide_advance
 
 #define DO_wide_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9)(SI*1), Y0, Y0; VADDPD 32(R9)(SI*1), Y1, Y1; VADDPD 64(R9)(SI*1), Y2, Y2; VADDPD 96(R9)(SI*1), Y3, Y3; VADDPD 128(R9)(SI*1), Y4, Y4; VADDPD 160(R9)(SI*1), Y5, Y5; VADDPD 192(R9)(SI*1), Y6, Y6; VADDPD 224(R9)(SI*1), Y7, Y7 \
@@ -308,7 +307,7 @@ wide_addVector: \
 	DO_wide_addVector
 
 #define DO_wide_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -317,7 +316,7 @@ wide_addSplat: \
 	DO_wide_addSplat
 
 #define DO_wide_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9), Y0, Y0; VADDPD 32(R9), Y1, Y1; VADDPD 64(R9), Y2, Y2; VADDPD 96(R9), Y3, Y3; VADDPD 128(R9), Y4, Y4; VADDPD 160(R9), Y5, Y5; VADDPD 192(R9), Y6, Y6; VADDPD 224(R9), Y7, Y7 \
@@ -325,7 +324,7 @@ wide_addTemp: \
 	DO_wide_addTemp
 
 #define DO_wide_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9)(SI*1), Y0, Y0; VSUBPD 32(R9)(SI*1), Y1, Y1; VSUBPD 64(R9)(SI*1), Y2, Y2; VSUBPD 96(R9)(SI*1), Y3, Y3; VSUBPD 128(R9)(SI*1), Y4, Y4; VSUBPD 160(R9)(SI*1), Y5, Y5; VSUBPD 192(R9)(SI*1), Y6, Y6; VSUBPD 224(R9)(SI*1), Y7, Y7 \
@@ -333,7 +332,7 @@ wide_subVector: \
 	DO_wide_subVector
 
 #define DO_wide_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -342,7 +341,7 @@ wide_subSplat: \
 	DO_wide_subSplat
 
 #define DO_wide_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9), Y0, Y0; VSUBPD 32(R9), Y1, Y1; VSUBPD 64(R9), Y2, Y2; VSUBPD 96(R9), Y3, Y3; VSUBPD 128(R9), Y4, Y4; VSUBPD 160(R9), Y5, Y5; VSUBPD 192(R9), Y6, Y6; VSUBPD 224(R9), Y7, Y7 \
@@ -350,7 +349,7 @@ wide_subTemp: \
 	DO_wide_subTemp
 
 #define DO_wide_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VSUBPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPD Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VSUBPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPD Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VSUBPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPD Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VSUBPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPD Y7, Y8, Y7 \
@@ -358,7 +357,7 @@ wide_subSwappedVector: \
 	DO_wide_subSwappedVector
 
 #define DO_wide_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -367,7 +366,7 @@ wide_subSwappedSplat: \
 	DO_wide_subSwappedSplat
 
 #define DO_wide_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPD Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VSUBPD Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VSUBPD Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VSUBPD Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VSUBPD Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VSUBPD Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VSUBPD Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VSUBPD Y7, Y8, Y7 \
@@ -375,7 +374,7 @@ wide_subSwappedTemp: \
 	DO_wide_subSwappedTemp
 
 #define DO_wide_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9)(SI*1), Y0, Y0; VMULPD 32(R9)(SI*1), Y1, Y1; VMULPD 64(R9)(SI*1), Y2, Y2; VMULPD 96(R9)(SI*1), Y3, Y3; VMULPD 128(R9)(SI*1), Y4, Y4; VMULPD 160(R9)(SI*1), Y5, Y5; VMULPD 192(R9)(SI*1), Y6, Y6; VMULPD 224(R9)(SI*1), Y7, Y7 \
@@ -383,7 +382,7 @@ wide_mulVector: \
 	DO_wide_mulVector
 
 #define DO_wide_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -392,7 +391,7 @@ wide_mulSplat: \
 	DO_wide_mulSplat
 
 #define DO_wide_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9), Y0, Y0; VMULPD 32(R9), Y1, Y1; VMULPD 64(R9), Y2, Y2; VMULPD 96(R9), Y3, Y3; VMULPD 128(R9), Y4, Y4; VMULPD 160(R9), Y5, Y5; VMULPD 192(R9), Y6, Y6; VMULPD 224(R9), Y7, Y7 \
@@ -400,7 +399,7 @@ wide_mulTemp: \
 	DO_wide_mulTemp
 
 #define DO_wide_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9)(SI*1), Y0, Y0; VDIVPD 32(R9)(SI*1), Y1, Y1; VDIVPD 64(R9)(SI*1), Y2, Y2; VDIVPD 96(R9)(SI*1), Y3, Y3; VDIVPD 128(R9)(SI*1), Y4, Y4; VDIVPD 160(R9)(SI*1), Y5, Y5; VDIVPD 192(R9)(SI*1), Y6, Y6; VDIVPD 224(R9)(SI*1), Y7, Y7 \
@@ -408,7 +407,7 @@ wide_divVector: \
 	DO_wide_divVector
 
 #define DO_wide_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -417,7 +416,7 @@ wide_divSplat: \
 	DO_wide_divSplat
 
 #define DO_wide_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9), Y0, Y0; VDIVPD 32(R9), Y1, Y1; VDIVPD 64(R9), Y2, Y2; VDIVPD 96(R9), Y3, Y3; VDIVPD 128(R9), Y4, Y4; VDIVPD 160(R9), Y5, Y5; VDIVPD 192(R9), Y6, Y6; VDIVPD 224(R9), Y7, Y7 \
@@ -425,7 +424,7 @@ wide_divTemp: \
 	DO_wide_divTemp
 
 #define DO_wide_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VDIVPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPD Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VDIVPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPD Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VDIVPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPD Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VDIVPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPD Y7, Y8, Y7 \
@@ -433,7 +432,7 @@ wide_divSwappedVector: \
 	DO_wide_divSwappedVector
 
 #define DO_wide_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -442,7 +441,7 @@ wide_divSwappedSplat: \
 	DO_wide_divSwappedSplat
 
 #define DO_wide_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPD Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VDIVPD Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VDIVPD Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VDIVPD Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VDIVPD Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VDIVPD Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VDIVPD Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VDIVPD Y7, Y8, Y7 \
@@ -450,7 +449,7 @@ wide_divSwappedTemp: \
 	DO_wide_divSwappedTemp
 
 #define DO_wide_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
@@ -461,7 +460,7 @@ wide_locateVector: \
 	DO_wide_locateVector
 
 #define DO_wide_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -474,7 +473,7 @@ wide_locateSplat: \
 	DO_wide_locateSplat
 
 #define DO_wide_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
@@ -484,7 +483,7 @@ wide_locateTemp: \
 	DO_wide_locateTemp
 
 #define DO_wide_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
@@ -492,7 +491,7 @@ wide_loadVector: \
 	DO_wide_loadVector
 
 #define DO_wide_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -501,7 +500,7 @@ wide_loadSplat: \
 	DO_wide_loadSplat
 
 #define DO_wide_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y0; VMOVUPS 32(R9), Y1; VMOVUPS 64(R9), Y2; VMOVUPS 96(R9), Y3; VMOVUPS 128(R9), Y4; VMOVUPS 160(R9), Y5; VMOVUPS 192(R9), Y6; VMOVUPS 224(R9), Y7 \
@@ -509,7 +508,7 @@ wide_loadTemp: \
 	DO_wide_loadTemp
 
 #define DO_wide_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
@@ -517,13 +516,13 @@ wide_storeVector: \
 	DO_wide_storeVector
 
 #define DO_wide_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeSplat: \
 	NEXT
 	DO_wide_storeSplat
 
 #define DO_wide_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Y0, (R9); VMOVUPS Y1, 32(R9); VMOVUPS Y2, 64(R9); VMOVUPS Y3, 96(R9); VMOVUPS Y4, 128(R9); VMOVUPS Y5, 160(R9); VMOVUPS Y6, 192(R9); VMOVUPS Y7, 224(R9) \
@@ -531,27 +530,27 @@ wide_storeTemp: \
 	DO_wide_storeTemp
 
 #define DO_wide_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_identity: \
 	NEXT
 	DO_wide_identity
 
 #define DO_wide_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_neg: \
 	VBROADCASTSD (R8), Y8; VXORPD Y8, Y0, Y0; VXORPD Y8, Y1, Y1; VXORPD Y8, Y2, Y2; VXORPD Y8, Y3, Y3; VXORPD Y8, Y4, Y4; VXORPD Y8, Y5, Y5; VXORPD Y8, Y6, Y6; VXORPD Y8, Y7, Y7 \
 	NEXT
 	DO_wide_neg
 
 #define DO_wide_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_abs: \
 	VBROADCASTSD (R8), Y8; VANDNPD Y0, Y8, Y0; VANDNPD Y1, Y8, Y1; VANDNPD Y2, Y8, Y2; VANDNPD Y3, Y8, Y3; VANDNPD Y4, Y8, Y4; VANDNPD Y5, Y8, Y5; VANDNPD Y6, Y8, Y6; VANDNPD Y7, Y8, Y7 \
 	NEXT
 	DO_wide_abs
 
 #define DO_wide_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sign: \
 	VBROADCASTSD 8(R8), Y8; VADDPD Y8, Y0, Y10; VADDPD Y8, Y1, Y11; VADDPD Y8, Y2, Y12; VADDPD Y8, Y3, Y13 \
 	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $30, Y8, Y0, Y15; VBLENDVPD Y15, Y9, Y10, Y10; VCMPPD $30, Y8, Y1, Y15; VBLENDVPD Y15, Y9, Y11, Y11; VCMPPD $30, Y8, Y2, Y15; VBLENDVPD Y15, Y9, Y12, Y12; VCMPPD $30, Y8, Y3, Y15; VBLENDVPD Y15, Y9, Y13, Y13 \
@@ -563,35 +562,35 @@ wide_sign: \
 	DO_wide_sign
 
 #define DO_wide_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_floor: \
 	VROUNDPD $9, Y0, Y0; VROUNDPD $9, Y1, Y1; VROUNDPD $9, Y2, Y2; VROUNDPD $9, Y3, Y3; VROUNDPD $9, Y4, Y4; VROUNDPD $9, Y5, Y5; VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
 	NEXT
 	DO_wide_floor
 
 #define DO_wide_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_ceil: \
 	VROUNDPD $10, Y0, Y0; VROUNDPD $10, Y1, Y1; VROUNDPD $10, Y2, Y2; VROUNDPD $10, Y3, Y3; VROUNDPD $10, Y4, Y4; VROUNDPD $10, Y5, Y5; VROUNDPD $10, Y6, Y6; VROUNDPD $10, Y7, Y7 \
 	NEXT
 	DO_wide_ceil
 
 #define DO_wide_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_square: \
 	VMULPD Y0, Y0, Y0; VMULPD Y1, Y1, Y1; VMULPD Y2, Y2, Y2; VMULPD Y3, Y3, Y3; VMULPD Y4, Y4, Y4; VMULPD Y5, Y5, Y5; VMULPD Y6, Y6, Y6; VMULPD Y7, Y7, Y7 \
 	NEXT
 	DO_wide_square
 
 #define DO_wide_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sqrt: \
 	VSQRTPD Y0, Y0; VSQRTPD Y1, Y1; VSQRTPD Y2, Y2; VSQRTPD Y3, Y3; VSQRTPD Y4, Y4; VSQRTPD Y5, Y5; VSQRTPD Y6, Y6; VSQRTPD Y7, Y7 \
 	NEXT
 	DO_wide_sqrt
 
 #define DO_wide_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_exp: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -635,7 +634,7 @@ done6: \
 	DO_wide_exp
 
 #define DO_wide_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_expm1: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -678,7 +677,7 @@ done8: \
 	DO_wide_expm1
 
 #define DO_wide_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -721,7 +720,7 @@ done10: \
 	DO_wide_log
 
 #define DO_wide_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -771,7 +770,7 @@ done12: \
 	DO_wide_log1p
 
 #define DO_wide_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -814,7 +813,7 @@ done14: \
 	DO_wide_log2
 
 #define DO_wide_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log10: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -859,7 +858,7 @@ done16: \
 	DO_wide_log10
 
 #define DO_wide_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -923,7 +922,7 @@ escape19: \
 	DO_wide_sin
 
 #define DO_wide_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -985,7 +984,7 @@ escape22: \
 	DO_wide_cos
 
 #define DO_wide_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1050,7 +1049,7 @@ escape25: \
 	DO_wide_tan
 
 #define DO_wide_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1091,7 +1090,7 @@ done27: \
 	DO_wide_asin
 
 #define DO_wide_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_acos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1134,7 +1133,7 @@ done29: \
 	DO_wide_acos
 
 #define DO_wide_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1181,7 +1180,7 @@ done31: \
 	DO_wide_atan
 
 #define DO_wide_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1229,7 +1228,7 @@ done33: \
 	DO_wide_sinh
 
 #define DO_wide_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cosh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1276,7 +1275,7 @@ done35: \
 	DO_wide_cosh
 
 #define DO_wide_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tanh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1319,7 +1318,7 @@ done37: \
 	DO_wide_tanh
 
 #define DO_wide_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1382,7 +1381,7 @@ done39: \
 	DO_wide_asinh
 
 #define DO_wide_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erf: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1460,7 +1459,7 @@ done41: \
 	DO_wide_erf
 
 #define DO_wide_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1540,7 +1539,7 @@ done43: \
 	DO_wide_erfc
 
 #define DO_wide_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1683,7 +1682,7 @@ escape46: \
 	DO_wide_lgamma
 
 #define DO_wide_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sigmoid: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -1730,7 +1729,7 @@ done48: \
 	DO_wide_sigmoid
 
 #define DO_wide_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_max: \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y0, Y10 \
@@ -1776,7 +1775,7 @@ wide_max: \
 	DO_wide_max
 
 #define DO_wide_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_min: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMINPD Y8, Y0, Y10; VMINPD Y9, Y1, Y11 \
@@ -1798,7 +1797,7 @@ wide_min: \
 	DO_wide_min
 
 #define DO_wide_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_less: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $17, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $17, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $17, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $17, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
@@ -1808,7 +1807,7 @@ wide_less: \
 	DO_wide_less
 
 #define DO_wide_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $17, Y0, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $17, Y1, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $17, Y2, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $17, Y3, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
@@ -1818,7 +1817,7 @@ wide_lessSwapped: \
 	DO_wide_lessSwapped
 
 #define DO_wide_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $18, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $18, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $18, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $18, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
@@ -1828,7 +1827,7 @@ wide_lessEqual: \
 	DO_wide_lessEqual
 
 #define DO_wide_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqualSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $18, Y0, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $18, Y1, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $18, Y2, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $18, Y3, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
@@ -1838,7 +1837,7 @@ wide_lessEqualSwapped: \
 	DO_wide_lessEqualSwapped
 
 #define DO_wide_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_equal: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $0, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $0, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $0, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
@@ -1848,7 +1847,7 @@ wide_equal: \
 	DO_wide_equal
 
 #define DO_wide_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_notEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $4, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $4, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $4, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
@@ -1858,7 +1857,7 @@ wide_notEqual: \
 	DO_wide_notEqual
 
 #define DO_wide_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keep: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y8, Y0, Y15; VBLENDVPD Y15, Y10, Y9, Y0; VCMPPD $4, Y8, Y1, Y15; VBLENDVPD Y15, Y11, Y9, Y1; VCMPPD $4, Y8, Y2, Y15; VBLENDVPD Y15, Y12, Y9, Y2; VCMPPD $4, Y8, Y3, Y15; VBLENDVPD Y15, Y13, Y9, Y3 \
@@ -1868,7 +1867,7 @@ wide_keep: \
 	DO_wide_keep
 
 #define DO_wide_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keepSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y8, Y10, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $4, Y8, Y11, Y15; VBLENDVPD Y15, Y1, Y9, Y1; VCMPPD $4, Y8, Y12, Y15; VBLENDVPD Y15, Y2, Y9, Y2; VCMPPD $4, Y8, Y13, Y15; VBLENDVPD Y15, Y3, Y9, Y3 \
@@ -1878,7 +1877,7 @@ wide_keepSwapped: \
 	DO_wide_keepSwapped
 
 #define DO_wide_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_drop: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y10, Y9, Y0; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y11, Y9, Y1; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y12, Y9, Y2; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y13, Y9, Y3 \
@@ -1888,7 +1887,7 @@ wide_drop: \
 	DO_wide_drop
 
 #define DO_wide_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_dropSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y8, Y10, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $0, Y8, Y11, Y15; VBLENDVPD Y15, Y1, Y9, Y1; VCMPPD $0, Y8, Y12, Y15; VBLENDVPD Y15, Y2, Y9, Y2; VCMPPD $0, Y8, Y13, Y15; VBLENDVPD Y15, Y3, Y9, Y3 \
@@ -1898,7 +1897,7 @@ wide_dropSwapped: \
 	DO_wide_dropSwapped
 
 #define DO_wide_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_or: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9; VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9 \
 	VORPD Y8, Y0, Y0; VORPD Y9, Y1, Y1; VORPD Y10, Y2, Y2; VORPD Y11, Y3, Y3 \
@@ -1908,7 +1907,7 @@ wide_or: \
 	DO_wide_or
 
 #define DO_wide_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -2031,7 +2030,7 @@ done50: \
 	DO_wide_pow
 
 #define DO_wide_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_powSwapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -2040,7 +2039,7 @@ wide_powSwapped: \
 	DO_wide_powSwapped
 
 #define DO_wide_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
@@ -2095,7 +2094,7 @@ done52: \
 	DO_wide_atan2
 
 #define DO_wide_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2Swapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -2104,7 +2103,7 @@ wide_atan2Swapped: \
 	DO_wide_atan2Swapped
 
 #define DO_tall_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -2148,12 +2147,12 @@ done53: \
 	DO_tall_advance
 
 #define DO_tall_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip59 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
@@ -2165,11 +2164,11 @@ fetched58: \
 	DO_tall_addVector
 
 #define DO_tall_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip61 \
 	VBROADCASTSD (R9), Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
@@ -2181,12 +2180,12 @@ fetched60: \
 	DO_tall_addSplat
 
 #define DO_tall_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip63 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
@@ -2198,11 +2197,11 @@ fetched62: \
 	DO_tall_subVector
 
 #define DO_tall_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip65 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
@@ -2214,12 +2213,12 @@ fetched64: \
 	DO_tall_subSplat
 
 #define DO_tall_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip67 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
@@ -2231,11 +2230,11 @@ fetched66: \
 	DO_tall_subSwappedVector
 
 #define DO_tall_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip69 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
@@ -2247,12 +2246,12 @@ fetched68: \
 	DO_tall_subSwappedSplat
 
 #define DO_tall_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip71 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
@@ -2264,11 +2263,11 @@ fetched70: \
 	DO_tall_mulVector
 
 #define DO_tall_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip73 \
 	VBROADCASTSD (R9), Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
@@ -2280,12 +2279,12 @@ fetched72: \
 	DO_tall_mulSplat
 
 #define DO_tall_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip75 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
@@ -2297,11 +2296,11 @@ fetched74: \
 	DO_tall_divVector
 
 #define DO_tall_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip77 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
@@ -2313,12 +2312,12 @@ fetched76: \
 	DO_tall_divSplat
 
 #define DO_tall_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip79 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
@@ -2330,11 +2329,11 @@ fetched78: \
 	DO_tall_divSwappedVector
 
 #define DO_tall_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip81 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
@@ -2346,12 +2345,12 @@ fetched80: \
 	DO_tall_divSwappedSplat
 
 #define DO_tall_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip83 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2367,11 +2366,11 @@ fetched82: \
 	DO_tall_locateVector
 
 #define DO_tall_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip85 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2387,12 +2386,12 @@ fetched84: \
 	DO_tall_locateSplat
 
 #define DO_tall_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip87 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
@@ -2404,11 +2403,11 @@ fetched86: \
 	DO_tall_loadVector
 
 #define DO_tall_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip89 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
@@ -2420,7 +2419,7 @@ fetched88: \
 	DO_tall_loadSplat
 
 #define DO_tall_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
@@ -2430,13 +2429,13 @@ tall_storeVector: \
 	DO_tall_storeVector
 
 #define DO_tall_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeSplat: \
 	NEXT
 	DO_tall_storeSplat
 
 #define DO_narrow_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -2480,7 +2479,7 @@ done90: \
 	DO_narrow_advance
 
 #define DO_narrow_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VADDPD Y8, Y0, Y0 \
@@ -2488,7 +2487,7 @@ narrow_addVector: \
 	DO_narrow_addVector
 
 #define DO_narrow_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2497,7 +2496,7 @@ narrow_addSplat: \
 	DO_narrow_addSplat
 
 #define DO_narrow_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VADDPD Y8, Y0, Y0 \
@@ -2505,7 +2504,7 @@ narrow_addTemp: \
 	DO_narrow_addTemp
 
 #define DO_narrow_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VSUBPD Y8, Y0, Y0 \
@@ -2513,7 +2512,7 @@ narrow_subVector: \
 	DO_narrow_subVector
 
 #define DO_narrow_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2522,7 +2521,7 @@ narrow_subSplat: \
 	DO_narrow_subSplat
 
 #define DO_narrow_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPD Y8, Y0, Y0 \
@@ -2530,7 +2529,7 @@ narrow_subTemp: \
 	DO_narrow_subTemp
 
 #define DO_narrow_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VSUBPD Y0, Y8, Y0 \
@@ -2538,7 +2537,7 @@ narrow_subSwappedVector: \
 	DO_narrow_subSwappedVector
 
 #define DO_narrow_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2547,7 +2546,7 @@ narrow_subSwappedSplat: \
 	DO_narrow_subSwappedSplat
 
 #define DO_narrow_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPD Y0, Y8, Y0 \
@@ -2555,7 +2554,7 @@ narrow_subSwappedTemp: \
 	DO_narrow_subSwappedTemp
 
 #define DO_narrow_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VMULPD Y8, Y0, Y0 \
@@ -2563,7 +2562,7 @@ narrow_mulVector: \
 	DO_narrow_mulVector
 
 #define DO_narrow_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2572,7 +2571,7 @@ narrow_mulSplat: \
 	DO_narrow_mulSplat
 
 #define DO_narrow_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VMULPD Y8, Y0, Y0 \
@@ -2580,7 +2579,7 @@ narrow_mulTemp: \
 	DO_narrow_mulTemp
 
 #define DO_narrow_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VDIVPD Y8, Y0, Y0 \
@@ -2588,7 +2587,7 @@ narrow_divVector: \
 	DO_narrow_divVector
 
 #define DO_narrow_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2597,7 +2596,7 @@ narrow_divSplat: \
 	DO_narrow_divSplat
 
 #define DO_narrow_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPD Y8, Y0, Y0 \
@@ -2605,7 +2604,7 @@ narrow_divTemp: \
 	DO_narrow_divTemp
 
 #define DO_narrow_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VDIVPD Y0, Y8, Y0 \
@@ -2613,7 +2612,7 @@ narrow_divSwappedVector: \
 	DO_narrow_divSwappedVector
 
 #define DO_narrow_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2622,7 +2621,7 @@ narrow_divSwappedSplat: \
 	DO_narrow_divSwappedSplat
 
 #define DO_narrow_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPD Y0, Y8, Y0 \
@@ -2630,7 +2629,7 @@ narrow_divSwappedTemp: \
 	DO_narrow_divSwappedTemp
 
 #define DO_narrow_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
@@ -2640,7 +2639,7 @@ narrow_locateVector: \
 	DO_narrow_locateVector
 
 #define DO_narrow_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2653,7 +2652,7 @@ narrow_locateSplat: \
 	DO_narrow_locateSplat
 
 #define DO_narrow_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
@@ -2663,7 +2662,7 @@ narrow_locateTemp: \
 	DO_narrow_locateTemp
 
 #define DO_narrow_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y0 \
@@ -2671,7 +2670,7 @@ narrow_loadVector: \
 	DO_narrow_loadVector
 
 #define DO_narrow_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
@@ -2680,7 +2679,7 @@ narrow_loadSplat: \
 	DO_narrow_loadSplat
 
 #define DO_narrow_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y0 \
@@ -2688,7 +2687,7 @@ narrow_loadTemp: \
 	DO_narrow_loadTemp
 
 #define DO_narrow_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD Y0, Y14, (R9)(SI*1) \
@@ -2696,13 +2695,13 @@ narrow_storeVector: \
 	DO_narrow_storeVector
 
 #define DO_narrow_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeSplat: \
 	NEXT
 	DO_narrow_storeSplat
 
 #define DO_narrow_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Y0, (R9) \
@@ -2710,27 +2709,27 @@ narrow_storeTemp: \
 	DO_narrow_storeTemp
 
 #define DO_narrow_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_identity: \
 	NEXT
 	DO_narrow_identity
 
 #define DO_narrow_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_neg: \
 	VBROADCASTSD (R8), Y1; VXORPD Y1, Y0, Y0 \
 	NEXT
 	DO_narrow_neg
 
 #define DO_narrow_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_abs: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
 	NEXT
 	DO_narrow_abs
 
 #define DO_narrow_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sign: \
 	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y0, Y3 \
 	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y3 \
@@ -2739,35 +2738,35 @@ narrow_sign: \
 	DO_narrow_sign
 
 #define DO_narrow_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_floor: \
 	VROUNDPD $9, Y0, Y0 \
 	NEXT
 	DO_narrow_floor
 
 #define DO_narrow_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_ceil: \
 	VROUNDPD $10, Y0, Y0 \
 	NEXT
 	DO_narrow_ceil
 
 #define DO_narrow_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_square: \
 	VMULPD Y0, Y0, Y0 \
 	NEXT
 	DO_narrow_square
 
 #define DO_narrow_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sqrt: \
 	VSQRTPD Y0, Y0 \
 	NEXT
 	DO_narrow_sqrt
 
 #define DO_narrow_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_exp: \
 	VBROADCASTSD 32(R8), Y1; VMAXPD Y0, Y1, Y0 \
 	VBROADCASTSD 40(R8), Y1; VMINPD Y0, Y1, Y0 \
@@ -2799,7 +2798,7 @@ narrow_exp: \
 	DO_narrow_exp
 
 #define DO_narrow_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_expm1: \
 	VBROADCASTSD 184(R8), Y1; VMAXPD Y0, Y1, Y3 \
 	VBROADCASTSD 40(R8), Y1; VMINPD Y3, Y1, Y3 \
@@ -2830,7 +2829,7 @@ narrow_expm1: \
 	DO_narrow_expm1
 
 #define DO_narrow_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log: \
 	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y0, Y4 \
 	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
@@ -2861,7 +2860,7 @@ narrow_log: \
 	DO_narrow_log
 
 #define DO_narrow_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log1p: \
 	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y0, Y4 \
 	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
@@ -2899,7 +2898,7 @@ narrow_log1p: \
 	DO_narrow_log1p
 
 #define DO_narrow_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log2: \
 	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y0, Y4 \
 	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
@@ -2930,7 +2929,7 @@ narrow_log2: \
 	DO_narrow_log2
 
 #define DO_narrow_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log10: \
 	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y0, Y4 \
 	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
@@ -2963,7 +2962,7 @@ narrow_log10: \
 	DO_narrow_log10
 
 #define DO_narrow_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -3027,7 +3026,7 @@ escape97: \
 	DO_narrow_sin
 
 #define DO_narrow_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -3089,7 +3088,7 @@ escape100: \
 	DO_narrow_cos
 
 #define DO_narrow_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -3154,7 +3153,7 @@ escape103: \
 	DO_narrow_tan
 
 #define DO_narrow_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asin: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VBROADCASTSD 168(R8), Y1; VBROADCASTSD 168(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PD Y1, Y3, Y4 \
@@ -3183,7 +3182,7 @@ narrow_asin: \
 	DO_narrow_asin
 
 #define DO_narrow_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_acos: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
 	VBROADCASTSD 168(R8), Y1; VBROADCASTSD 168(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PD Y1, Y4, Y5 \
@@ -3214,7 +3213,7 @@ narrow_acos: \
 	DO_narrow_acos
 
 #define DO_narrow_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VBROADCASTSD 16(R8), Y1; VMINPD Y3, Y1, Y4 \
@@ -3249,7 +3248,7 @@ narrow_atan: \
 	DO_narrow_atan
 
 #define DO_narrow_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sinh: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VBROADCASTSD 40(R8), Y1; VMINPD Y3, Y1, Y3 \
@@ -3285,7 +3284,7 @@ narrow_sinh: \
 	DO_narrow_sinh
 
 #define DO_narrow_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cosh: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
 	VBROADCASTSD 40(R8), Y1; VMINPD Y0, Y1, Y0 \
@@ -3320,7 +3319,7 @@ narrow_cosh: \
 	DO_narrow_cosh
 
 #define DO_narrow_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tanh: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VBROADCASTSD 912(R8), Y1; VMINPD Y3, Y1, Y3 \
@@ -3351,7 +3350,7 @@ narrow_tanh: \
 	DO_narrow_tanh
 
 #define DO_narrow_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asinh: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
 	VMULPD Y4, Y4, Y5 \
@@ -3402,7 +3401,7 @@ narrow_asinh: \
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erf: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VBROADCASTSD 936(R8), Y1; VMINPD Y3, Y1, Y3 \
@@ -3468,7 +3467,7 @@ narrow_erf: \
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erfc: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VBROADCASTSD 1184(R8), Y1; VMINPD Y3, Y1, Y3 \
@@ -3536,7 +3535,7 @@ narrow_erfc: \
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -3679,7 +3678,7 @@ escape106: \
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sigmoid: \
 	VBROADCASTSD (R8), Y1; VORPD Y1, Y0, Y3 \
 	VBROADCASTSD 32(R8), Y1; VMAXPD Y3, Y1, Y3 \
@@ -3714,7 +3713,7 @@ narrow_sigmoid: \
 	DO_narrow_sigmoid
 
 #define DO_narrow_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_max: \
 	VMOVUPS (R9), Y2; ADDQ R10, R9 \
 	VMAXPD Y2, Y0, Y3 \
@@ -3725,7 +3724,7 @@ narrow_max: \
 	DO_narrow_max
 
 #define DO_narrow_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_min: \
 	VMOVUPS (R9), Y1; ADDQ R10, R9 \
 	VMINPD Y1, Y0, Y2 \
@@ -3735,7 +3734,7 @@ narrow_min: \
 	DO_narrow_min
 
 #define DO_narrow_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_less: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
@@ -3743,7 +3742,7 @@ narrow_less: \
 	DO_narrow_less
 
 #define DO_narrow_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y0, Y3, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
@@ -3751,7 +3750,7 @@ narrow_lessSwapped: \
 	DO_narrow_lessSwapped
 
 #define DO_narrow_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqual: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $18, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
@@ -3759,7 +3758,7 @@ narrow_lessEqual: \
 	DO_narrow_lessEqual
 
 #define DO_narrow_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqualSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $18, Y0, Y3, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
@@ -3767,7 +3766,7 @@ narrow_lessEqualSwapped: \
 	DO_narrow_lessEqualSwapped
 
 #define DO_narrow_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_equal: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
@@ -3775,7 +3774,7 @@ narrow_equal: \
 	DO_narrow_equal
 
 #define DO_narrow_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_notEqual: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $4, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
@@ -3783,7 +3782,7 @@ narrow_notEqual: \
 	DO_narrow_notEqual
 
 #define DO_narrow_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keep: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $4, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y2, Y0 \
@@ -3791,7 +3790,7 @@ narrow_keep: \
 	DO_narrow_keep
 
 #define DO_narrow_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keepSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $4, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y2, Y0 \
@@ -3799,7 +3798,7 @@ narrow_keepSwapped: \
 	DO_narrow_keepSwapped
 
 #define DO_narrow_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_drop: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y2, Y0 \
@@ -3807,7 +3806,7 @@ narrow_drop: \
 	DO_narrow_drop
 
 #define DO_narrow_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_dropSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y2, Y0 \
@@ -3815,7 +3814,7 @@ narrow_dropSwapped: \
 	DO_narrow_dropSwapped
 
 #define DO_narrow_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_or: \
 	VMOVUPS (R9), Y1; ADDQ R10, R9 \
 	VORPD Y1, Y0, Y0 \
@@ -3823,7 +3822,7 @@ narrow_or: \
 	DO_narrow_or
 
 #define DO_narrow_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_pow: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
 	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y4, Y5 \
@@ -3934,7 +3933,7 @@ narrow_pow: \
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_powSwapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3943,7 +3942,7 @@ narrow_powSwapped: \
 	DO_narrow_powSwapped
 
 #define DO_narrow_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2: \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VMOVUPS (R9), Y4; ADDQ R10, R9 \
@@ -3986,7 +3985,7 @@ narrow_atan2: \
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2Swapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3995,7 +3994,7 @@ narrow_atan2Swapped: \
 	DO_narrow_atan2Swapped
 
 #define DO_wideStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -4028,7 +4027,7 @@ done107: \
 	DO_wideStream_advance
 
 #define DO_wideStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPD (R9)(SI*1), Y0, Y0; VADDPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VADDPD 64(R9)(SI*1), Y2, Y2; VADDPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VADDPD 128(R9)(SI*1), Y4, Y4; VADDPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VADDPD 192(R9)(SI*1), Y6, Y6; VADDPD 224(R9)(SI*1), Y7, Y7 \
@@ -4036,7 +4035,7 @@ wideStream_addVector: \
 	DO_wideStream_addVector
 
 #define DO_wideStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPD (R9)(SI*1), Y0, Y0; VSUBPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VSUBPD 64(R9)(SI*1), Y2, Y2; VSUBPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VSUBPD 128(R9)(SI*1), Y4, Y4; VSUBPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VSUBPD 192(R9)(SI*1), Y6, Y6; VSUBPD 224(R9)(SI*1), Y7, Y7 \
@@ -4044,7 +4043,7 @@ wideStream_subVector: \
 	DO_wideStream_subVector
 
 #define DO_wideStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VSUBPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPD Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VSUBPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPD Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VSUBPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPD Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VSUBPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPD Y7, Y8, Y7 \
@@ -4052,7 +4051,7 @@ wideStream_subSwappedVector: \
 	DO_wideStream_subSwappedVector
 
 #define DO_wideStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPD (R9)(SI*1), Y0, Y0; VMULPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VMULPD 64(R9)(SI*1), Y2, Y2; VMULPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VMULPD 128(R9)(SI*1), Y4, Y4; VMULPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VMULPD 192(R9)(SI*1), Y6, Y6; VMULPD 224(R9)(SI*1), Y7, Y7 \
@@ -4060,7 +4059,7 @@ wideStream_mulVector: \
 	DO_wideStream_mulVector
 
 #define DO_wideStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPD (R9)(SI*1), Y0, Y0; VDIVPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VDIVPD 64(R9)(SI*1), Y2, Y2; VDIVPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VDIVPD 128(R9)(SI*1), Y4, Y4; VDIVPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VDIVPD 192(R9)(SI*1), Y6, Y6; VDIVPD 224(R9)(SI*1), Y7, Y7 \
@@ -4068,7 +4067,7 @@ wideStream_divVector: \
 	DO_wideStream_divVector
 
 #define DO_wideStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VDIVPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPD Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VDIVPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPD Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VDIVPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPD Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VDIVPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPD Y7, Y8, Y7 \
@@ -4076,7 +4075,7 @@ wideStream_divSwappedVector: \
 	DO_wideStream_divSwappedVector
 
 #define DO_wideStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1) \
@@ -4088,7 +4087,7 @@ wideStream_locateVector: \
 	DO_wideStream_locateVector
 
 #define DO_wideStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
@@ -4096,7 +4095,7 @@ wideStream_loadVector: \
 	DO_wideStream_loadVector
 
 #define DO_wideStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
@@ -4104,7 +4103,7 @@ wideStream_storeVector: \
 	DO_wideStream_storeVector
 
 #define DO_tallStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -4148,12 +4147,12 @@ done111: \
 	DO_tallStream_advance
 
 #define DO_tallStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip117 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
@@ -4165,12 +4164,12 @@ fetched116: \
 	DO_tallStream_addVector
 
 #define DO_tallStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip119 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
@@ -4182,12 +4181,12 @@ fetched118: \
 	DO_tallStream_subVector
 
 #define DO_tallStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip121 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
@@ -4199,12 +4198,12 @@ fetched120: \
 	DO_tallStream_subSwappedVector
 
 #define DO_tallStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip123 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
@@ -4216,12 +4215,12 @@ fetched122: \
 	DO_tallStream_mulVector
 
 #define DO_tallStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip125 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
@@ -4233,12 +4232,12 @@ fetched124: \
 	DO_tallStream_divVector
 
 #define DO_tallStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip127 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
@@ -4250,12 +4249,12 @@ fetched126: \
 	DO_tallStream_divSwappedVector
 
 #define DO_tallStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip129 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -4271,12 +4270,12 @@ fetched128: \
 	DO_tallStream_locateVector
 
 #define DO_tallStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip131 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
@@ -4288,7 +4287,7 @@ fetched130: \
 	DO_tallStream_loadVector
 
 #define DO_tallStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \

@@ -63,7 +63,7 @@ done2: \
 	KMOVW R15, K7 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (sweep_linkBytesDone+0)(AX), R11 \
-	CMPQ R11, $0 \
+	TESTQ R11, R11 \
 	JEQ skip4 \
 	ADDQ R11, BX \
 	MOVQ $0, R11 \
@@ -80,18 +80,17 @@ TEXT ·fillTablesAVX512F32(SB), NOSPLIT|NOFRAME, $0-0
 	LEAQ handlers<>(SB), AX \
 	LEAQ tables<>(SB), BX \
 	MOVQ $955, DX \
-	CMPQ DX, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ DX, DX \
+	JLE skip1 \
+loop2: \
 	MOVLQSX 1(AX), CX \
 	ADDQ $5, AX \
 	ADDQ AX, CX \
 	MOVQ CX, (BX) \
 	ADDQ $8, BX \
-	SUBQ $1, DX \
-	CMPQ DX, $1 \
-	JGE loop1 \
-done2: \
+	DECQ DX \
+	JGT loop2 \
+skip1: \
 	RET \
 	GLOBL tables<>(SB), NOPTR, $7640
 	DO_fillTables
@@ -262,7 +261,7 @@ TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 	DO_entries
 
 #define DO_wide_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -295,7 +294,7 @@ done1: \
 	DO_wide_advance
 
 #define DO_wide_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9)(SI*1), Z0, Z0; VADDPS 64(R9)(SI*1), Z1, Z1; VADDPS 128(R9)(SI*1), Z2, Z2; VADDPS 192(R9)(SI*1), Z3, Z3; VADDPS 256(R9)(SI*1), Z4, Z4; VADDPS 320(R9)(SI*1), Z5, Z5; VADDPS 384(R9)(SI*1), Z6, Z6; VADDPS 448(R9)(SI*1), Z7, Z7 \
@@ -303,7 +302,7 @@ wide_addVector: \
 	DO_wide_addVector
 
 #define DO_wide_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -312,7 +311,7 @@ wide_addSplat: \
 	DO_wide_addSplat
 
 #define DO_wide_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9), Z0, Z0; VADDPS 64(R9), Z1, Z1; VADDPS 128(R9), Z2, Z2; VADDPS 192(R9), Z3, Z3; VADDPS 256(R9), Z4, Z4; VADDPS 320(R9), Z5, Z5; VADDPS 384(R9), Z6, Z6; VADDPS 448(R9), Z7, Z7 \
@@ -320,7 +319,7 @@ wide_addTemp: \
 	DO_wide_addTemp
 
 #define DO_wide_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9)(SI*1), Z0, Z0; VSUBPS 64(R9)(SI*1), Z1, Z1; VSUBPS 128(R9)(SI*1), Z2, Z2; VSUBPS 192(R9)(SI*1), Z3, Z3; VSUBPS 256(R9)(SI*1), Z4, Z4; VSUBPS 320(R9)(SI*1), Z5, Z5; VSUBPS 384(R9)(SI*1), Z6, Z6; VSUBPS 448(R9)(SI*1), Z7, Z7 \
@@ -328,7 +327,7 @@ wide_subVector: \
 	DO_wide_subVector
 
 #define DO_wide_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -337,7 +336,7 @@ wide_subSplat: \
 	DO_wide_subSplat
 
 #define DO_wide_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9), Z0, Z0; VSUBPS 64(R9), Z1, Z1; VSUBPS 128(R9), Z2, Z2; VSUBPS 192(R9), Z3, Z3; VSUBPS 256(R9), Z4, Z4; VSUBPS 320(R9), Z5, Z5; VSUBPS 384(R9), Z6, Z6; VSUBPS 448(R9), Z7, Z7 \
@@ -345,7 +344,7 @@ wide_subTemp: \
 	DO_wide_subTemp
 
 #define DO_wide_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VSUBPS Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VSUBPS Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VSUBPS Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VSUBPS Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VSUBPS Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VSUBPS Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VSUBPS Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VSUBPS Z7, Z8, Z7 \
@@ -353,7 +352,7 @@ wide_subSwappedVector: \
 	DO_wide_subSwappedVector
 
 #define DO_wide_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -362,7 +361,7 @@ wide_subSwappedSplat: \
 	DO_wide_subSwappedSplat
 
 #define DO_wide_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPS Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VSUBPS Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VSUBPS Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VSUBPS Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VSUBPS Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VSUBPS Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VSUBPS Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VSUBPS Z7, Z8, Z7 \
@@ -370,7 +369,7 @@ wide_subSwappedTemp: \
 	DO_wide_subSwappedTemp
 
 #define DO_wide_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9)(SI*1), Z0, Z0; VMULPS 64(R9)(SI*1), Z1, Z1; VMULPS 128(R9)(SI*1), Z2, Z2; VMULPS 192(R9)(SI*1), Z3, Z3; VMULPS 256(R9)(SI*1), Z4, Z4; VMULPS 320(R9)(SI*1), Z5, Z5; VMULPS 384(R9)(SI*1), Z6, Z6; VMULPS 448(R9)(SI*1), Z7, Z7 \
@@ -378,7 +377,7 @@ wide_mulVector: \
 	DO_wide_mulVector
 
 #define DO_wide_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -387,7 +386,7 @@ wide_mulSplat: \
 	DO_wide_mulSplat
 
 #define DO_wide_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9), Z0, Z0; VMULPS 64(R9), Z1, Z1; VMULPS 128(R9), Z2, Z2; VMULPS 192(R9), Z3, Z3; VMULPS 256(R9), Z4, Z4; VMULPS 320(R9), Z5, Z5; VMULPS 384(R9), Z6, Z6; VMULPS 448(R9), Z7, Z7 \
@@ -395,7 +394,7 @@ wide_mulTemp: \
 	DO_wide_mulTemp
 
 #define DO_wide_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9)(SI*1), Z0, Z0; VDIVPS 64(R9)(SI*1), Z1, Z1; VDIVPS 128(R9)(SI*1), Z2, Z2; VDIVPS 192(R9)(SI*1), Z3, Z3; VDIVPS 256(R9)(SI*1), Z4, Z4; VDIVPS 320(R9)(SI*1), Z5, Z5; VDIVPS 384(R9)(SI*1), Z6, Z6; VDIVPS 448(R9)(SI*1), Z7, Z7 \
@@ -403,7 +402,7 @@ wide_divVector: \
 	DO_wide_divVector
 
 #define DO_wide_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -412,7 +411,7 @@ wide_divSplat: \
 	DO_wide_divSplat
 
 #define DO_wide_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9), Z0, Z0; VDIVPS 64(R9), Z1, Z1; VDIVPS 128(R9), Z2, Z2; VDIVPS 192(R9), Z3, Z3; VDIVPS 256(R9), Z4, Z4; VDIVPS 320(R9), Z5, Z5; VDIVPS 384(R9), Z6, Z6; VDIVPS 448(R9), Z7, Z7 \
@@ -420,7 +419,7 @@ wide_divTemp: \
 	DO_wide_divTemp
 
 #define DO_wide_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VDIVPS Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VDIVPS Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VDIVPS Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VDIVPS Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VDIVPS Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VDIVPS Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VDIVPS Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VDIVPS Z7, Z8, Z7 \
@@ -428,7 +427,7 @@ wide_divSwappedVector: \
 	DO_wide_divSwappedVector
 
 #define DO_wide_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -437,7 +436,7 @@ wide_divSwappedSplat: \
 	DO_wide_divSwappedSplat
 
 #define DO_wide_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPS Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VDIVPS Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VDIVPS Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VDIVPS Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VDIVPS Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VDIVPS Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VDIVPS Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VDIVPS Z7, Z8, Z7 \
@@ -445,7 +444,7 @@ wide_divSwappedTemp: \
 	DO_wide_divSwappedTemp
 
 #define DO_wide_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
@@ -456,7 +455,7 @@ wide_locateVector: \
 	DO_wide_locateVector
 
 #define DO_wide_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -469,7 +468,7 @@ wide_locateSplat: \
 	DO_wide_locateSplat
 
 #define DO_wide_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
@@ -479,7 +478,7 @@ wide_locateTemp: \
 	DO_wide_locateTemp
 
 #define DO_wide_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z0; VMOVUPS 64(R9)(SI*1), Z1; VMOVUPS 128(R9)(SI*1), Z2; VMOVUPS 192(R9)(SI*1), Z3; VMOVUPS 256(R9)(SI*1), Z4; VMOVUPS 320(R9)(SI*1), Z5; VMOVUPS 384(R9)(SI*1), Z6; VMOVUPS 448(R9)(SI*1), Z7 \
@@ -487,7 +486,7 @@ wide_loadVector: \
 	DO_wide_loadVector
 
 #define DO_wide_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -496,7 +495,7 @@ wide_loadSplat: \
 	DO_wide_loadSplat
 
 #define DO_wide_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z0; VMOVUPS 64(R9), Z1; VMOVUPS 128(R9), Z2; VMOVUPS 192(R9), Z3; VMOVUPS 256(R9), Z4; VMOVUPS 320(R9), Z5; VMOVUPS 384(R9), Z6; VMOVUPS 448(R9), Z7 \
@@ -504,7 +503,7 @@ wide_loadTemp: \
 	DO_wide_loadTemp
 
 #define DO_wide_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
@@ -512,13 +511,13 @@ wide_storeVector: \
 	DO_wide_storeVector
 
 #define DO_wide_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeSplat: \
 	NEXT
 	DO_wide_storeSplat
 
 #define DO_wide_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9); VMOVUPS Z1, 64(R9); VMOVUPS Z2, 128(R9); VMOVUPS Z3, 192(R9); VMOVUPS Z4, 256(R9); VMOVUPS Z5, 320(R9); VMOVUPS Z6, 384(R9); VMOVUPS Z7, 448(R9) \
@@ -526,27 +525,27 @@ wide_storeTemp: \
 	DO_wide_storeTemp
 
 #define DO_wide_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_identity: \
 	NEXT
 	DO_wide_identity
 
 #define DO_wide_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_neg: \
 	VBROADCASTSS (R8), Z8; VXORPS Z8, Z0, Z0; VXORPS Z8, Z1, Z1; VXORPS Z8, Z2, Z2; VXORPS Z8, Z3, Z3; VXORPS Z8, Z4, Z4; VXORPS Z8, Z5, Z5; VXORPS Z8, Z6, Z6; VXORPS Z8, Z7, Z7 \
 	NEXT
 	DO_wide_neg
 
 #define DO_wide_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_abs: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z0; VANDNPS Z1, Z8, Z1; VANDNPS Z2, Z8, Z2; VANDNPS Z3, Z8, Z3; VANDNPS Z4, Z8, Z4; VANDNPS Z5, Z8, Z5; VANDNPS Z6, Z8, Z6; VANDNPS Z7, Z8, Z7 \
 	NEXT
 	DO_wide_abs
 
 #define DO_wide_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sign: \
 	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z0, Z10; VADDPS Z8, Z1, Z11; VADDPS Z8, Z2, Z12; VADDPS Z8, Z3, Z13; VADDPS Z8, Z4, Z14; VADDPS Z8, Z5, Z15; VADDPS Z8, Z6, Z16; VADDPS Z8, Z7, Z17 \
 	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $30, Z8, Z0, K1; VBLENDMPS Z9, Z10, K1, Z10; VCMPPS $30, Z8, Z1, K1; VBLENDMPS Z9, Z11, K1, Z11; VCMPPS $30, Z8, Z2, K1; VBLENDMPS Z9, Z12, K1, Z12; VCMPPS $30, Z8, Z3, K1; VBLENDMPS Z9, Z13, K1, Z13; VCMPPS $30, Z8, Z4, K1; VBLENDMPS Z9, Z14, K1, Z14; VCMPPS $30, Z8, Z5, K1; VBLENDMPS Z9, Z15, K1, Z15; VCMPPS $30, Z8, Z6, K1; VBLENDMPS Z9, Z16, K1, Z16; VCMPPS $30, Z8, Z7, K1; VBLENDMPS Z9, Z17, K1, Z17 \
@@ -555,35 +554,35 @@ wide_sign: \
 	DO_wide_sign
 
 #define DO_wide_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_floor: \
 	VRNDSCALEPS $9, Z0, Z0; VRNDSCALEPS $9, Z1, Z1; VRNDSCALEPS $9, Z2, Z2; VRNDSCALEPS $9, Z3, Z3; VRNDSCALEPS $9, Z4, Z4; VRNDSCALEPS $9, Z5, Z5; VRNDSCALEPS $9, Z6, Z6; VRNDSCALEPS $9, Z7, Z7 \
 	NEXT
 	DO_wide_floor
 
 #define DO_wide_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_ceil: \
 	VRNDSCALEPS $10, Z0, Z0; VRNDSCALEPS $10, Z1, Z1; VRNDSCALEPS $10, Z2, Z2; VRNDSCALEPS $10, Z3, Z3; VRNDSCALEPS $10, Z4, Z4; VRNDSCALEPS $10, Z5, Z5; VRNDSCALEPS $10, Z6, Z6; VRNDSCALEPS $10, Z7, Z7 \
 	NEXT
 	DO_wide_ceil
 
 #define DO_wide_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_square: \
 	VMULPS Z0, Z0, Z0; VMULPS Z1, Z1, Z1; VMULPS Z2, Z2, Z2; VMULPS Z3, Z3, Z3; VMULPS Z4, Z4, Z4; VMULPS Z5, Z5, Z5; VMULPS Z6, Z6, Z6; VMULPS Z7, Z7, Z7 \
 	NEXT
 	DO_wide_square
 
 #define DO_wide_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sqrt: \
 	VSQRTPS Z0, Z0; VSQRTPS Z1, Z1; VSQRTPS Z2, Z2; VSQRTPS Z3, Z3; VSQRTPS Z4, Z4; VSQRTPS Z5, Z5; VSQRTPS Z6, Z6; VSQRTPS Z7, Z7 \
 	NEXT
 	DO_wide_sqrt
 
 #define DO_wide_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_exp: \
 	VBROADCASTSS 16(R8), Z8; VMAXPS Z0, Z8, Z0; VMAXPS Z1, Z8, Z1; VMAXPS Z2, Z8, Z2; VMAXPS Z3, Z8, Z3; VMAXPS Z4, Z8, Z4; VMAXPS Z5, Z8, Z5; VMAXPS Z6, Z8, Z6; VMAXPS Z7, Z8, Z7 \
 	VBROADCASTSS 20(R8), Z8; VMINPS Z0, Z8, Z0; VMINPS Z1, Z8, Z1; VMINPS Z2, Z8, Z2; VMINPS Z3, Z8, Z3; VMINPS Z4, Z8, Z4; VMINPS Z5, Z8, Z5; VMINPS Z6, Z8, Z6; VMINPS Z7, Z8, Z7 \
@@ -602,7 +601,7 @@ wide_exp: \
 	DO_wide_exp
 
 #define DO_wide_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_expm1: \
 	VBROADCASTSS 128(R8), Z8; VMAXPS Z0, Z8, Z10; VMAXPS Z1, Z8, Z11; VMAXPS Z2, Z8, Z12; VMAXPS Z3, Z8, Z13 \
 	VBROADCASTSS 20(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
@@ -648,7 +647,7 @@ wide_expm1: \
 	DO_wide_expm1
 
 #define DO_wide_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log: \
 	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
 	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
@@ -680,7 +679,7 @@ wide_log: \
 	DO_wide_log
 
 #define DO_wide_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -718,7 +717,7 @@ done6: \
 	DO_wide_log1p
 
 #define DO_wide_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log2: \
 	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
 	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
@@ -750,7 +749,7 @@ wide_log2: \
 	DO_wide_log2
 
 #define DO_wide_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log10: \
 	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
 	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
@@ -786,7 +785,7 @@ wide_log10: \
 	DO_wide_log10
 
 #define DO_wide_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -842,7 +841,7 @@ escape9: \
 	DO_wide_sin
 
 #define DO_wide_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -897,7 +896,7 @@ escape12: \
 	DO_wide_cos
 
 #define DO_wide_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -955,7 +954,7 @@ escape15: \
 	DO_wide_tan
 
 #define DO_wide_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asin: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
 	VBROADCASTSS 268(R8), Z8; VBROADCASTSS 268(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PS Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17 \
@@ -991,7 +990,7 @@ wide_asin: \
 	DO_wide_asin
 
 #define DO_wide_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_acos: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z11; VANDNPS Z1, Z8, Z12; VANDNPS Z2, Z8, Z13; VANDNPS Z3, Z8, Z14 \
 	VBROADCASTSS 268(R8), Z8; VBROADCASTSS 268(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PS Z8, Z14, Z18 \
@@ -1031,7 +1030,7 @@ wide_acos: \
 	DO_wide_acos
 
 #define DO_wide_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
 	VBROADCASTSS 8(R8), Z8; VMINPS Z10, Z8, Z14; VMINPS Z11, Z8, Z15; VMINPS Z12, Z8, Z16; VMINPS Z13, Z8, Z17 \
@@ -1071,7 +1070,7 @@ wide_atan: \
 	DO_wide_atan
 
 #define DO_wide_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sinh: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
 	VBROADCASTSS 20(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
@@ -1125,7 +1124,7 @@ wide_sinh: \
 	DO_wide_sinh
 
 #define DO_wide_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cosh: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z0; VANDNPS Z1, Z8, Z1; VANDNPS Z2, Z8, Z2; VANDNPS Z3, Z8, Z3; VANDNPS Z4, Z8, Z4; VANDNPS Z5, Z8, Z5; VANDNPS Z6, Z8, Z6; VANDNPS Z7, Z8, Z7 \
 	VBROADCASTSS 20(R8), Z8; VMINPS Z0, Z8, Z0; VMINPS Z1, Z8, Z1; VMINPS Z2, Z8, Z2; VMINPS Z3, Z8, Z3; VMINPS Z4, Z8, Z4; VMINPS Z5, Z8, Z5; VMINPS Z6, Z8, Z6; VMINPS Z7, Z8, Z7 \
@@ -1146,7 +1145,7 @@ wide_cosh: \
 	DO_wide_cosh
 
 #define DO_wide_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tanh: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
 	VBROADCASTSS 340(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
@@ -1188,7 +1187,7 @@ wide_tanh: \
 	DO_wide_tanh
 
 #define DO_wide_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1238,7 +1237,7 @@ done17: \
 	DO_wide_asinh
 
 #define DO_wide_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erf: \
 	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
 	VBROADCASTSS 172(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
@@ -1304,7 +1303,7 @@ wide_erf: \
 	DO_wide_erf
 
 #define DO_wide_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1358,7 +1357,7 @@ done19: \
 	DO_wide_erfc
 
 #define DO_wide_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1461,7 +1460,7 @@ escape22: \
 	DO_wide_lgamma
 
 #define DO_wide_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sigmoid: \
 	VBROADCASTSS (R8), Z8; VORPS Z8, Z0, Z10; VORPS Z8, Z1, Z11; VORPS Z8, Z2, Z12; VORPS Z8, Z3, Z13 \
 	VBROADCASTSS 16(R8), Z8; VMAXPS Z10, Z8, Z10; VMAXPS Z11, Z8, Z11; VMAXPS Z12, Z8, Z12; VMAXPS Z13, Z8, Z13 \
@@ -1499,7 +1498,7 @@ wide_sigmoid: \
 	DO_wide_sigmoid
 
 #define DO_wide_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_max: \
 	VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9 \
 	VRANGEPS $5, Z9, Z0, Z17; VRANGEPS $5, Z10, Z1, Z18; VRANGEPS $5, Z11, Z2, Z19; VRANGEPS $5, Z12, Z3, Z20; VRANGEPS $5, Z13, Z4, Z21; VRANGEPS $5, Z14, Z5, Z22; VRANGEPS $5, Z15, Z6, Z23; VRANGEPS $5, Z16, Z7, Z24 \
@@ -1508,7 +1507,7 @@ wide_max: \
 	DO_wide_max
 
 #define DO_wide_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_min: \
 	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
 	VMINPS Z8, Z0, Z16; VMINPS Z9, Z1, Z17; VMINPS Z10, Z2, Z18; VMINPS Z11, Z3, Z19; VMINPS Z12, Z4, Z20; VMINPS Z13, Z5, Z21; VMINPS Z14, Z6, Z22; VMINPS Z15, Z7, Z23 \
@@ -1518,7 +1517,7 @@ wide_min: \
 	DO_wide_min
 
 #define DO_wide_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_less: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $17, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $17, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $17, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $17, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $17, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $17, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $17, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $17, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
@@ -1526,7 +1525,7 @@ wide_less: \
 	DO_wide_less
 
 #define DO_wide_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $17, Z0, Z10, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $17, Z1, Z11, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $17, Z2, Z12, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $17, Z3, Z13, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $17, Z4, Z14, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $17, Z5, Z15, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $17, Z6, Z16, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $17, Z7, Z17, K1; VBLENDMPS Z8, Z9, K1, Z7 \
@@ -1534,7 +1533,7 @@ wide_lessSwapped: \
 	DO_wide_lessSwapped
 
 #define DO_wide_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqual: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $18, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $18, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $18, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $18, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $18, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $18, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $18, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $18, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
@@ -1542,7 +1541,7 @@ wide_lessEqual: \
 	DO_wide_lessEqual
 
 #define DO_wide_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqualSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $18, Z0, Z10, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $18, Z1, Z11, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $18, Z2, Z12, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $18, Z3, Z13, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $18, Z4, Z14, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $18, Z5, Z15, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $18, Z6, Z16, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $18, Z7, Z17, K1; VBLENDMPS Z8, Z9, K1, Z7 \
@@ -1550,7 +1549,7 @@ wide_lessEqualSwapped: \
 	DO_wide_lessEqualSwapped
 
 #define DO_wide_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_equal: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $0, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $0, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $0, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $0, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $0, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $0, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $0, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $0, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
@@ -1558,7 +1557,7 @@ wide_equal: \
 	DO_wide_equal
 
 #define DO_wide_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_notEqual: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $4, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $4, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $4, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $4, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $4, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $4, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $4, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $4, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
@@ -1566,7 +1565,7 @@ wide_notEqual: \
 	DO_wide_notEqual
 
 #define DO_wide_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keep: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $4, Z8, Z0, K1; VBLENDMPS Z10, Z9, K1, Z0; VCMPPS $4, Z8, Z1, K1; VBLENDMPS Z11, Z9, K1, Z1; VCMPPS $4, Z8, Z2, K1; VBLENDMPS Z12, Z9, K1, Z2; VCMPPS $4, Z8, Z3, K1; VBLENDMPS Z13, Z9, K1, Z3; VCMPPS $4, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $4, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $4, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $4, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
@@ -1574,7 +1573,7 @@ wide_keep: \
 	DO_wide_keep
 
 #define DO_wide_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keepSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $4, Z8, Z10, K1; VBLENDMPS Z0, Z9, K1, Z0; VCMPPS $4, Z8, Z11, K1; VBLENDMPS Z1, Z9, K1, Z1; VCMPPS $4, Z8, Z12, K1; VBLENDMPS Z2, Z9, K1, Z2; VCMPPS $4, Z8, Z13, K1; VBLENDMPS Z3, Z9, K1, Z3; VCMPPS $4, Z8, Z14, K1; VBLENDMPS Z4, Z9, K1, Z4; VCMPPS $4, Z8, Z15, K1; VBLENDMPS Z5, Z9, K1, Z5; VCMPPS $4, Z8, Z16, K1; VBLENDMPS Z6, Z9, K1, Z6; VCMPPS $4, Z8, Z17, K1; VBLENDMPS Z7, Z9, K1, Z7 \
@@ -1582,7 +1581,7 @@ wide_keepSwapped: \
 	DO_wide_keepSwapped
 
 #define DO_wide_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_drop: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z10, Z9, K1, Z0; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z11, Z9, K1, Z1; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z12, Z9, K1, Z2; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z13, Z9, K1, Z3; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
@@ -1590,7 +1589,7 @@ wide_drop: \
 	DO_wide_drop
 
 #define DO_wide_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_dropSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $0, Z8, Z10, K1; VBLENDMPS Z0, Z9, K1, Z0; VCMPPS $0, Z8, Z11, K1; VBLENDMPS Z1, Z9, K1, Z1; VCMPPS $0, Z8, Z12, K1; VBLENDMPS Z2, Z9, K1, Z2; VCMPPS $0, Z8, Z13, K1; VBLENDMPS Z3, Z9, K1, Z3; VCMPPS $0, Z8, Z14, K1; VBLENDMPS Z4, Z9, K1, Z4; VCMPPS $0, Z8, Z15, K1; VBLENDMPS Z5, Z9, K1, Z5; VCMPPS $0, Z8, Z16, K1; VBLENDMPS Z6, Z9, K1, Z6; VCMPPS $0, Z8, Z17, K1; VBLENDMPS Z7, Z9, K1, Z7 \
@@ -1598,7 +1597,7 @@ wide_dropSwapped: \
 	DO_wide_dropSwapped
 
 #define DO_wide_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_or: \
 	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
 	VORPS Z8, Z0, Z0; VORPS Z9, Z1, Z1; VORPS Z10, Z2, Z2; VORPS Z11, Z3, Z3; VORPS Z12, Z4, Z4; VORPS Z13, Z5, Z5; VORPS Z14, Z6, Z6; VORPS Z15, Z7, Z7 \
@@ -1606,7 +1605,7 @@ wide_or: \
 	DO_wide_or
 
 #define DO_wide_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1702,7 +1701,7 @@ done24: \
 	DO_wide_pow
 
 #define DO_wide_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_powSwapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -1711,7 +1710,7 @@ wide_powSwapped: \
 	DO_wide_powSwapped
 
 #define DO_wide_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1753,7 +1752,7 @@ done26: \
 	DO_wide_atan2
 
 #define DO_wide_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2Swapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -1762,7 +1761,7 @@ wide_atan2Swapped: \
 	DO_wide_atan2Swapped
 
 #define DO_tall_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -1801,12 +1800,12 @@ done27: \
 	DO_tall_advance
 
 #define DO_tall_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip32 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
@@ -1818,11 +1817,11 @@ fetched31: \
 	DO_tall_addVector
 
 #define DO_tall_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip34 \
 	VBROADCASTSS (R9), Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
@@ -1834,12 +1833,12 @@ fetched33: \
 	DO_tall_addSplat
 
 #define DO_tall_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip36 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
@@ -1851,11 +1850,11 @@ fetched35: \
 	DO_tall_subVector
 
 #define DO_tall_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip38 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
@@ -1867,12 +1866,12 @@ fetched37: \
 	DO_tall_subSplat
 
 #define DO_tall_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip40 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
@@ -1884,11 +1883,11 @@ fetched39: \
 	DO_tall_subSwappedVector
 
 #define DO_tall_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip42 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
@@ -1900,12 +1899,12 @@ fetched41: \
 	DO_tall_subSwappedSplat
 
 #define DO_tall_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip44 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
@@ -1917,11 +1916,11 @@ fetched43: \
 	DO_tall_mulVector
 
 #define DO_tall_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip46 \
 	VBROADCASTSS (R9), Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
@@ -1933,12 +1932,12 @@ fetched45: \
 	DO_tall_mulSplat
 
 #define DO_tall_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip48 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
@@ -1950,11 +1949,11 @@ fetched47: \
 	DO_tall_divVector
 
 #define DO_tall_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip50 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
@@ -1966,12 +1965,12 @@ fetched49: \
 	DO_tall_divSplat
 
 #define DO_tall_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip52 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
@@ -1983,11 +1982,11 @@ fetched51: \
 	DO_tall_divSwappedVector
 
 #define DO_tall_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip54 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
@@ -1999,12 +1998,12 @@ fetched53: \
 	DO_tall_divSwappedSplat
 
 #define DO_tall_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip56 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2020,11 +2019,11 @@ fetched55: \
 	DO_tall_locateVector
 
 #define DO_tall_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip58 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2040,12 +2039,12 @@ fetched57: \
 	DO_tall_locateSplat
 
 #define DO_tall_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip60 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
@@ -2057,11 +2056,11 @@ fetched59: \
 	DO_tall_loadVector
 
 #define DO_tall_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip62 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
@@ -2073,7 +2072,7 @@ fetched61: \
 	DO_tall_loadSplat
 
 #define DO_tall_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
@@ -2083,13 +2082,13 @@ tall_storeVector: \
 	DO_tall_storeVector
 
 #define DO_tall_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeSplat: \
 	NEXT
 	DO_tall_storeSplat
 
 #define DO_narrow_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -2128,7 +2127,7 @@ done63: \
 	DO_narrow_advance
 
 #define DO_narrow_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VADDPS Z8, Z0, Z0 \
@@ -2136,7 +2135,7 @@ narrow_addVector: \
 	DO_narrow_addVector
 
 #define DO_narrow_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2145,7 +2144,7 @@ narrow_addSplat: \
 	DO_narrow_addSplat
 
 #define DO_narrow_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VADDPS Z8, Z0, Z0 \
@@ -2153,7 +2152,7 @@ narrow_addTemp: \
 	DO_narrow_addTemp
 
 #define DO_narrow_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VSUBPS Z8, Z0, Z0 \
@@ -2161,7 +2160,7 @@ narrow_subVector: \
 	DO_narrow_subVector
 
 #define DO_narrow_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2170,7 +2169,7 @@ narrow_subSplat: \
 	DO_narrow_subSplat
 
 #define DO_narrow_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPS Z8, Z0, Z0 \
@@ -2178,7 +2177,7 @@ narrow_subTemp: \
 	DO_narrow_subTemp
 
 #define DO_narrow_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VSUBPS Z0, Z8, Z0 \
@@ -2186,7 +2185,7 @@ narrow_subSwappedVector: \
 	DO_narrow_subSwappedVector
 
 #define DO_narrow_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2195,7 +2194,7 @@ narrow_subSwappedSplat: \
 	DO_narrow_subSwappedSplat
 
 #define DO_narrow_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPS Z0, Z8, Z0 \
@@ -2203,7 +2202,7 @@ narrow_subSwappedTemp: \
 	DO_narrow_subSwappedTemp
 
 #define DO_narrow_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VMULPS Z8, Z0, Z0 \
@@ -2211,7 +2210,7 @@ narrow_mulVector: \
 	DO_narrow_mulVector
 
 #define DO_narrow_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2220,7 +2219,7 @@ narrow_mulSplat: \
 	DO_narrow_mulSplat
 
 #define DO_narrow_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VMULPS Z8, Z0, Z0 \
@@ -2228,7 +2227,7 @@ narrow_mulTemp: \
 	DO_narrow_mulTemp
 
 #define DO_narrow_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VDIVPS Z8, Z0, Z0 \
@@ -2236,7 +2235,7 @@ narrow_divVector: \
 	DO_narrow_divVector
 
 #define DO_narrow_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2245,7 +2244,7 @@ narrow_divSplat: \
 	DO_narrow_divSplat
 
 #define DO_narrow_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPS Z8, Z0, Z0 \
@@ -2253,7 +2252,7 @@ narrow_divTemp: \
 	DO_narrow_divTemp
 
 #define DO_narrow_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VDIVPS Z0, Z8, Z0 \
@@ -2261,7 +2260,7 @@ narrow_divSwappedVector: \
 	DO_narrow_divSwappedVector
 
 #define DO_narrow_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2270,7 +2269,7 @@ narrow_divSwappedSplat: \
 	DO_narrow_divSwappedSplat
 
 #define DO_narrow_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPS Z0, Z8, Z0 \
@@ -2278,7 +2277,7 @@ narrow_divSwappedTemp: \
 	DO_narrow_divSwappedTemp
 
 #define DO_narrow_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
@@ -2288,7 +2287,7 @@ narrow_locateVector: \
 	DO_narrow_locateVector
 
 #define DO_narrow_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2301,7 +2300,7 @@ narrow_locateSplat: \
 	DO_narrow_locateSplat
 
 #define DO_narrow_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
@@ -2311,7 +2310,7 @@ narrow_locateTemp: \
 	DO_narrow_locateTemp
 
 #define DO_narrow_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z0 \
@@ -2319,7 +2318,7 @@ narrow_loadVector: \
 	DO_narrow_loadVector
 
 #define DO_narrow_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
@@ -2328,7 +2327,7 @@ narrow_loadSplat: \
 	DO_narrow_loadSplat
 
 #define DO_narrow_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z0 \
@@ -2336,7 +2335,7 @@ narrow_loadTemp: \
 	DO_narrow_loadTemp
 
 #define DO_narrow_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, K7, (R9)(SI*1) \
@@ -2344,13 +2343,13 @@ narrow_storeVector: \
 	DO_narrow_storeVector
 
 #define DO_narrow_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeSplat: \
 	NEXT
 	DO_narrow_storeSplat
 
 #define DO_narrow_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9) \
@@ -2358,27 +2357,27 @@ narrow_storeTemp: \
 	DO_narrow_storeTemp
 
 #define DO_narrow_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_identity: \
 	NEXT
 	DO_narrow_identity
 
 #define DO_narrow_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_neg: \
 	VBROADCASTSS (R8), Z1; VXORPS Z1, Z0, Z0 \
 	NEXT
 	DO_narrow_neg
 
 #define DO_narrow_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_abs: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
 	NEXT
 	DO_narrow_abs
 
 #define DO_narrow_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sign: \
 	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z0, Z3 \
 	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z3 \
@@ -2387,35 +2386,35 @@ narrow_sign: \
 	DO_narrow_sign
 
 #define DO_narrow_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_floor: \
 	VRNDSCALEPS $9, Z0, Z0 \
 	NEXT
 	DO_narrow_floor
 
 #define DO_narrow_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_ceil: \
 	VRNDSCALEPS $10, Z0, Z0 \
 	NEXT
 	DO_narrow_ceil
 
 #define DO_narrow_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_square: \
 	VMULPS Z0, Z0, Z0 \
 	NEXT
 	DO_narrow_square
 
 #define DO_narrow_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sqrt: \
 	VSQRTPS Z0, Z0 \
 	NEXT
 	DO_narrow_sqrt
 
 #define DO_narrow_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_exp: \
 	VBROADCASTSS 16(R8), Z1; VMAXPS Z0, Z1, Z0 \
 	VBROADCASTSS 20(R8), Z1; VMINPS Z0, Z1, Z0 \
@@ -2434,7 +2433,7 @@ narrow_exp: \
 	DO_narrow_exp
 
 #define DO_narrow_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_expm1: \
 	VBROADCASTSS 128(R8), Z1; VMAXPS Z0, Z1, Z3 \
 	VBROADCASTSS 20(R8), Z1; VMINPS Z3, Z1, Z3 \
@@ -2460,7 +2459,7 @@ narrow_expm1: \
 	DO_narrow_expm1
 
 #define DO_narrow_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log: \
 	VGETMANTPS $15, Z0, Z3 \
 	VGETEXPPS Z0, Z0 \
@@ -2479,7 +2478,7 @@ narrow_log: \
 	DO_narrow_log
 
 #define DO_narrow_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log1p: \
 	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z0, Z3 \
 	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z3, Z4 \
@@ -2505,7 +2504,7 @@ narrow_log1p: \
 	DO_narrow_log1p
 
 #define DO_narrow_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log2: \
 	VGETMANTPS $15, Z0, Z3 \
 	VGETEXPPS Z0, Z0 \
@@ -2524,7 +2523,7 @@ narrow_log2: \
 	DO_narrow_log2
 
 #define DO_narrow_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log10: \
 	VGETMANTPS $15, Z0, Z3 \
 	VGETEXPPS Z0, Z0 \
@@ -2545,7 +2544,7 @@ narrow_log10: \
 	DO_narrow_log10
 
 #define DO_narrow_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2601,7 +2600,7 @@ escape69: \
 	DO_narrow_sin
 
 #define DO_narrow_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2656,7 +2655,7 @@ escape72: \
 	DO_narrow_cos
 
 #define DO_narrow_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2714,7 +2713,7 @@ escape75: \
 	DO_narrow_tan
 
 #define DO_narrow_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asin: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VBROADCASTSS 268(R8), Z1; VBROADCASTSS 268(R8), Z1; VMOVAPS Z1, Z4; VFNMADD231PS Z1, Z3, Z4 \
@@ -2735,7 +2734,7 @@ narrow_asin: \
 	DO_narrow_asin
 
 #define DO_narrow_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_acos: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z4 \
 	VBROADCASTSS 268(R8), Z1; VBROADCASTSS 268(R8), Z1; VMOVAPS Z1, Z5; VFNMADD231PS Z1, Z4, Z5 \
@@ -2758,7 +2757,7 @@ narrow_acos: \
 	DO_narrow_acos
 
 #define DO_narrow_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VBROADCASTSS 8(R8), Z1; VMINPS Z3, Z1, Z4 \
@@ -2781,7 +2780,7 @@ narrow_atan: \
 	DO_narrow_atan
 
 #define DO_narrow_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sinh: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VBROADCASTSS 20(R8), Z1; VMINPS Z3, Z1, Z3 \
@@ -2811,7 +2810,7 @@ narrow_sinh: \
 	DO_narrow_sinh
 
 #define DO_narrow_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cosh: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
 	VBROADCASTSS 20(R8), Z1; VMINPS Z0, Z1, Z0 \
@@ -2832,7 +2831,7 @@ narrow_cosh: \
 	DO_narrow_cosh
 
 #define DO_narrow_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tanh: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VBROADCASTSS 340(R8), Z1; VMINPS Z3, Z1, Z3 \
@@ -2856,7 +2855,7 @@ narrow_tanh: \
 	DO_narrow_tanh
 
 #define DO_narrow_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asinh: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VMULPS Z3, Z3, Z4 \
@@ -2894,7 +2893,7 @@ narrow_asinh: \
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erf: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VBROADCASTSS 172(R8), Z1; VMINPS Z3, Z1, Z3 \
@@ -2930,7 +2929,7 @@ narrow_erf: \
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erfc: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VBROADCASTSS 408(R8), Z1; VMINPS Z3, Z1, Z3 \
@@ -2972,7 +2971,7 @@ narrow_erfc: \
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -3075,7 +3074,7 @@ escape78: \
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sigmoid: \
 	VBROADCASTSS (R8), Z1; VORPS Z1, Z0, Z3 \
 	VBROADCASTSS 16(R8), Z1; VMAXPS Z3, Z1, Z3 \
@@ -3097,7 +3096,7 @@ narrow_sigmoid: \
 	DO_narrow_sigmoid
 
 #define DO_narrow_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_max: \
 	VMOVUPS (R9), Z2; ADDQ R10, R9 \
 	VRANGEPS $5, Z2, Z0, Z3 \
@@ -3106,7 +3105,7 @@ narrow_max: \
 	DO_narrow_max
 
 #define DO_narrow_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_min: \
 	VMOVUPS (R9), Z1; ADDQ R10, R9 \
 	VMINPS Z1, Z0, Z2 \
@@ -3116,7 +3115,7 @@ narrow_min: \
 	DO_narrow_min
 
 #define DO_narrow_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_less: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $17, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
@@ -3124,7 +3123,7 @@ narrow_less: \
 	DO_narrow_less
 
 #define DO_narrow_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $17, Z0, Z3, K1; VBLENDMPS Z1, Z2, K1, Z0 \
@@ -3132,7 +3131,7 @@ narrow_lessSwapped: \
 	DO_narrow_lessSwapped
 
 #define DO_narrow_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqual: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $18, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
@@ -3140,7 +3139,7 @@ narrow_lessEqual: \
 	DO_narrow_lessEqual
 
 #define DO_narrow_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqualSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $18, Z0, Z3, K1; VBLENDMPS Z1, Z2, K1, Z0 \
@@ -3148,7 +3147,7 @@ narrow_lessEqualSwapped: \
 	DO_narrow_lessEqualSwapped
 
 #define DO_narrow_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_equal: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
@@ -3156,7 +3155,7 @@ narrow_equal: \
 	DO_narrow_equal
 
 #define DO_narrow_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_notEqual: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $4, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
@@ -3164,7 +3163,7 @@ narrow_notEqual: \
 	DO_narrow_notEqual
 
 #define DO_narrow_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keep: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $4, Z1, Z0, K1; VBLENDMPS Z3, Z2, K1, Z0 \
@@ -3172,7 +3171,7 @@ narrow_keep: \
 	DO_narrow_keep
 
 #define DO_narrow_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keepSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $4, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z0 \
@@ -3180,7 +3179,7 @@ narrow_keepSwapped: \
 	DO_narrow_keepSwapped
 
 #define DO_narrow_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_drop: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z3, Z2, K1, Z0 \
@@ -3188,7 +3187,7 @@ narrow_drop: \
 	DO_narrow_drop
 
 #define DO_narrow_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_dropSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z0 \
@@ -3196,7 +3195,7 @@ narrow_dropSwapped: \
 	DO_narrow_dropSwapped
 
 #define DO_narrow_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_or: \
 	VMOVUPS (R9), Z1; ADDQ R10, R9 \
 	VORPS Z1, Z0, Z0 \
@@ -3204,7 +3203,7 @@ narrow_or: \
 	DO_narrow_or
 
 #define DO_narrow_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_pow: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VGETMANTPS $15, Z3, Z4 \
@@ -3288,7 +3287,7 @@ narrow_pow: \
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_powSwapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3297,7 +3296,7 @@ narrow_powSwapped: \
 	DO_narrow_powSwapped
 
 #define DO_narrow_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2: \
 	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VMOVUPS (R9), Z4; ADDQ R10, R9 \
@@ -3327,7 +3326,7 @@ narrow_atan2: \
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2Swapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3336,7 +3335,7 @@ narrow_atan2Swapped: \
 	DO_narrow_atan2Swapped
 
 #define DO_wideStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -3369,7 +3368,7 @@ done79: \
 	DO_wideStream_advance
 
 #define DO_wideStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VADDPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VADDPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VADDPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VADDPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VADDPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VADDPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VADDPS 448(R9)(SI*1), Z7, Z7 \
@@ -3377,7 +3376,7 @@ wideStream_addVector: \
 	DO_wideStream_addVector
 
 #define DO_wideStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VSUBPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VSUBPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VSUBPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VSUBPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VSUBPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VSUBPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VSUBPS 448(R9)(SI*1), Z7, Z7 \
@@ -3385,7 +3384,7 @@ wideStream_subVector: \
 	DO_wideStream_subVector
 
 #define DO_wideStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VSUBPS Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VSUBPS Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VSUBPS Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VSUBPS Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VSUBPS Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VSUBPS Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VSUBPS Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VSUBPS Z7, Z8, Z7 \
@@ -3393,7 +3392,7 @@ wideStream_subSwappedVector: \
 	DO_wideStream_subSwappedVector
 
 #define DO_wideStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VMULPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VMULPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VMULPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VMULPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VMULPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VMULPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VMULPS 448(R9)(SI*1), Z7, Z7 \
@@ -3401,7 +3400,7 @@ wideStream_mulVector: \
 	DO_wideStream_mulVector
 
 #define DO_wideStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VDIVPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VDIVPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VDIVPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VDIVPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VDIVPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VDIVPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VDIVPS 448(R9)(SI*1), Z7, Z7 \
@@ -3409,7 +3408,7 @@ wideStream_divVector: \
 	DO_wideStream_divVector
 
 #define DO_wideStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VDIVPS Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VDIVPS Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VDIVPS Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VDIVPS Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VDIVPS Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VDIVPS Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VDIVPS Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VDIVPS Z7, Z8, Z7 \
@@ -3417,7 +3416,7 @@ wideStream_divSwappedVector: \
 	DO_wideStream_divSwappedVector
 
 #define DO_wideStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1) \
@@ -3429,7 +3428,7 @@ wideStream_locateVector: \
 	DO_wideStream_locateVector
 
 #define DO_wideStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z7 \
@@ -3437,7 +3436,7 @@ wideStream_loadVector: \
 	DO_wideStream_loadVector
 
 #define DO_wideStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Z0, (R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
@@ -3445,7 +3444,7 @@ wideStream_storeVector: \
 	DO_wideStream_storeVector
 
 #define DO_tallStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -3484,12 +3483,12 @@ done83: \
 	DO_tallStream_advance
 
 #define DO_tallStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip88 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
@@ -3501,12 +3500,12 @@ fetched87: \
 	DO_tallStream_addVector
 
 #define DO_tallStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip90 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
@@ -3518,12 +3517,12 @@ fetched89: \
 	DO_tallStream_subVector
 
 #define DO_tallStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip92 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
@@ -3535,12 +3534,12 @@ fetched91: \
 	DO_tallStream_subSwappedVector
 
 #define DO_tallStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip94 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
@@ -3552,12 +3551,12 @@ fetched93: \
 	DO_tallStream_mulVector
 
 #define DO_tallStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip96 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
@@ -3569,12 +3568,12 @@ fetched95: \
 	DO_tallStream_divVector
 
 #define DO_tallStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip98 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
@@ -3586,12 +3585,12 @@ fetched97: \
 	DO_tallStream_divSwappedVector
 
 #define DO_tallStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip100 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -3607,12 +3606,12 @@ fetched99: \
 	DO_tallStream_locateVector
 
 #define DO_tallStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip102 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
@@ -3624,7 +3623,7 @@ fetched101: \
 	DO_tallStream_loadVector
 
 #define DO_tallStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \

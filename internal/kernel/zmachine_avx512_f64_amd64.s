@@ -63,7 +63,7 @@ done2: \
 	KMOVW R15, K7 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (sweep_linkBytesDone+0)(AX), R11 \
-	CMPQ R11, $0 \
+	TESTQ R11, R11 \
 	JEQ skip4 \
 	ADDQ R11, BX \
 	MOVQ $0, R11 \
@@ -80,18 +80,17 @@ TEXT ·fillTablesAVX512F64(SB), NOSPLIT|NOFRAME, $0-0
 	LEAQ handlers<>(SB), AX \
 	LEAQ tables<>(SB), BX \
 	MOVQ $955, DX \
-	CMPQ DX, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ DX, DX \
+	JLE skip1 \
+loop2: \
 	MOVLQSX 1(AX), CX \
 	ADDQ $5, AX \
 	ADDQ AX, CX \
 	MOVQ CX, (BX) \
 	ADDQ $8, BX \
-	SUBQ $1, DX \
-	CMPQ DX, $1 \
-	JGE loop1 \
-done2: \
+	DECQ DX \
+	JGT loop2 \
+skip1: \
 	RET \
 	GLOBL tables<>(SB), NOPTR, $7640
 	DO_fillTables
@@ -262,7 +261,7 @@ TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 	DO_entries
 
 #define DO_wide_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -295,7 +294,7 @@ done1: \
 	DO_wide_advance
 
 #define DO_wide_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9)(SI*1), Z0, Z0; VADDPD 64(R9)(SI*1), Z1, Z1; VADDPD 128(R9)(SI*1), Z2, Z2; VADDPD 192(R9)(SI*1), Z3, Z3; VADDPD 256(R9)(SI*1), Z4, Z4; VADDPD 320(R9)(SI*1), Z5, Z5; VADDPD 384(R9)(SI*1), Z6, Z6; VADDPD 448(R9)(SI*1), Z7, Z7 \
@@ -303,7 +302,7 @@ wide_addVector: \
 	DO_wide_addVector
 
 #define DO_wide_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -312,7 +311,7 @@ wide_addSplat: \
 	DO_wide_addSplat
 
 #define DO_wide_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9), Z0, Z0; VADDPD 64(R9), Z1, Z1; VADDPD 128(R9), Z2, Z2; VADDPD 192(R9), Z3, Z3; VADDPD 256(R9), Z4, Z4; VADDPD 320(R9), Z5, Z5; VADDPD 384(R9), Z6, Z6; VADDPD 448(R9), Z7, Z7 \
@@ -320,7 +319,7 @@ wide_addTemp: \
 	DO_wide_addTemp
 
 #define DO_wide_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9)(SI*1), Z0, Z0; VSUBPD 64(R9)(SI*1), Z1, Z1; VSUBPD 128(R9)(SI*1), Z2, Z2; VSUBPD 192(R9)(SI*1), Z3, Z3; VSUBPD 256(R9)(SI*1), Z4, Z4; VSUBPD 320(R9)(SI*1), Z5, Z5; VSUBPD 384(R9)(SI*1), Z6, Z6; VSUBPD 448(R9)(SI*1), Z7, Z7 \
@@ -328,7 +327,7 @@ wide_subVector: \
 	DO_wide_subVector
 
 #define DO_wide_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -337,7 +336,7 @@ wide_subSplat: \
 	DO_wide_subSplat
 
 #define DO_wide_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9), Z0, Z0; VSUBPD 64(R9), Z1, Z1; VSUBPD 128(R9), Z2, Z2; VSUBPD 192(R9), Z3, Z3; VSUBPD 256(R9), Z4, Z4; VSUBPD 320(R9), Z5, Z5; VSUBPD 384(R9), Z6, Z6; VSUBPD 448(R9), Z7, Z7 \
@@ -345,7 +344,7 @@ wide_subTemp: \
 	DO_wide_subTemp
 
 #define DO_wide_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VSUBPD Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VSUBPD Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VSUBPD Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VSUBPD Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VSUBPD Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VSUBPD Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VSUBPD Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VSUBPD Z7, Z8, Z7 \
@@ -353,7 +352,7 @@ wide_subSwappedVector: \
 	DO_wide_subSwappedVector
 
 #define DO_wide_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -362,7 +361,7 @@ wide_subSwappedSplat: \
 	DO_wide_subSwappedSplat
 
 #define DO_wide_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPD Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VSUBPD Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VSUBPD Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VSUBPD Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VSUBPD Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VSUBPD Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VSUBPD Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VSUBPD Z7, Z8, Z7 \
@@ -370,7 +369,7 @@ wide_subSwappedTemp: \
 	DO_wide_subSwappedTemp
 
 #define DO_wide_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9)(SI*1), Z0, Z0; VMULPD 64(R9)(SI*1), Z1, Z1; VMULPD 128(R9)(SI*1), Z2, Z2; VMULPD 192(R9)(SI*1), Z3, Z3; VMULPD 256(R9)(SI*1), Z4, Z4; VMULPD 320(R9)(SI*1), Z5, Z5; VMULPD 384(R9)(SI*1), Z6, Z6; VMULPD 448(R9)(SI*1), Z7, Z7 \
@@ -378,7 +377,7 @@ wide_mulVector: \
 	DO_wide_mulVector
 
 #define DO_wide_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -387,7 +386,7 @@ wide_mulSplat: \
 	DO_wide_mulSplat
 
 #define DO_wide_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9), Z0, Z0; VMULPD 64(R9), Z1, Z1; VMULPD 128(R9), Z2, Z2; VMULPD 192(R9), Z3, Z3; VMULPD 256(R9), Z4, Z4; VMULPD 320(R9), Z5, Z5; VMULPD 384(R9), Z6, Z6; VMULPD 448(R9), Z7, Z7 \
@@ -395,7 +394,7 @@ wide_mulTemp: \
 	DO_wide_mulTemp
 
 #define DO_wide_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9)(SI*1), Z0, Z0; VDIVPD 64(R9)(SI*1), Z1, Z1; VDIVPD 128(R9)(SI*1), Z2, Z2; VDIVPD 192(R9)(SI*1), Z3, Z3; VDIVPD 256(R9)(SI*1), Z4, Z4; VDIVPD 320(R9)(SI*1), Z5, Z5; VDIVPD 384(R9)(SI*1), Z6, Z6; VDIVPD 448(R9)(SI*1), Z7, Z7 \
@@ -403,7 +402,7 @@ wide_divVector: \
 	DO_wide_divVector
 
 #define DO_wide_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -412,7 +411,7 @@ wide_divSplat: \
 	DO_wide_divSplat
 
 #define DO_wide_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9), Z0, Z0; VDIVPD 64(R9), Z1, Z1; VDIVPD 128(R9), Z2, Z2; VDIVPD 192(R9), Z3, Z3; VDIVPD 256(R9), Z4, Z4; VDIVPD 320(R9), Z5, Z5; VDIVPD 384(R9), Z6, Z6; VDIVPD 448(R9), Z7, Z7 \
@@ -420,7 +419,7 @@ wide_divTemp: \
 	DO_wide_divTemp
 
 #define DO_wide_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VDIVPD Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VDIVPD Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VDIVPD Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VDIVPD Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VDIVPD Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VDIVPD Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VDIVPD Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VDIVPD Z7, Z8, Z7 \
@@ -428,7 +427,7 @@ wide_divSwappedVector: \
 	DO_wide_divSwappedVector
 
 #define DO_wide_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -437,7 +436,7 @@ wide_divSwappedSplat: \
 	DO_wide_divSwappedSplat
 
 #define DO_wide_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPD Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VDIVPD Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VDIVPD Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VDIVPD Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VDIVPD Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VDIVPD Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VDIVPD Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VDIVPD Z7, Z8, Z7 \
@@ -445,7 +444,7 @@ wide_divSwappedTemp: \
 	DO_wide_divSwappedTemp
 
 #define DO_wide_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
@@ -456,7 +455,7 @@ wide_locateVector: \
 	DO_wide_locateVector
 
 #define DO_wide_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -469,7 +468,7 @@ wide_locateSplat: \
 	DO_wide_locateSplat
 
 #define DO_wide_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
@@ -479,7 +478,7 @@ wide_locateTemp: \
 	DO_wide_locateTemp
 
 #define DO_wide_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z0; VMOVUPS 64(R9)(SI*1), Z1; VMOVUPS 128(R9)(SI*1), Z2; VMOVUPS 192(R9)(SI*1), Z3; VMOVUPS 256(R9)(SI*1), Z4; VMOVUPS 320(R9)(SI*1), Z5; VMOVUPS 384(R9)(SI*1), Z6; VMOVUPS 448(R9)(SI*1), Z7 \
@@ -487,7 +486,7 @@ wide_loadVector: \
 	DO_wide_loadVector
 
 #define DO_wide_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -496,7 +495,7 @@ wide_loadSplat: \
 	DO_wide_loadSplat
 
 #define DO_wide_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z0; VMOVUPS 64(R9), Z1; VMOVUPS 128(R9), Z2; VMOVUPS 192(R9), Z3; VMOVUPS 256(R9), Z4; VMOVUPS 320(R9), Z5; VMOVUPS 384(R9), Z6; VMOVUPS 448(R9), Z7 \
@@ -504,7 +503,7 @@ wide_loadTemp: \
 	DO_wide_loadTemp
 
 #define DO_wide_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
@@ -512,13 +511,13 @@ wide_storeVector: \
 	DO_wide_storeVector
 
 #define DO_wide_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeSplat: \
 	NEXT
 	DO_wide_storeSplat
 
 #define DO_wide_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9); VMOVUPS Z1, 64(R9); VMOVUPS Z2, 128(R9); VMOVUPS Z3, 192(R9); VMOVUPS Z4, 256(R9); VMOVUPS Z5, 320(R9); VMOVUPS Z6, 384(R9); VMOVUPS Z7, 448(R9) \
@@ -526,27 +525,27 @@ wide_storeTemp: \
 	DO_wide_storeTemp
 
 #define DO_wide_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_identity: \
 	NEXT
 	DO_wide_identity
 
 #define DO_wide_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_neg: \
 	VBROADCASTSD (R8), Z8; VXORPD Z8, Z0, Z0; VXORPD Z8, Z1, Z1; VXORPD Z8, Z2, Z2; VXORPD Z8, Z3, Z3; VXORPD Z8, Z4, Z4; VXORPD Z8, Z5, Z5; VXORPD Z8, Z6, Z6; VXORPD Z8, Z7, Z7 \
 	NEXT
 	DO_wide_neg
 
 #define DO_wide_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_abs: \
 	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z0; VANDNPD Z1, Z8, Z1; VANDNPD Z2, Z8, Z2; VANDNPD Z3, Z8, Z3; VANDNPD Z4, Z8, Z4; VANDNPD Z5, Z8, Z5; VANDNPD Z6, Z8, Z6; VANDNPD Z7, Z8, Z7 \
 	NEXT
 	DO_wide_abs
 
 #define DO_wide_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sign: \
 	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z0, Z10; VADDPD Z8, Z1, Z11; VADDPD Z8, Z2, Z12; VADDPD Z8, Z3, Z13; VADDPD Z8, Z4, Z14; VADDPD Z8, Z5, Z15; VADDPD Z8, Z6, Z16; VADDPD Z8, Z7, Z17 \
 	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $30, Z8, Z0, K1; VBLENDMPD Z9, Z10, K1, Z10; VCMPPD $30, Z8, Z1, K1; VBLENDMPD Z9, Z11, K1, Z11; VCMPPD $30, Z8, Z2, K1; VBLENDMPD Z9, Z12, K1, Z12; VCMPPD $30, Z8, Z3, K1; VBLENDMPD Z9, Z13, K1, Z13; VCMPPD $30, Z8, Z4, K1; VBLENDMPD Z9, Z14, K1, Z14; VCMPPD $30, Z8, Z5, K1; VBLENDMPD Z9, Z15, K1, Z15; VCMPPD $30, Z8, Z6, K1; VBLENDMPD Z9, Z16, K1, Z16; VCMPPD $30, Z8, Z7, K1; VBLENDMPD Z9, Z17, K1, Z17 \
@@ -555,35 +554,35 @@ wide_sign: \
 	DO_wide_sign
 
 #define DO_wide_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_floor: \
 	VRNDSCALEPD $9, Z0, Z0; VRNDSCALEPD $9, Z1, Z1; VRNDSCALEPD $9, Z2, Z2; VRNDSCALEPD $9, Z3, Z3; VRNDSCALEPD $9, Z4, Z4; VRNDSCALEPD $9, Z5, Z5; VRNDSCALEPD $9, Z6, Z6; VRNDSCALEPD $9, Z7, Z7 \
 	NEXT
 	DO_wide_floor
 
 #define DO_wide_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_ceil: \
 	VRNDSCALEPD $10, Z0, Z0; VRNDSCALEPD $10, Z1, Z1; VRNDSCALEPD $10, Z2, Z2; VRNDSCALEPD $10, Z3, Z3; VRNDSCALEPD $10, Z4, Z4; VRNDSCALEPD $10, Z5, Z5; VRNDSCALEPD $10, Z6, Z6; VRNDSCALEPD $10, Z7, Z7 \
 	NEXT
 	DO_wide_ceil
 
 #define DO_wide_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_square: \
 	VMULPD Z0, Z0, Z0; VMULPD Z1, Z1, Z1; VMULPD Z2, Z2, Z2; VMULPD Z3, Z3, Z3; VMULPD Z4, Z4, Z4; VMULPD Z5, Z5, Z5; VMULPD Z6, Z6, Z6; VMULPD Z7, Z7, Z7 \
 	NEXT
 	DO_wide_square
 
 #define DO_wide_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sqrt: \
 	VSQRTPD Z0, Z0; VSQRTPD Z1, Z1; VSQRTPD Z2, Z2; VSQRTPD Z3, Z3; VSQRTPD Z4, Z4; VSQRTPD Z5, Z5; VSQRTPD Z6, Z6; VSQRTPD Z7, Z7 \
 	NEXT
 	DO_wide_sqrt
 
 #define DO_wide_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_exp: \
 	VBROADCASTSD 32(R8), Z8; VMAXPD Z0, Z8, Z0; VMAXPD Z1, Z8, Z1; VMAXPD Z2, Z8, Z2; VMAXPD Z3, Z8, Z3; VMAXPD Z4, Z8, Z4; VMAXPD Z5, Z8, Z5; VMAXPD Z6, Z8, Z6; VMAXPD Z7, Z8, Z7 \
 	VBROADCASTSD 40(R8), Z8; VMINPD Z0, Z8, Z0; VMINPD Z1, Z8, Z1; VMINPD Z2, Z8, Z2; VMINPD Z3, Z8, Z3; VMINPD Z4, Z8, Z4; VMINPD Z5, Z8, Z5; VMINPD Z6, Z8, Z6; VMINPD Z7, Z8, Z7 \
@@ -605,7 +604,7 @@ wide_exp: \
 	DO_wide_exp
 
 #define DO_wide_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_expm1: \
 	VBROADCASTSD 320(R8), Z8; VMAXPD Z0, Z8, Z10; VMAXPD Z1, Z8, Z11; VMAXPD Z2, Z8, Z12; VMAXPD Z3, Z8, Z13 \
 	VBROADCASTSD 40(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
@@ -661,7 +660,7 @@ wide_expm1: \
 	DO_wide_expm1
 
 #define DO_wide_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log: \
 	VGETMANTPD $15, Z0, Z10; VGETMANTPD $15, Z1, Z11; VGETMANTPD $15, Z2, Z12; VGETMANTPD $15, Z3, Z13 \
 	VGETEXPPD Z0, Z0; VGETEXPPD Z1, Z1; VGETEXPPD Z2, Z2; VGETEXPPD Z3, Z3 \
@@ -701,7 +700,7 @@ wide_log: \
 	DO_wide_log
 
 #define DO_wide_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -743,7 +742,7 @@ done6: \
 	DO_wide_log1p
 
 #define DO_wide_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log2: \
 	VGETMANTPD $15, Z0, Z10; VGETMANTPD $15, Z1, Z11; VGETMANTPD $15, Z2, Z12; VGETMANTPD $15, Z3, Z13 \
 	VGETEXPPD Z0, Z0; VGETEXPPD Z1, Z1; VGETEXPPD Z2, Z2; VGETEXPPD Z3, Z3 \
@@ -783,7 +782,7 @@ wide_log2: \
 	DO_wide_log2
 
 #define DO_wide_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log10: \
 	VGETMANTPD $15, Z0, Z10; VGETMANTPD $15, Z1, Z11; VGETMANTPD $15, Z2, Z12; VGETMANTPD $15, Z3, Z13 \
 	VGETEXPPD Z0, Z0; VGETEXPPD Z1, Z1; VGETEXPPD Z2, Z2; VGETEXPPD Z3, Z3 \
@@ -827,7 +826,7 @@ wide_log10: \
 	DO_wide_log10
 
 #define DO_wide_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -889,7 +888,7 @@ escape9: \
 	DO_wide_sin
 
 #define DO_wide_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -950,7 +949,7 @@ escape12: \
 	DO_wide_cos
 
 #define DO_wide_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1014,7 +1013,7 @@ escape15: \
 	DO_wide_tan
 
 #define DO_wide_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asin: \
 	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
 	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 712(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PD Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17 \
@@ -1064,7 +1063,7 @@ wide_asin: \
 	DO_wide_asin
 
 #define DO_wide_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_acos: \
 	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z11; VANDNPD Z1, Z8, Z12; VANDNPD Z2, Z8, Z13; VANDNPD Z3, Z8, Z14 \
 	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 712(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PD Z8, Z14, Z18 \
@@ -1118,7 +1117,7 @@ wide_acos: \
 	DO_wide_acos
 
 #define DO_wide_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan: \
 	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
 	VBROADCASTSD 16(R8), Z8; VMINPD Z10, Z8, Z14; VMINPD Z11, Z8, Z15; VMINPD Z12, Z8, Z16; VMINPD Z13, Z8, Z17 \
@@ -1180,7 +1179,7 @@ wide_atan: \
 	DO_wide_atan
 
 #define DO_wide_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sinh: \
 	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
 	VBROADCASTSD 40(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
@@ -1244,7 +1243,7 @@ wide_sinh: \
 	DO_wide_sinh
 
 #define DO_wide_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cosh: \
 	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z0; VANDNPD Z1, Z8, Z1; VANDNPD Z2, Z8, Z2; VANDNPD Z3, Z8, Z3; VANDNPD Z4, Z8, Z4; VANDNPD Z5, Z8, Z5; VANDNPD Z6, Z8, Z6; VANDNPD Z7, Z8, Z7 \
 	VBROADCASTSD 40(R8), Z8; VMINPD Z0, Z8, Z0; VMINPD Z1, Z8, Z1; VMINPD Z2, Z8, Z2; VMINPD Z3, Z8, Z3; VMINPD Z4, Z8, Z4; VMINPD Z5, Z8, Z5; VMINPD Z6, Z8, Z6; VMINPD Z7, Z8, Z7 \
@@ -1268,7 +1267,7 @@ wide_cosh: \
 	DO_wide_cosh
 
 #define DO_wide_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tanh: \
 	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
 	VBROADCASTSD 1000(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
@@ -1322,7 +1321,7 @@ wide_tanh: \
 	DO_wide_tanh
 
 #define DO_wide_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1376,7 +1375,7 @@ done17: \
 	DO_wide_asinh
 
 #define DO_wide_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erf: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1443,7 +1442,7 @@ done19: \
 	DO_wide_erf
 
 #define DO_wide_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1515,7 +1514,7 @@ done21: \
 	DO_wide_erfc
 
 #define DO_wide_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1650,7 +1649,7 @@ escape24: \
 	DO_wide_lgamma
 
 #define DO_wide_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sigmoid: \
 	VBROADCASTSD (R8), Z8; VORPD Z8, Z0, Z10; VORPD Z8, Z1, Z11; VORPD Z8, Z2, Z12; VORPD Z8, Z3, Z13 \
 	VBROADCASTSD 32(R8), Z8; VMAXPD Z10, Z8, Z10; VMAXPD Z11, Z8, Z11; VMAXPD Z12, Z8, Z12; VMAXPD Z13, Z8, Z13 \
@@ -1694,7 +1693,7 @@ wide_sigmoid: \
 	DO_wide_sigmoid
 
 #define DO_wide_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_max: \
 	VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9 \
 	VRANGEPD $5, Z9, Z0, Z17; VRANGEPD $5, Z10, Z1, Z18; VRANGEPD $5, Z11, Z2, Z19; VRANGEPD $5, Z12, Z3, Z20; VRANGEPD $5, Z13, Z4, Z21; VRANGEPD $5, Z14, Z5, Z22; VRANGEPD $5, Z15, Z6, Z23; VRANGEPD $5, Z16, Z7, Z24 \
@@ -1703,7 +1702,7 @@ wide_max: \
 	DO_wide_max
 
 #define DO_wide_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_min: \
 	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
 	VMINPD Z8, Z0, Z16; VMINPD Z9, Z1, Z17; VMINPD Z10, Z2, Z18; VMINPD Z11, Z3, Z19; VMINPD Z12, Z4, Z20; VMINPD Z13, Z5, Z21; VMINPD Z14, Z6, Z22; VMINPD Z15, Z7, Z23 \
@@ -1713,7 +1712,7 @@ wide_min: \
 	DO_wide_min
 
 #define DO_wide_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_less: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $17, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $17, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $17, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $17, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $17, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $17, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $17, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $17, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
@@ -1721,7 +1720,7 @@ wide_less: \
 	DO_wide_less
 
 #define DO_wide_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $17, Z0, Z10, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $17, Z1, Z11, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $17, Z2, Z12, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $17, Z3, Z13, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $17, Z4, Z14, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $17, Z5, Z15, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $17, Z6, Z16, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $17, Z7, Z17, K1; VBLENDMPD Z8, Z9, K1, Z7 \
@@ -1729,7 +1728,7 @@ wide_lessSwapped: \
 	DO_wide_lessSwapped
 
 #define DO_wide_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqual: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $18, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $18, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $18, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $18, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $18, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $18, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $18, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $18, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
@@ -1737,7 +1736,7 @@ wide_lessEqual: \
 	DO_wide_lessEqual
 
 #define DO_wide_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqualSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $18, Z0, Z10, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $18, Z1, Z11, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $18, Z2, Z12, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $18, Z3, Z13, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $18, Z4, Z14, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $18, Z5, Z15, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $18, Z6, Z16, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $18, Z7, Z17, K1; VBLENDMPD Z8, Z9, K1, Z7 \
@@ -1745,7 +1744,7 @@ wide_lessEqualSwapped: \
 	DO_wide_lessEqualSwapped
 
 #define DO_wide_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_equal: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $0, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $0, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $0, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $0, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $0, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $0, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $0, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $0, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
@@ -1753,7 +1752,7 @@ wide_equal: \
 	DO_wide_equal
 
 #define DO_wide_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_notEqual: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $4, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $4, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $4, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $4, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $4, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $4, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $4, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $4, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
@@ -1761,7 +1760,7 @@ wide_notEqual: \
 	DO_wide_notEqual
 
 #define DO_wide_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keep: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $4, Z8, Z0, K1; VBLENDMPD Z10, Z9, K1, Z0; VCMPPD $4, Z8, Z1, K1; VBLENDMPD Z11, Z9, K1, Z1; VCMPPD $4, Z8, Z2, K1; VBLENDMPD Z12, Z9, K1, Z2; VCMPPD $4, Z8, Z3, K1; VBLENDMPD Z13, Z9, K1, Z3; VCMPPD $4, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $4, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $4, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $4, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
@@ -1769,7 +1768,7 @@ wide_keep: \
 	DO_wide_keep
 
 #define DO_wide_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keepSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $4, Z8, Z10, K1; VBLENDMPD Z0, Z9, K1, Z0; VCMPPD $4, Z8, Z11, K1; VBLENDMPD Z1, Z9, K1, Z1; VCMPPD $4, Z8, Z12, K1; VBLENDMPD Z2, Z9, K1, Z2; VCMPPD $4, Z8, Z13, K1; VBLENDMPD Z3, Z9, K1, Z3; VCMPPD $4, Z8, Z14, K1; VBLENDMPD Z4, Z9, K1, Z4; VCMPPD $4, Z8, Z15, K1; VBLENDMPD Z5, Z9, K1, Z5; VCMPPD $4, Z8, Z16, K1; VBLENDMPD Z6, Z9, K1, Z6; VCMPPD $4, Z8, Z17, K1; VBLENDMPD Z7, Z9, K1, Z7 \
@@ -1777,7 +1776,7 @@ wide_keepSwapped: \
 	DO_wide_keepSwapped
 
 #define DO_wide_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_drop: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z10, Z9, K1, Z0; VCMPPD $0, Z8, Z1, K1; VBLENDMPD Z11, Z9, K1, Z1; VCMPPD $0, Z8, Z2, K1; VBLENDMPD Z12, Z9, K1, Z2; VCMPPD $0, Z8, Z3, K1; VBLENDMPD Z13, Z9, K1, Z3; VCMPPD $0, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $0, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $0, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $0, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
@@ -1785,7 +1784,7 @@ wide_drop: \
 	DO_wide_drop
 
 #define DO_wide_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_dropSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $0, Z8, Z10, K1; VBLENDMPD Z0, Z9, K1, Z0; VCMPPD $0, Z8, Z11, K1; VBLENDMPD Z1, Z9, K1, Z1; VCMPPD $0, Z8, Z12, K1; VBLENDMPD Z2, Z9, K1, Z2; VCMPPD $0, Z8, Z13, K1; VBLENDMPD Z3, Z9, K1, Z3; VCMPPD $0, Z8, Z14, K1; VBLENDMPD Z4, Z9, K1, Z4; VCMPPD $0, Z8, Z15, K1; VBLENDMPD Z5, Z9, K1, Z5; VCMPPD $0, Z8, Z16, K1; VBLENDMPD Z6, Z9, K1, Z6; VCMPPD $0, Z8, Z17, K1; VBLENDMPD Z7, Z9, K1, Z7 \
@@ -1793,7 +1792,7 @@ wide_dropSwapped: \
 	DO_wide_dropSwapped
 
 #define DO_wide_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_or: \
 	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
 	VORPD Z8, Z0, Z0; VORPD Z9, Z1, Z1; VORPD Z10, Z2, Z2; VORPD Z11, Z3, Z3; VORPD Z12, Z4, Z4; VORPD Z13, Z5, Z5; VORPD Z14, Z6, Z6; VORPD Z15, Z7, Z7 \
@@ -1801,7 +1800,7 @@ wide_or: \
 	DO_wide_or
 
 #define DO_wide_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1907,7 +1906,7 @@ done26: \
 	DO_wide_pow
 
 #define DO_wide_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_powSwapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -1916,7 +1915,7 @@ wide_powSwapped: \
 	DO_wide_powSwapped
 
 #define DO_wide_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
@@ -1969,7 +1968,7 @@ done28: \
 	DO_wide_atan2
 
 #define DO_wide_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2Swapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -1978,7 +1977,7 @@ wide_atan2Swapped: \
 	DO_wide_atan2Swapped
 
 #define DO_tall_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -2017,12 +2016,12 @@ done29: \
 	DO_tall_advance
 
 #define DO_tall_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip34 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
@@ -2034,11 +2033,11 @@ fetched33: \
 	DO_tall_addVector
 
 #define DO_tall_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip36 \
 	VBROADCASTSD (R9), Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
@@ -2050,12 +2049,12 @@ fetched35: \
 	DO_tall_addSplat
 
 #define DO_tall_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip38 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
@@ -2067,11 +2066,11 @@ fetched37: \
 	DO_tall_subVector
 
 #define DO_tall_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip40 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
@@ -2083,12 +2082,12 @@ fetched39: \
 	DO_tall_subSplat
 
 #define DO_tall_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip42 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
@@ -2100,11 +2099,11 @@ fetched41: \
 	DO_tall_subSwappedVector
 
 #define DO_tall_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip44 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
@@ -2116,12 +2115,12 @@ fetched43: \
 	DO_tall_subSwappedSplat
 
 #define DO_tall_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip46 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
@@ -2133,11 +2132,11 @@ fetched45: \
 	DO_tall_mulVector
 
 #define DO_tall_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip48 \
 	VBROADCASTSD (R9), Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
@@ -2149,12 +2148,12 @@ fetched47: \
 	DO_tall_mulSplat
 
 #define DO_tall_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip50 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
@@ -2166,11 +2165,11 @@ fetched49: \
 	DO_tall_divVector
 
 #define DO_tall_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip52 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
@@ -2182,12 +2181,12 @@ fetched51: \
 	DO_tall_divSplat
 
 #define DO_tall_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip54 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
@@ -2199,11 +2198,11 @@ fetched53: \
 	DO_tall_divSwappedVector
 
 #define DO_tall_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip56 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
@@ -2215,12 +2214,12 @@ fetched55: \
 	DO_tall_divSwappedSplat
 
 #define DO_tall_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip58 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2236,11 +2235,11 @@ fetched57: \
 	DO_tall_locateVector
 
 #define DO_tall_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip60 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2256,12 +2255,12 @@ fetched59: \
 	DO_tall_locateSplat
 
 #define DO_tall_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip62 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
@@ -2273,11 +2272,11 @@ fetched61: \
 	DO_tall_loadVector
 
 #define DO_tall_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip64 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
@@ -2289,7 +2288,7 @@ fetched63: \
 	DO_tall_loadSplat
 
 #define DO_tall_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
@@ -2299,13 +2298,13 @@ tall_storeVector: \
 	DO_tall_storeVector
 
 #define DO_tall_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeSplat: \
 	NEXT
 	DO_tall_storeSplat
 
 #define DO_narrow_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -2344,7 +2343,7 @@ done65: \
 	DO_narrow_advance
 
 #define DO_narrow_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VADDPD Z8, Z0, Z0 \
@@ -2352,7 +2351,7 @@ narrow_addVector: \
 	DO_narrow_addVector
 
 #define DO_narrow_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2361,7 +2360,7 @@ narrow_addSplat: \
 	DO_narrow_addSplat
 
 #define DO_narrow_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VADDPD Z8, Z0, Z0 \
@@ -2369,7 +2368,7 @@ narrow_addTemp: \
 	DO_narrow_addTemp
 
 #define DO_narrow_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VSUBPD Z8, Z0, Z0 \
@@ -2377,7 +2376,7 @@ narrow_subVector: \
 	DO_narrow_subVector
 
 #define DO_narrow_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2386,7 +2385,7 @@ narrow_subSplat: \
 	DO_narrow_subSplat
 
 #define DO_narrow_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPD Z8, Z0, Z0 \
@@ -2394,7 +2393,7 @@ narrow_subTemp: \
 	DO_narrow_subTemp
 
 #define DO_narrow_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VSUBPD Z0, Z8, Z0 \
@@ -2402,7 +2401,7 @@ narrow_subSwappedVector: \
 	DO_narrow_subSwappedVector
 
 #define DO_narrow_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2411,7 +2410,7 @@ narrow_subSwappedSplat: \
 	DO_narrow_subSwappedSplat
 
 #define DO_narrow_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPD Z0, Z8, Z0 \
@@ -2419,7 +2418,7 @@ narrow_subSwappedTemp: \
 	DO_narrow_subSwappedTemp
 
 #define DO_narrow_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VMULPD Z8, Z0, Z0 \
@@ -2427,7 +2426,7 @@ narrow_mulVector: \
 	DO_narrow_mulVector
 
 #define DO_narrow_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2436,7 +2435,7 @@ narrow_mulSplat: \
 	DO_narrow_mulSplat
 
 #define DO_narrow_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VMULPD Z8, Z0, Z0 \
@@ -2444,7 +2443,7 @@ narrow_mulTemp: \
 	DO_narrow_mulTemp
 
 #define DO_narrow_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VDIVPD Z8, Z0, Z0 \
@@ -2452,7 +2451,7 @@ narrow_divVector: \
 	DO_narrow_divVector
 
 #define DO_narrow_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2461,7 +2460,7 @@ narrow_divSplat: \
 	DO_narrow_divSplat
 
 #define DO_narrow_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPD Z8, Z0, Z0 \
@@ -2469,7 +2468,7 @@ narrow_divTemp: \
 	DO_narrow_divTemp
 
 #define DO_narrow_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VDIVPD Z0, Z8, Z0 \
@@ -2477,7 +2476,7 @@ narrow_divSwappedVector: \
 	DO_narrow_divSwappedVector
 
 #define DO_narrow_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2486,7 +2485,7 @@ narrow_divSwappedSplat: \
 	DO_narrow_divSwappedSplat
 
 #define DO_narrow_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPD Z0, Z8, Z0 \
@@ -2494,7 +2493,7 @@ narrow_divSwappedTemp: \
 	DO_narrow_divSwappedTemp
 
 #define DO_narrow_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
@@ -2504,7 +2503,7 @@ narrow_locateVector: \
 	DO_narrow_locateVector
 
 #define DO_narrow_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2517,7 +2516,7 @@ narrow_locateSplat: \
 	DO_narrow_locateSplat
 
 #define DO_narrow_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
@@ -2527,7 +2526,7 @@ narrow_locateTemp: \
 	DO_narrow_locateTemp
 
 #define DO_narrow_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z0 \
@@ -2535,7 +2534,7 @@ narrow_loadVector: \
 	DO_narrow_loadVector
 
 #define DO_narrow_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
@@ -2544,7 +2543,7 @@ narrow_loadSplat: \
 	DO_narrow_loadSplat
 
 #define DO_narrow_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z0 \
@@ -2552,7 +2551,7 @@ narrow_loadTemp: \
 	DO_narrow_loadTemp
 
 #define DO_narrow_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD Z0, K7, (R9)(SI*1) \
@@ -2560,13 +2559,13 @@ narrow_storeVector: \
 	DO_narrow_storeVector
 
 #define DO_narrow_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeSplat: \
 	NEXT
 	DO_narrow_storeSplat
 
 #define DO_narrow_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9) \
@@ -2574,27 +2573,27 @@ narrow_storeTemp: \
 	DO_narrow_storeTemp
 
 #define DO_narrow_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_identity: \
 	NEXT
 	DO_narrow_identity
 
 #define DO_narrow_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_neg: \
 	VBROADCASTSD (R8), Z1; VXORPD Z1, Z0, Z0 \
 	NEXT
 	DO_narrow_neg
 
 #define DO_narrow_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_abs: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
 	NEXT
 	DO_narrow_abs
 
 #define DO_narrow_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sign: \
 	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z0, Z3 \
 	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z3 \
@@ -2603,35 +2602,35 @@ narrow_sign: \
 	DO_narrow_sign
 
 #define DO_narrow_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_floor: \
 	VRNDSCALEPD $9, Z0, Z0 \
 	NEXT
 	DO_narrow_floor
 
 #define DO_narrow_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_ceil: \
 	VRNDSCALEPD $10, Z0, Z0 \
 	NEXT
 	DO_narrow_ceil
 
 #define DO_narrow_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_square: \
 	VMULPD Z0, Z0, Z0 \
 	NEXT
 	DO_narrow_square
 
 #define DO_narrow_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sqrt: \
 	VSQRTPD Z0, Z0 \
 	NEXT
 	DO_narrow_sqrt
 
 #define DO_narrow_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_exp: \
 	VBROADCASTSD 32(R8), Z1; VMAXPD Z0, Z1, Z0 \
 	VBROADCASTSD 40(R8), Z1; VMINPD Z0, Z1, Z0 \
@@ -2653,7 +2652,7 @@ narrow_exp: \
 	DO_narrow_exp
 
 #define DO_narrow_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_expm1: \
 	VBROADCASTSD 320(R8), Z1; VMAXPD Z0, Z1, Z3 \
 	VBROADCASTSD 40(R8), Z1; VMINPD Z3, Z1, Z3 \
@@ -2684,7 +2683,7 @@ narrow_expm1: \
 	DO_narrow_expm1
 
 #define DO_narrow_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log: \
 	VGETMANTPD $15, Z0, Z3 \
 	VGETEXPPD Z0, Z0 \
@@ -2707,7 +2706,7 @@ narrow_log: \
 	DO_narrow_log
 
 #define DO_narrow_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log1p: \
 	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z0, Z3 \
 	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z3, Z4 \
@@ -2737,7 +2736,7 @@ narrow_log1p: \
 	DO_narrow_log1p
 
 #define DO_narrow_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log2: \
 	VGETMANTPD $15, Z0, Z3 \
 	VGETEXPPD Z0, Z0 \
@@ -2760,7 +2759,7 @@ narrow_log2: \
 	DO_narrow_log2
 
 #define DO_narrow_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log10: \
 	VGETMANTPD $15, Z0, Z3 \
 	VGETEXPPD Z0, Z0 \
@@ -2785,7 +2784,7 @@ narrow_log10: \
 	DO_narrow_log10
 
 #define DO_narrow_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2847,7 +2846,7 @@ escape71: \
 	DO_narrow_sin
 
 #define DO_narrow_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2908,7 +2907,7 @@ escape74: \
 	DO_narrow_cos
 
 #define DO_narrow_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -2972,7 +2971,7 @@ escape77: \
 	DO_narrow_tan
 
 #define DO_narrow_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asin: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 712(R8), Z1; VMOVAPS Z1, Z4; VFNMADD231PD Z1, Z3, Z4 \
@@ -3000,7 +2999,7 @@ narrow_asin: \
 	DO_narrow_asin
 
 #define DO_narrow_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_acos: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z4 \
 	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 712(R8), Z1; VMOVAPS Z1, Z5; VFNMADD231PD Z1, Z4, Z5 \
@@ -3030,7 +3029,7 @@ narrow_acos: \
 	DO_narrow_acos
 
 #define DO_narrow_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VBROADCASTSD 16(R8), Z1; VMINPD Z3, Z1, Z4 \
@@ -3064,7 +3063,7 @@ narrow_atan: \
 	DO_narrow_atan
 
 #define DO_narrow_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sinh: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VBROADCASTSD 40(R8), Z1; VMINPD Z3, Z1, Z3 \
@@ -3099,7 +3098,7 @@ narrow_sinh: \
 	DO_narrow_sinh
 
 #define DO_narrow_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cosh: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
 	VBROADCASTSD 40(R8), Z1; VMINPD Z0, Z1, Z0 \
@@ -3123,7 +3122,7 @@ narrow_cosh: \
 	DO_narrow_cosh
 
 #define DO_narrow_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tanh: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VBROADCASTSD 1000(R8), Z1; VMINPD Z3, Z1, Z3 \
@@ -3153,7 +3152,7 @@ narrow_tanh: \
 	DO_narrow_tanh
 
 #define DO_narrow_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asinh: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VMULPD Z3, Z3, Z4 \
@@ -3195,7 +3194,7 @@ narrow_asinh: \
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erf: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VBROADCASTSD 1024(R8), Z1; VMINPD Z3, Z1, Z3 \
@@ -3250,7 +3249,7 @@ narrow_erf: \
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erfc: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VBROADCASTSD 1272(R8), Z1; VMINPD Z3, Z1, Z3 \
@@ -3310,7 +3309,7 @@ narrow_erfc: \
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
@@ -3445,7 +3444,7 @@ escape80: \
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sigmoid: \
 	VBROADCASTSD (R8), Z1; VORPD Z1, Z0, Z3 \
 	VBROADCASTSD 32(R8), Z1; VMAXPD Z3, Z1, Z3 \
@@ -3470,7 +3469,7 @@ narrow_sigmoid: \
 	DO_narrow_sigmoid
 
 #define DO_narrow_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_max: \
 	VMOVUPS (R9), Z2; ADDQ R10, R9 \
 	VRANGEPD $5, Z2, Z0, Z3 \
@@ -3479,7 +3478,7 @@ narrow_max: \
 	DO_narrow_max
 
 #define DO_narrow_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_min: \
 	VMOVUPS (R9), Z1; ADDQ R10, R9 \
 	VMINPD Z1, Z0, Z2 \
@@ -3489,7 +3488,7 @@ narrow_min: \
 	DO_narrow_min
 
 #define DO_narrow_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_less: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $17, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
@@ -3497,7 +3496,7 @@ narrow_less: \
 	DO_narrow_less
 
 #define DO_narrow_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $17, Z0, Z3, K1; VBLENDMPD Z1, Z2, K1, Z0 \
@@ -3505,7 +3504,7 @@ narrow_lessSwapped: \
 	DO_narrow_lessSwapped
 
 #define DO_narrow_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqual: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $18, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
@@ -3513,7 +3512,7 @@ narrow_lessEqual: \
 	DO_narrow_lessEqual
 
 #define DO_narrow_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqualSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $18, Z0, Z3, K1; VBLENDMPD Z1, Z2, K1, Z0 \
@@ -3521,7 +3520,7 @@ narrow_lessEqualSwapped: \
 	DO_narrow_lessEqualSwapped
 
 #define DO_narrow_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_equal: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
@@ -3529,7 +3528,7 @@ narrow_equal: \
 	DO_narrow_equal
 
 #define DO_narrow_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_notEqual: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $4, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
@@ -3537,7 +3536,7 @@ narrow_notEqual: \
 	DO_narrow_notEqual
 
 #define DO_narrow_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keep: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $4, Z1, Z0, K1; VBLENDMPD Z3, Z2, K1, Z0 \
@@ -3545,7 +3544,7 @@ narrow_keep: \
 	DO_narrow_keep
 
 #define DO_narrow_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keepSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $4, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z0 \
@@ -3553,7 +3552,7 @@ narrow_keepSwapped: \
 	DO_narrow_keepSwapped
 
 #define DO_narrow_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_drop: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z3, Z2, K1, Z0 \
@@ -3561,7 +3560,7 @@ narrow_drop: \
 	DO_narrow_drop
 
 #define DO_narrow_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_dropSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
 	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z0 \
@@ -3569,7 +3568,7 @@ narrow_dropSwapped: \
 	DO_narrow_dropSwapped
 
 #define DO_narrow_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_or: \
 	VMOVUPS (R9), Z1; ADDQ R10, R9 \
 	VORPD Z1, Z0, Z0 \
@@ -3577,7 +3576,7 @@ narrow_or: \
 	DO_narrow_or
 
 #define DO_narrow_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_pow: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VGETMANTPD $15, Z3, Z4 \
@@ -3671,7 +3670,7 @@ narrow_pow: \
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_powSwapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3680,7 +3679,7 @@ narrow_powSwapped: \
 	DO_narrow_powSwapped
 
 #define DO_narrow_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2: \
 	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
 	VMOVUPS (R9), Z4; ADDQ R10, R9 \
@@ -3721,7 +3720,7 @@ narrow_atan2: \
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2Swapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
@@ -3730,7 +3729,7 @@ narrow_atan2Swapped: \
 	DO_narrow_atan2Swapped
 
 #define DO_wideStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -3763,7 +3762,7 @@ done81: \
 	DO_wideStream_advance
 
 #define DO_wideStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VADDPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VADDPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VADDPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VADDPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VADDPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VADDPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VADDPD 448(R9)(SI*1), Z7, Z7 \
@@ -3771,7 +3770,7 @@ wideStream_addVector: \
 	DO_wideStream_addVector
 
 #define DO_wideStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VSUBPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VSUBPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VSUBPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VSUBPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VSUBPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VSUBPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VSUBPD 448(R9)(SI*1), Z7, Z7 \
@@ -3779,7 +3778,7 @@ wideStream_subVector: \
 	DO_wideStream_subVector
 
 #define DO_wideStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VSUBPD Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VSUBPD Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VSUBPD Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VSUBPD Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VSUBPD Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VSUBPD Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VSUBPD Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VSUBPD Z7, Z8, Z7 \
@@ -3787,7 +3786,7 @@ wideStream_subSwappedVector: \
 	DO_wideStream_subSwappedVector
 
 #define DO_wideStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VMULPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VMULPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VMULPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VMULPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VMULPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VMULPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VMULPD 448(R9)(SI*1), Z7, Z7 \
@@ -3795,7 +3794,7 @@ wideStream_mulVector: \
 	DO_wideStream_mulVector
 
 #define DO_wideStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VDIVPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VDIVPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VDIVPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VDIVPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VDIVPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VDIVPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VDIVPD 448(R9)(SI*1), Z7, Z7 \
@@ -3803,7 +3802,7 @@ wideStream_divVector: \
 	DO_wideStream_divVector
 
 #define DO_wideStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VDIVPD Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VDIVPD Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VDIVPD Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VDIVPD Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VDIVPD Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VDIVPD Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VDIVPD Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VDIVPD Z7, Z8, Z7 \
@@ -3811,7 +3810,7 @@ wideStream_divSwappedVector: \
 	DO_wideStream_divSwappedVector
 
 #define DO_wideStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1) \
@@ -3823,7 +3822,7 @@ wideStream_locateVector: \
 	DO_wideStream_locateVector
 
 #define DO_wideStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z7 \
@@ -3831,7 +3830,7 @@ wideStream_loadVector: \
 	DO_wideStream_loadVector
 
 #define DO_wideStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Z0, (R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
@@ -3839,7 +3838,7 @@ wideStream_storeVector: \
 	DO_wideStream_storeVector
 
 #define DO_tallStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -3878,12 +3877,12 @@ done85: \
 	DO_tallStream_advance
 
 #define DO_tallStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip90 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
@@ -3895,12 +3894,12 @@ fetched89: \
 	DO_tallStream_addVector
 
 #define DO_tallStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip92 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
@@ -3912,12 +3911,12 @@ fetched91: \
 	DO_tallStream_subVector
 
 #define DO_tallStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip94 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
@@ -3929,12 +3928,12 @@ fetched93: \
 	DO_tallStream_subSwappedVector
 
 #define DO_tallStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip96 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
@@ -3946,12 +3945,12 @@ fetched95: \
 	DO_tallStream_mulVector
 
 #define DO_tallStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip98 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
@@ -3963,12 +3962,12 @@ fetched97: \
 	DO_tallStream_divVector
 
 #define DO_tallStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip100 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
@@ -3980,12 +3979,12 @@ fetched99: \
 	DO_tallStream_divSwappedVector
 
 #define DO_tallStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip102 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -4001,12 +4000,12 @@ fetched101: \
 	DO_tallStream_locateVector
 
 #define DO_tallStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JNE skip104 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
@@ -4018,7 +4017,7 @@ fetched103: \
 	DO_tallStream_loadVector
 
 #define DO_tallStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \

@@ -81,19 +81,18 @@ TEXT ·fillTablesNEONF32(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $handlers<>(SB), R0 \
 	MOVD $tables<>(SB), R1 \
 	MOVD $955, R3 \
-	CMP $1, R3 \
-	BLT done2 \
-loop1: \
+	CMP $0, R3 \
+	BLE skip1 \
+loop2: \
 	MOVWU (R0), R2 \
 	SBFIZ $2, R2, $26, R2 \
 	ADD R0, R2, R2 \
 	ADD $4, R0, R0 \
 	MOVD R2, (R1) \
 	ADD $8, R1, R1 \
-	SUB $1, R3, R3 \
-	CMP $1, R3 \
-	BGE loop1 \
-done2: \
+	SUBS $1, R3 \
+	BGT loop2 \
+skip1: \
 	RET \
 	GLOBL tables<>(SB), NOPTR, $7640
 	DO_fillTables
@@ -264,7 +263,7 @@ TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 	DO_entries
 
 #define DO_wide_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -297,7 +296,7 @@ done1: \
 	DO_wide_advance
 
 #define DO_wide_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -306,7 +305,7 @@ wide_addVector: \
 	DO_wide_addVector
 
 #define DO_wide_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -315,7 +314,7 @@ wide_addSplat: \
 	DO_wide_addSplat
 
 #define DO_wide_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
@@ -323,7 +322,7 @@ wide_addTemp: \
 	DO_wide_addTemp
 
 #define DO_wide_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -332,7 +331,7 @@ wide_subVector: \
 	DO_wide_subVector
 
 #define DO_wide_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -341,7 +340,7 @@ wide_subSplat: \
 	DO_wide_subSplat
 
 #define DO_wide_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
@@ -349,7 +348,7 @@ wide_subTemp: \
 	DO_wide_subTemp
 
 #define DO_wide_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -358,7 +357,7 @@ wide_subSwappedVector: \
 	DO_wide_subSwappedVector
 
 #define DO_wide_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -367,7 +366,7 @@ wide_subSwappedSplat: \
 	DO_wide_subSwappedSplat
 
 #define DO_wide_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
@@ -375,7 +374,7 @@ wide_subSwappedTemp: \
 	DO_wide_subSwappedTemp
 
 #define DO_wide_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -384,7 +383,7 @@ wide_mulVector: \
 	DO_wide_mulVector
 
 #define DO_wide_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -393,7 +392,7 @@ wide_mulSplat: \
 	DO_wide_mulSplat
 
 #define DO_wide_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
@@ -401,7 +400,7 @@ wide_mulTemp: \
 	DO_wide_mulTemp
 
 #define DO_wide_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -410,7 +409,7 @@ wide_divVector: \
 	DO_wide_divVector
 
 #define DO_wide_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -419,7 +418,7 @@ wide_divSplat: \
 	DO_wide_divSplat
 
 #define DO_wide_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
@@ -427,7 +426,7 @@ wide_divTemp: \
 	DO_wide_divTemp
 
 #define DO_wide_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -436,7 +435,7 @@ wide_divSwappedVector: \
 	DO_wide_divSwappedVector
 
 #define DO_wide_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -445,7 +444,7 @@ wide_divSwappedSplat: \
 	DO_wide_divSwappedSplat
 
 #define DO_wide_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
@@ -453,7 +452,7 @@ wide_divSwappedTemp: \
 	DO_wide_divSwappedTemp
 
 #define DO_wide_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -465,7 +464,7 @@ wide_locateVector: \
 	DO_wide_locateVector
 
 #define DO_wide_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -480,7 +479,7 @@ wide_locateSplat: \
 	DO_wide_locateSplat
 
 #define DO_wide_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
@@ -491,7 +490,7 @@ wide_locateTemp: \
 	DO_wide_locateTemp
 
 #define DO_wide_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -500,7 +499,7 @@ wide_loadVector: \
 	DO_wide_loadVector
 
 #define DO_wide_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -509,7 +508,7 @@ wide_loadSplat: \
 	DO_wide_loadSplat
 
 #define DO_wide_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
@@ -517,7 +516,7 @@ wide_loadTemp: \
 	DO_wide_loadTemp
 
 #define DO_wide_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -526,13 +525,13 @@ wide_storeVector: \
 	DO_wide_storeVector
 
 #define DO_wide_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeSplat: \
 	NEXT
 	DO_wide_storeSplat
 
 #define DO_wide_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
@@ -540,27 +539,27 @@ wide_storeTemp: \
 	DO_wide_storeTemp
 
 #define DO_wide_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_identity: \
 	NEXT
 	DO_wide_identity
 
 #define DO_wide_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_neg: \
 	VLD1R (R6), [V8.S4]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16 \
 	NEXT
 	DO_wide_neg
 
 #define DO_wide_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_abs: \
 	VLD1R (R6), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
 	NEXT
 	DO_wide_abs
 
 #define DO_wide_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sign: \
 	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40a /* fadd v10 v0 v8 */; WORD $0x4e28d42b /* fadd v11 v1 v8 */; WORD $0x4e28d44c /* fadd v12 v2 v8 */; WORD $0x4e28d46d /* fadd v13 v3 v8 */; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
 	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $8, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ea8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ea8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ea8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ea8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ea8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16 \
@@ -569,35 +568,35 @@ wide_sign: \
 	DO_wide_sign
 
 #define DO_wide_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_floor: \
 	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */; WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
 	NEXT
 	DO_wide_floor
 
 #define DO_wide_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_ceil: \
 	WORD $0x4ea18800 /* frintp v0 v0 */; WORD $0x4ea18821 /* frintp v1 v1 */; WORD $0x4ea18842 /* frintp v2 v2 */; WORD $0x4ea18863 /* frintp v3 v3 */; WORD $0x4ea18884 /* frintp v4 v4 */; WORD $0x4ea188a5 /* frintp v5 v5 */; WORD $0x4ea188c6 /* frintp v6 v6 */; WORD $0x4ea188e7 /* frintp v7 v7 */ \
 	NEXT
 	DO_wide_ceil
 
 #define DO_wide_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_square: \
 	WORD $0x6e20dc00 /* fmul v0 v0 v0 */; WORD $0x6e21dc21 /* fmul v1 v1 v1 */; WORD $0x6e22dc42 /* fmul v2 v2 v2 */; WORD $0x6e23dc63 /* fmul v3 v3 v3 */; WORD $0x6e24dc84 /* fmul v4 v4 v4 */; WORD $0x6e25dca5 /* fmul v5 v5 v5 */; WORD $0x6e26dcc6 /* fmul v6 v6 v6 */; WORD $0x6e27dce7 /* fmul v7 v7 v7 */ \
 	NEXT
 	DO_wide_square
 
 #define DO_wide_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sqrt: \
 	WORD $0x6ea1f800 /* fsqrt v0 v0 */; WORD $0x6ea1f821 /* fsqrt v1 v1 */; WORD $0x6ea1f842 /* fsqrt v2 v2 */; WORD $0x6ea1f863 /* fsqrt v3 v3 */; WORD $0x6ea1f884 /* fsqrt v4 v4 */; WORD $0x6ea1f8a5 /* fsqrt v5 v5 */; WORD $0x6ea1f8c6 /* fsqrt v6 v6 */; WORD $0x6ea1f8e7 /* fsqrt v7 v7 */ \
 	NEXT
 	DO_wide_sqrt
 
 #define DO_wide_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_exp: \
 	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f500 /* fmax v0 v8 v0 */; WORD $0x4e21f501 /* fmax v1 v8 v1 */; WORD $0x4e22f502 /* fmax v2 v8 v2 */; WORD $0x4e23f503 /* fmax v3 v8 v3 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
@@ -645,7 +644,7 @@ wide_exp: \
 	DO_wide_exp
 
 #define DO_wide_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_expm1: \
 	ADD $72, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f50a /* fmax v10 v8 v0 */; WORD $0x4e21f50b /* fmax v11 v8 v1 */; WORD $0x4e22f50c /* fmax v12 v8 v2 */; WORD $0x4e23f50d /* fmax v13 v8 v3 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
@@ -691,7 +690,7 @@ wide_expm1: \
 	DO_wide_expm1
 
 #define DO_wide_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log: \
 	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
 	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
@@ -739,7 +738,7 @@ wide_log: \
 	DO_wide_log
 
 #define DO_wide_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log1p: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -785,7 +784,7 @@ done6: \
 	DO_wide_log1p
 
 #define DO_wide_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log2: \
 	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
 	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
@@ -833,7 +832,7 @@ wide_log2: \
 	DO_wide_log2
 
 #define DO_wide_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log10: \
 	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
 	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
@@ -885,7 +884,7 @@ wide_log10: \
 	DO_wide_log10
 
 #define DO_wide_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sin: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -947,7 +946,7 @@ escape9: \
 	DO_wide_sin
 
 #define DO_wide_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cos: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1007,7 +1006,7 @@ escape12: \
 	DO_wide_cos
 
 #define DO_wide_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tan: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1070,7 +1069,7 @@ escape15: \
 	DO_wide_tan
 
 #define DO_wide_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asin: \
 	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4 \
@@ -1108,7 +1107,7 @@ wide_asin: \
 	DO_wide_asin
 
 #define DO_wide_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_acos: \
 	VLD1R (R6), [V8.S4]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */ \
 	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4 \
@@ -1150,7 +1149,7 @@ wide_acos: \
 	DO_wide_acos
 
 #define DO_wide_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan: \
 	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */ \
@@ -1192,7 +1191,7 @@ wide_atan: \
 	DO_wide_atan
 
 #define DO_wide_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sinh: \
 	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
@@ -1248,7 +1247,7 @@ wide_sinh: \
 	DO_wide_sinh
 
 #define DO_wide_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cosh: \
 	VLD1R (R6), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
@@ -1302,7 +1301,7 @@ wide_cosh: \
 	DO_wide_cosh
 
 #define DO_wide_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tanh: \
 	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $304, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
@@ -1346,7 +1345,7 @@ wide_tanh: \
 	DO_wide_tanh
 
 #define DO_wide_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asinh: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1405,7 +1404,7 @@ done17: \
 	DO_wide_asinh
 
 #define DO_wide_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erf: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1462,7 +1461,7 @@ done19: \
 	DO_wide_erf
 
 #define DO_wide_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erfc: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1524,7 +1523,7 @@ done21: \
 	DO_wide_erfc
 
 #define DO_wide_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lgamma: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1639,7 +1638,7 @@ escape24: \
 	DO_wide_lgamma
 
 #define DO_wide_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sigmoid: \
 	VLD1R (R6), [V8.S4]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16 \
 	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */ \
@@ -1693,7 +1692,7 @@ wide_sigmoid: \
 	DO_wide_sigmoid
 
 #define DO_wide_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_max: \
 	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
 	WORD $0x4e28f400 /* fmax v0 v0 v8 */; WORD $0x4e29f421 /* fmax v1 v1 v9 */; WORD $0x4e2af442 /* fmax v2 v2 v10 */; WORD $0x4e2bf463 /* fmax v3 v3 v11 */; WORD $0x4e2cf484 /* fmax v4 v4 v12 */; WORD $0x4e2df4a5 /* fmax v5 v5 v13 */; WORD $0x4e2ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e2ff4e7 /* fmax v7 v7 v15 */ \
@@ -1701,7 +1700,7 @@ wide_max: \
 	DO_wide_max
 
 #define DO_wide_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_min: \
 	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
 	WORD $0x4ea8f400 /* fmin v0 v0 v8 */; WORD $0x4ea9f421 /* fmin v1 v1 v9 */; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; WORD $0x4eabf463 /* fmin v3 v3 v11 */; WORD $0x4eacf484 /* fmin v4 v4 v12 */; WORD $0x4eadf4a5 /* fmin v5 v5 v13 */; WORD $0x4eaef4c6 /* fmin v6 v6 v14 */; WORD $0x4eaff4e7 /* fmin v7 v7 v15 */ \
@@ -1709,7 +1708,7 @@ wide_min: \
 	DO_wide_min
 
 #define DO_wide_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_less: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1717,7 +1716,7 @@ wide_less: \
 	DO_wide_less
 
 #define DO_wide_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6eaae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eabe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eace45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eade47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eaee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eafe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6eb0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6eb1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1725,7 +1724,7 @@ wide_lessSwapped: \
 	DO_wide_lessSwapped
 
 #define DO_wide_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqual: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e20e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e21e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e22e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e23e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e24e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e25e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e26e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e27e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1733,7 +1732,7 @@ wide_lessEqual: \
 	DO_wide_lessEqual
 
 #define DO_wide_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqualSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e2ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e2be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e2ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e2de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e2ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e2fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e30e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e31e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1741,7 +1740,7 @@ wide_lessEqualSwapped: \
 	DO_wide_lessEqualSwapped
 
 #define DO_wide_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_equal: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1749,7 +1748,7 @@ wide_equal: \
 	DO_wide_equal
 
 #define DO_wide_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_notEqual: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1757,7 +1756,7 @@ wide_notEqual: \
 	DO_wide_notEqual
 
 #define DO_wide_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keep: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1765,7 +1764,7 @@ wide_keep: \
 	DO_wide_keep
 
 #define DO_wide_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keepSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16 \
@@ -1773,7 +1772,7 @@ wide_keepSwapped: \
 	DO_wide_keepSwapped
 
 #define DO_wide_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_drop: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1781,7 +1780,7 @@ wide_drop: \
 	DO_wide_drop
 
 #define DO_wide_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_dropSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16 \
@@ -1789,7 +1788,7 @@ wide_dropSwapped: \
 	DO_wide_dropSwapped
 
 #define DO_wide_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_or: \
 	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
 	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16 \
@@ -1797,7 +1796,7 @@ wide_or: \
 	DO_wide_or
 
 #define DO_wide_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_pow: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1910,7 +1909,7 @@ done26: \
 	DO_wide_pow
 
 #define DO_wide_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -1920,7 +1919,7 @@ wide_powSwapped: \
 	DO_wide_powSwapped
 
 #define DO_wide_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1964,7 +1963,7 @@ done28: \
 	DO_wide_atan2
 
 #define DO_wide_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -1974,7 +1973,7 @@ wide_atan2Swapped: \
 	DO_wide_atan2Swapped
 
 #define DO_tall_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -2011,7 +2010,7 @@ done29: \
 	DO_tall_advance
 
 #define DO_tall_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2041,7 +2040,7 @@ fetched33: \
 	DO_tall_addVector
 
 #define DO_tall_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2057,7 +2056,7 @@ fetched62: \
 	DO_tall_addSplat
 
 #define DO_tall_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2087,7 +2086,7 @@ fetched64: \
 	DO_tall_subVector
 
 #define DO_tall_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2103,7 +2102,7 @@ fetched93: \
 	DO_tall_subSplat
 
 #define DO_tall_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2133,7 +2132,7 @@ fetched95: \
 	DO_tall_subSwappedVector
 
 #define DO_tall_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2149,7 +2148,7 @@ fetched124: \
 	DO_tall_subSwappedSplat
 
 #define DO_tall_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2179,7 +2178,7 @@ fetched126: \
 	DO_tall_mulVector
 
 #define DO_tall_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2195,7 +2194,7 @@ fetched155: \
 	DO_tall_mulSplat
 
 #define DO_tall_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2225,7 +2224,7 @@ fetched157: \
 	DO_tall_divVector
 
 #define DO_tall_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2241,7 +2240,7 @@ fetched186: \
 	DO_tall_divSplat
 
 #define DO_tall_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2271,7 +2270,7 @@ fetched188: \
 	DO_tall_divSwappedVector
 
 #define DO_tall_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2287,7 +2286,7 @@ fetched217: \
 	DO_tall_divSwappedSplat
 
 #define DO_tall_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2323,7 +2322,7 @@ fetched219: \
 	DO_tall_locateVector
 
 #define DO_tall_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2345,7 +2344,7 @@ fetched248: \
 	DO_tall_locateSplat
 
 #define DO_tall_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2375,7 +2374,7 @@ fetched250: \
 	DO_tall_loadVector
 
 #define DO_tall_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2391,7 +2390,7 @@ fetched279: \
 	DO_tall_loadSplat
 
 #define DO_tall_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2401,13 +2400,13 @@ tall_storeVector: \
 	DO_tall_storeVector
 
 #define DO_tall_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeSplat: \
 	NEXT
 	DO_tall_storeSplat
 
 #define DO_narrow_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -2444,7 +2443,7 @@ done305: \
 	DO_narrow_advance
 
 #define DO_narrow_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2453,7 +2452,7 @@ narrow_addVector: \
 	DO_narrow_addVector
 
 #define DO_narrow_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2462,7 +2461,7 @@ narrow_addSplat: \
 	DO_narrow_addSplat
 
 #define DO_narrow_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
@@ -2470,7 +2469,7 @@ narrow_addTemp: \
 	DO_narrow_addTemp
 
 #define DO_narrow_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2479,7 +2478,7 @@ narrow_subVector: \
 	DO_narrow_subVector
 
 #define DO_narrow_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2488,7 +2487,7 @@ narrow_subSplat: \
 	DO_narrow_subSplat
 
 #define DO_narrow_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
@@ -2496,7 +2495,7 @@ narrow_subTemp: \
 	DO_narrow_subTemp
 
 #define DO_narrow_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2505,7 +2504,7 @@ narrow_subSwappedVector: \
 	DO_narrow_subSwappedVector
 
 #define DO_narrow_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2514,7 +2513,7 @@ narrow_subSwappedSplat: \
 	DO_narrow_subSwappedSplat
 
 #define DO_narrow_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
@@ -2522,7 +2521,7 @@ narrow_subSwappedTemp: \
 	DO_narrow_subSwappedTemp
 
 #define DO_narrow_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2531,7 +2530,7 @@ narrow_mulVector: \
 	DO_narrow_mulVector
 
 #define DO_narrow_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2540,7 +2539,7 @@ narrow_mulSplat: \
 	DO_narrow_mulSplat
 
 #define DO_narrow_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
@@ -2548,7 +2547,7 @@ narrow_mulTemp: \
 	DO_narrow_mulTemp
 
 #define DO_narrow_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2557,7 +2556,7 @@ narrow_divVector: \
 	DO_narrow_divVector
 
 #define DO_narrow_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2566,7 +2565,7 @@ narrow_divSplat: \
 	DO_narrow_divSplat
 
 #define DO_narrow_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
@@ -2574,7 +2573,7 @@ narrow_divTemp: \
 	DO_narrow_divTemp
 
 #define DO_narrow_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2583,7 +2582,7 @@ narrow_divSwappedVector: \
 	DO_narrow_divSwappedVector
 
 #define DO_narrow_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2592,7 +2591,7 @@ narrow_divSwappedSplat: \
 	DO_narrow_divSwappedSplat
 
 #define DO_narrow_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
@@ -2600,7 +2599,7 @@ narrow_divSwappedTemp: \
 	DO_narrow_divSwappedTemp
 
 #define DO_narrow_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2612,7 +2611,7 @@ narrow_locateVector: \
 	DO_narrow_locateVector
 
 #define DO_narrow_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2627,7 +2626,7 @@ narrow_locateSplat: \
 	DO_narrow_locateSplat
 
 #define DO_narrow_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
@@ -2638,7 +2637,7 @@ narrow_locateTemp: \
 	DO_narrow_locateTemp
 
 #define DO_narrow_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2647,7 +2646,7 @@ narrow_loadVector: \
 	DO_narrow_loadVector
 
 #define DO_narrow_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
@@ -2656,7 +2655,7 @@ narrow_loadSplat: \
 	DO_narrow_loadSplat
 
 #define DO_narrow_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F0 \
@@ -2664,7 +2663,7 @@ narrow_loadTemp: \
 	DO_narrow_loadTemp
 
 #define DO_narrow_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2673,13 +2672,13 @@ narrow_storeVector: \
 	DO_narrow_storeVector
 
 #define DO_narrow_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeSplat: \
 	NEXT
 	DO_narrow_storeSplat
 
 #define DO_narrow_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ F0, (R7) \
@@ -2687,27 +2686,27 @@ narrow_storeTemp: \
 	DO_narrow_storeTemp
 
 #define DO_narrow_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_identity: \
 	NEXT
 	DO_narrow_identity
 
 #define DO_narrow_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_neg: \
 	VLD1R (R6), [V1.S4]; VEOR V1.B16, V0.B16, V0.B16 \
 	NEXT
 	DO_narrow_neg
 
 #define DO_narrow_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_abs: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
 	NEXT
 	DO_narrow_abs
 
 #define DO_narrow_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sign: \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d403 /* fadd v3 v0 v1 */ \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16 \
@@ -2716,35 +2715,35 @@ narrow_sign: \
 	DO_narrow_sign
 
 #define DO_narrow_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_floor: \
 	WORD $0x4e219800 /* frintm v0 v0 */ \
 	NEXT
 	DO_narrow_floor
 
 #define DO_narrow_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_ceil: \
 	WORD $0x4ea18800 /* frintp v0 v0 */ \
 	NEXT
 	DO_narrow_ceil
 
 #define DO_narrow_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_square: \
 	WORD $0x6e20dc00 /* fmul v0 v0 v0 */ \
 	NEXT
 	DO_narrow_square
 
 #define DO_narrow_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sqrt: \
 	WORD $0x6ea1f800 /* fsqrt v0 v0 */ \
 	NEXT
 	DO_narrow_sqrt
 
 #define DO_narrow_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_exp: \
 	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f420 /* fmax v0 v1 v0 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
@@ -2771,7 +2770,7 @@ narrow_exp: \
 	DO_narrow_exp
 
 #define DO_narrow_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_expm1: \
 	ADD $72, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f423 /* fmax v3 v1 v0 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
@@ -2797,7 +2796,7 @@ narrow_expm1: \
 	DO_narrow_expm1
 
 #define DO_narrow_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log: \
 	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
 	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
@@ -2824,7 +2823,7 @@ narrow_log: \
 	DO_narrow_log
 
 #define DO_narrow_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log1p: \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
 	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
@@ -2858,7 +2857,7 @@ narrow_log1p: \
 	DO_narrow_log1p
 
 #define DO_narrow_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log2: \
 	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
 	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
@@ -2885,7 +2884,7 @@ narrow_log2: \
 	DO_narrow_log2
 
 #define DO_narrow_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log10: \
 	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
 	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
@@ -2914,7 +2913,7 @@ narrow_log10: \
 	DO_narrow_log10
 
 #define DO_narrow_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sin: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -2976,7 +2975,7 @@ escape338: \
 	DO_narrow_sin
 
 #define DO_narrow_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cos: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -3036,7 +3035,7 @@ escape341: \
 	DO_narrow_cos
 
 #define DO_narrow_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tan: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -3099,7 +3098,7 @@ escape344: \
 	DO_narrow_tan
 
 #define DO_narrow_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asin: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $64, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLS V1.S4, V3.S4, V4.S4 \
@@ -3121,7 +3120,7 @@ narrow_asin: \
 	DO_narrow_asin
 
 #define DO_narrow_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_acos: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
 	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $64, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4 \
@@ -3145,7 +3144,7 @@ narrow_acos: \
 	DO_narrow_acos
 
 #define DO_narrow_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f424 /* fmin v4 v1 v3 */ \
@@ -3169,7 +3168,7 @@ narrow_atan: \
 	DO_narrow_atan
 
 #define DO_narrow_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sinh: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
@@ -3200,7 +3199,7 @@ narrow_sinh: \
 	DO_narrow_sinh
 
 #define DO_narrow_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cosh: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
 	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
@@ -3230,7 +3229,7 @@ narrow_cosh: \
 	DO_narrow_cosh
 
 #define DO_narrow_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tanh: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $304, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
@@ -3255,7 +3254,7 @@ narrow_tanh: \
 	DO_narrow_tanh
 
 #define DO_narrow_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asinh: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
 	WORD $0x6e24dc85 /* fmul v5 v4 v4 */ \
@@ -3302,7 +3301,7 @@ narrow_asinh: \
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erf: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
@@ -3347,7 +3346,7 @@ narrow_erf: \
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erfc: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $372, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
@@ -3397,7 +3396,7 @@ narrow_erfc: \
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lgamma: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -3512,7 +3511,7 @@ escape347: \
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sigmoid: \
 	VLD1R (R6), [V1.S4]; VORR V1.B16, V0.B16, V3.B16 \
 	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e23f423 /* fmax v3 v1 v3 */ \
@@ -3542,7 +3541,7 @@ narrow_sigmoid: \
 	DO_narrow_sigmoid
 
 #define DO_narrow_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_max: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4e21f400 /* fmax v0 v0 v1 */ \
@@ -3550,7 +3549,7 @@ narrow_max: \
 	DO_narrow_max
 
 #define DO_narrow_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_min: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4ea1f400 /* fmin v0 v0 v1 */ \
@@ -3558,7 +3557,7 @@ narrow_min: \
 	DO_narrow_min
 
 #define DO_narrow_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_less: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3566,7 +3565,7 @@ narrow_less: \
 	DO_narrow_less
 
 #define DO_narrow_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3574,7 +3573,7 @@ narrow_lessSwapped: \
 	DO_narrow_lessSwapped
 
 #define DO_narrow_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e20e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3582,7 +3581,7 @@ narrow_lessEqual: \
 	DO_narrow_lessEqual
 
 #define DO_narrow_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqualSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e23e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3590,7 +3589,7 @@ narrow_lessEqualSwapped: \
 	DO_narrow_lessEqualSwapped
 
 #define DO_narrow_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_equal: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3598,7 +3597,7 @@ narrow_equal: \
 	DO_narrow_equal
 
 #define DO_narrow_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_notEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3606,7 +3605,7 @@ narrow_notEqual: \
 	DO_narrow_notEqual
 
 #define DO_narrow_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keep: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3614,7 +3613,7 @@ narrow_keep: \
 	DO_narrow_keep
 
 #define DO_narrow_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keepSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIT V31.B16, V2.B16, V0.B16 \
@@ -3622,7 +3621,7 @@ narrow_keepSwapped: \
 	DO_narrow_keepSwapped
 
 #define DO_narrow_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_drop: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3630,7 +3629,7 @@ narrow_drop: \
 	DO_narrow_drop
 
 #define DO_narrow_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_dropSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIF V31.B16, V2.B16, V0.B16 \
@@ -3638,7 +3637,7 @@ narrow_dropSwapped: \
 	DO_narrow_dropSwapped
 
 #define DO_narrow_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_or: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	VORR V1.B16, V0.B16, V0.B16 \
@@ -3646,7 +3645,7 @@ narrow_or: \
 	DO_narrow_or
 
 #define DO_narrow_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_pow: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
 	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
@@ -3747,7 +3746,7 @@ narrow_pow: \
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -3757,7 +3756,7 @@ narrow_powSwapped: \
 	DO_narrow_powSwapped
 
 #define DO_narrow_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2: \
 	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	FMOVQ (R7), F4; ADD R8, R7, R7 \
@@ -3789,7 +3788,7 @@ narrow_atan2: \
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -3799,7 +3798,7 @@ narrow_atan2Swapped: \
 	DO_narrow_atan2Swapped
 
 #define DO_wideStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -3832,7 +3831,7 @@ done348: \
 	DO_wideStream_advance
 
 #define DO_wideStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3841,7 +3840,7 @@ wideStream_addVector: \
 	DO_wideStream_addVector
 
 #define DO_wideStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3850,7 +3849,7 @@ wideStream_subVector: \
 	DO_wideStream_subVector
 
 #define DO_wideStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3859,7 +3858,7 @@ wideStream_subSwappedVector: \
 	DO_wideStream_subSwappedVector
 
 #define DO_wideStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3868,7 +3867,7 @@ wideStream_mulVector: \
 	DO_wideStream_mulVector
 
 #define DO_wideStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3877,7 +3876,7 @@ wideStream_divVector: \
 	DO_wideStream_divVector
 
 #define DO_wideStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3886,7 +3885,7 @@ wideStream_divSwappedVector: \
 	DO_wideStream_divSwappedVector
 
 #define DO_wideStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3899,7 +3898,7 @@ wideStream_locateVector: \
 	DO_wideStream_locateVector
 
 #define DO_wideStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3908,7 +3907,7 @@ wideStream_loadVector: \
 	DO_wideStream_loadVector
 
 #define DO_wideStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -3917,7 +3916,7 @@ wideStream_storeVector: \
 	DO_wideStream_storeVector
 
 #define DO_tallStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -3954,7 +3953,7 @@ done352: \
 	DO_tallStream_advance
 
 #define DO_tallStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -3984,7 +3983,7 @@ fetched356: \
 	DO_tallStream_addVector
 
 #define DO_tallStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4014,7 +4013,7 @@ fetched385: \
 	DO_tallStream_subVector
 
 #define DO_tallStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4044,7 +4043,7 @@ fetched414: \
 	DO_tallStream_subSwappedVector
 
 #define DO_tallStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4074,7 +4073,7 @@ fetched443: \
 	DO_tallStream_mulVector
 
 #define DO_tallStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4104,7 +4103,7 @@ fetched472: \
 	DO_tallStream_divVector
 
 #define DO_tallStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4134,7 +4133,7 @@ fetched501: \
 	DO_tallStream_divSwappedVector
 
 #define DO_tallStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4170,7 +4169,7 @@ fetched530: \
 	DO_tallStream_locateVector
 
 #define DO_tallStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4200,7 +4199,7 @@ fetched559: \
 	DO_tallStream_loadVector
 
 #define DO_tallStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \

@@ -81,19 +81,18 @@ TEXT ·fillTablesNEONF64(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $handlers<>(SB), R0 \
 	MOVD $tables<>(SB), R1 \
 	MOVD $955, R3 \
-	CMP $1, R3 \
-	BLT done2 \
-loop1: \
+	CMP $0, R3 \
+	BLE skip1 \
+loop2: \
 	MOVWU (R0), R2 \
 	SBFIZ $2, R2, $26, R2 \
 	ADD R0, R2, R2 \
 	ADD $4, R0, R0 \
 	MOVD R2, (R1) \
 	ADD $8, R1, R1 \
-	SUB $1, R3, R3 \
-	CMP $1, R3 \
-	BGE loop1 \
-done2: \
+	SUBS $1, R3 \
+	BGT loop2 \
+skip1: \
 	RET \
 	GLOBL tables<>(SB), NOPTR, $7640
 	DO_fillTables
@@ -264,7 +263,7 @@ TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 	DO_entries
 
 #define DO_wide_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -297,7 +296,7 @@ done1: \
 	DO_wide_advance
 
 #define DO_wide_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -306,7 +305,7 @@ wide_addVector: \
 	DO_wide_addVector
 
 #define DO_wide_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -315,7 +314,7 @@ wide_addSplat: \
 	DO_wide_addSplat
 
 #define DO_wide_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
@@ -323,7 +322,7 @@ wide_addTemp: \
 	DO_wide_addTemp
 
 #define DO_wide_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -332,7 +331,7 @@ wide_subVector: \
 	DO_wide_subVector
 
 #define DO_wide_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -341,7 +340,7 @@ wide_subSplat: \
 	DO_wide_subSplat
 
 #define DO_wide_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
@@ -349,7 +348,7 @@ wide_subTemp: \
 	DO_wide_subTemp
 
 #define DO_wide_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -358,7 +357,7 @@ wide_subSwappedVector: \
 	DO_wide_subSwappedVector
 
 #define DO_wide_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -367,7 +366,7 @@ wide_subSwappedSplat: \
 	DO_wide_subSwappedSplat
 
 #define DO_wide_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
@@ -375,7 +374,7 @@ wide_subSwappedTemp: \
 	DO_wide_subSwappedTemp
 
 #define DO_wide_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -384,7 +383,7 @@ wide_mulVector: \
 	DO_wide_mulVector
 
 #define DO_wide_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -393,7 +392,7 @@ wide_mulSplat: \
 	DO_wide_mulSplat
 
 #define DO_wide_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
@@ -401,7 +400,7 @@ wide_mulTemp: \
 	DO_wide_mulTemp
 
 #define DO_wide_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -410,7 +409,7 @@ wide_divVector: \
 	DO_wide_divVector
 
 #define DO_wide_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -419,7 +418,7 @@ wide_divSplat: \
 	DO_wide_divSplat
 
 #define DO_wide_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
@@ -427,7 +426,7 @@ wide_divTemp: \
 	DO_wide_divTemp
 
 #define DO_wide_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -436,7 +435,7 @@ wide_divSwappedVector: \
 	DO_wide_divSwappedVector
 
 #define DO_wide_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -445,7 +444,7 @@ wide_divSwappedSplat: \
 	DO_wide_divSwappedSplat
 
 #define DO_wide_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
@@ -453,7 +452,7 @@ wide_divSwappedTemp: \
 	DO_wide_divSwappedTemp
 
 #define DO_wide_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -465,7 +464,7 @@ wide_locateVector: \
 	DO_wide_locateVector
 
 #define DO_wide_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -480,7 +479,7 @@ wide_locateSplat: \
 	DO_wide_locateSplat
 
 #define DO_wide_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
@@ -491,7 +490,7 @@ wide_locateTemp: \
 	DO_wide_locateTemp
 
 #define DO_wide_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -500,7 +499,7 @@ wide_loadVector: \
 	DO_wide_loadVector
 
 #define DO_wide_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -509,7 +508,7 @@ wide_loadSplat: \
 	DO_wide_loadSplat
 
 #define DO_wide_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_loadTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
@@ -517,7 +516,7 @@ wide_loadTemp: \
 	DO_wide_loadTemp
 
 #define DO_wide_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -526,13 +525,13 @@ wide_storeVector: \
 	DO_wide_storeVector
 
 #define DO_wide_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeSplat: \
 	NEXT
 	DO_wide_storeSplat
 
 #define DO_wide_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_storeTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
@@ -540,27 +539,27 @@ wide_storeTemp: \
 	DO_wide_storeTemp
 
 #define DO_wide_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_identity: \
 	NEXT
 	DO_wide_identity
 
 #define DO_wide_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_neg: \
 	VLD1R (R6), [V8.D2]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16 \
 	NEXT
 	DO_wide_neg
 
 #define DO_wide_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_abs: \
 	VLD1R (R6), [V8.D2]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
 	NEXT
 	DO_wide_abs
 
 #define DO_wide_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sign: \
 	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d40a /* fadd v10 v0 v8 */; WORD $0x4e68d42b /* fadd v11 v1 v8 */; WORD $0x4e68d44c /* fadd v12 v2 v8 */; WORD $0x4e68d46d /* fadd v13 v3 v8 */; WORD $0x4e68d48e /* fadd v14 v4 v8 */; WORD $0x4e68d4af /* fadd v15 v5 v8 */; WORD $0x4e68d4d0 /* fadd v16 v6 v8 */; WORD $0x4e68d4f1 /* fadd v17 v7 v8 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $16, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ee8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ee8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ee8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ee8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ee8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ee8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16 \
@@ -569,35 +568,35 @@ wide_sign: \
 	DO_wide_sign
 
 #define DO_wide_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_floor: \
 	WORD $0x4e619800 /* frintm v0 v0 */; WORD $0x4e619821 /* frintm v1 v1 */; WORD $0x4e619842 /* frintm v2 v2 */; WORD $0x4e619863 /* frintm v3 v3 */; WORD $0x4e619884 /* frintm v4 v4 */; WORD $0x4e6198a5 /* frintm v5 v5 */; WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */ \
 	NEXT
 	DO_wide_floor
 
 #define DO_wide_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_ceil: \
 	WORD $0x4ee18800 /* frintp v0 v0 */; WORD $0x4ee18821 /* frintp v1 v1 */; WORD $0x4ee18842 /* frintp v2 v2 */; WORD $0x4ee18863 /* frintp v3 v3 */; WORD $0x4ee18884 /* frintp v4 v4 */; WORD $0x4ee188a5 /* frintp v5 v5 */; WORD $0x4ee188c6 /* frintp v6 v6 */; WORD $0x4ee188e7 /* frintp v7 v7 */ \
 	NEXT
 	DO_wide_ceil
 
 #define DO_wide_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_square: \
 	WORD $0x6e60dc00 /* fmul v0 v0 v0 */; WORD $0x6e61dc21 /* fmul v1 v1 v1 */; WORD $0x6e62dc42 /* fmul v2 v2 v2 */; WORD $0x6e63dc63 /* fmul v3 v3 v3 */; WORD $0x6e64dc84 /* fmul v4 v4 v4 */; WORD $0x6e65dca5 /* fmul v5 v5 v5 */; WORD $0x6e66dcc6 /* fmul v6 v6 v6 */; WORD $0x6e67dce7 /* fmul v7 v7 v7 */ \
 	NEXT
 	DO_wide_square
 
 #define DO_wide_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sqrt: \
 	WORD $0x6ee1f800 /* fsqrt v0 v0 */; WORD $0x6ee1f821 /* fsqrt v1 v1 */; WORD $0x6ee1f842 /* fsqrt v2 v2 */; WORD $0x6ee1f863 /* fsqrt v3 v3 */; WORD $0x6ee1f884 /* fsqrt v4 v4 */; WORD $0x6ee1f8a5 /* fsqrt v5 v5 */; WORD $0x6ee1f8c6 /* fsqrt v6 v6 */; WORD $0x6ee1f8e7 /* fsqrt v7 v7 */ \
 	NEXT
 	DO_wide_sqrt
 
 #define DO_wide_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_exp: \
 	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e60f500 /* fmax v0 v8 v0 */; WORD $0x4e61f501 /* fmax v1 v8 v1 */; WORD $0x4e62f502 /* fmax v2 v8 v2 */; WORD $0x4e63f503 /* fmax v3 v8 v3 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee0f500 /* fmin v0 v8 v0 */; WORD $0x4ee1f501 /* fmin v1 v8 v1 */; WORD $0x4ee2f502 /* fmin v2 v8 v2 */; WORD $0x4ee3f503 /* fmin v3 v8 v3 */ \
@@ -655,7 +654,7 @@ wide_exp: \
 	DO_wide_exp
 
 #define DO_wide_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_expm1: \
 	ADD $184, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e60f50a /* fmax v10 v8 v0 */; WORD $0x4e61f50b /* fmax v11 v8 v1 */; WORD $0x4e62f50c /* fmax v12 v8 v2 */; WORD $0x4e63f50d /* fmax v13 v8 v3 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
@@ -711,7 +710,7 @@ wide_expm1: \
 	DO_wide_expm1
 
 #define DO_wide_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log: \
 	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
 	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
@@ -767,7 +766,7 @@ wide_log: \
 	DO_wide_log
 
 #define DO_wide_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log1p: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -817,7 +816,7 @@ done6: \
 	DO_wide_log1p
 
 #define DO_wide_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log2: \
 	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
 	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
@@ -873,7 +872,7 @@ wide_log2: \
 	DO_wide_log2
 
 #define DO_wide_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_log10: \
 	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
 	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
@@ -933,7 +932,7 @@ wide_log10: \
 	DO_wide_log10
 
 #define DO_wide_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sin: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1001,7 +1000,7 @@ escape9: \
 	DO_wide_sin
 
 #define DO_wide_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cos: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1067,7 +1066,7 @@ escape12: \
 	DO_wide_cos
 
 #define DO_wide_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tan: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1136,7 +1135,7 @@ escape15: \
 	DO_wide_tan
 
 #define DO_wide_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asin: \
 	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLS V8.D2, V10.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2 \
@@ -1188,7 +1187,7 @@ wide_asin: \
 	DO_wide_asin
 
 #define DO_wide_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_acos: \
 	VLD1R (R6), [V8.D2]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */ \
 	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2; VMOV V8.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2 \
@@ -1244,7 +1243,7 @@ wide_acos: \
 	DO_wide_acos
 
 #define DO_wide_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan: \
 	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50e /* fmin v14 v8 v10 */; WORD $0x4eebf50f /* fmin v15 v8 v11 */; WORD $0x4eecf510 /* fmin v16 v8 v12 */; WORD $0x4eedf511 /* fmin v17 v8 v13 */ \
@@ -1308,7 +1307,7 @@ wide_atan: \
 	DO_wide_atan
 
 #define DO_wide_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sinh: \
 	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
@@ -1374,7 +1373,7 @@ wide_sinh: \
 	DO_wide_sinh
 
 #define DO_wide_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_cosh: \
 	VLD1R (R6), [V8.D2]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee0f500 /* fmin v0 v8 v0 */; WORD $0x4ee1f501 /* fmin v1 v8 v1 */; WORD $0x4ee2f502 /* fmin v2 v8 v2 */; WORD $0x4ee3f503 /* fmin v3 v8 v3 */ \
@@ -1438,7 +1437,7 @@ wide_cosh: \
 	DO_wide_cosh
 
 #define DO_wide_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_tanh: \
 	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
 	ADD $912, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
@@ -1494,7 +1493,7 @@ wide_tanh: \
 	DO_wide_tanh
 
 #define DO_wide_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_asinh: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1557,7 +1556,7 @@ done17: \
 	DO_wide_asinh
 
 #define DO_wide_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erf: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1635,7 +1634,7 @@ done19: \
 	DO_wide_erf
 
 #define DO_wide_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_erfc: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1715,7 +1714,7 @@ done21: \
 	DO_wide_erfc
 
 #define DO_wide_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lgamma: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -1862,7 +1861,7 @@ escape24: \
 	DO_wide_lgamma
 
 #define DO_wide_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_sigmoid: \
 	VLD1R (R6), [V8.D2]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16 \
 	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e6af50a /* fmax v10 v8 v10 */; WORD $0x4e6bf50b /* fmax v11 v8 v11 */; WORD $0x4e6cf50c /* fmax v12 v8 v12 */; WORD $0x4e6df50d /* fmax v13 v8 v13 */ \
@@ -1926,7 +1925,7 @@ wide_sigmoid: \
 	DO_wide_sigmoid
 
 #define DO_wide_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_max: \
 	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
 	WORD $0x4e68f400 /* fmax v0 v0 v8 */; WORD $0x4e69f421 /* fmax v1 v1 v9 */; WORD $0x4e6af442 /* fmax v2 v2 v10 */; WORD $0x4e6bf463 /* fmax v3 v3 v11 */; WORD $0x4e6cf484 /* fmax v4 v4 v12 */; WORD $0x4e6df4a5 /* fmax v5 v5 v13 */; WORD $0x4e6ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e6ff4e7 /* fmax v7 v7 v15 */ \
@@ -1934,7 +1933,7 @@ wide_max: \
 	DO_wide_max
 
 #define DO_wide_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_min: \
 	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
 	WORD $0x4ee8f400 /* fmin v0 v0 v8 */; WORD $0x4ee9f421 /* fmin v1 v1 v9 */; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; WORD $0x4eebf463 /* fmin v3 v3 v11 */; WORD $0x4eecf484 /* fmin v4 v4 v12 */; WORD $0x4eedf4a5 /* fmin v5 v5 v13 */; WORD $0x4eeef4c6 /* fmin v6 v6 v14 */; WORD $0x4eeff4e7 /* fmin v7 v7 v15 */ \
@@ -1942,7 +1941,7 @@ wide_min: \
 	DO_wide_min
 
 #define DO_wide_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_less: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ee4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1950,7 +1949,7 @@ wide_less: \
 	DO_wide_less
 
 #define DO_wide_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6eeae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eebe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eece45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eede47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eeee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eefe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ef0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ef1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1958,7 +1957,7 @@ wide_lessSwapped: \
 	DO_wide_lessSwapped
 
 #define DO_wide_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqual: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6e60e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e61e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e62e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e63e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e64e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e65e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e66e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e67e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1966,7 +1965,7 @@ wide_lessEqual: \
 	DO_wide_lessEqual
 
 #define DO_wide_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_lessEqualSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6e6ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e6be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e6ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e6de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e6ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e6fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e70e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e71e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1974,7 +1973,7 @@ wide_lessEqualSwapped: \
 	DO_wide_lessEqualSwapped
 
 #define DO_wide_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_equal: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e6ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e6ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e6de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e6ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e6fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e70e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e71e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1982,7 +1981,7 @@ wide_equal: \
 	DO_wide_equal
 
 #define DO_wide_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_notEqual: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e6ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e6ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e6de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e6ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e6fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e70e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e71e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1990,7 +1989,7 @@ wide_notEqual: \
 	DO_wide_notEqual
 
 #define DO_wide_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keep: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -1998,7 +1997,7 @@ wide_keep: \
 	DO_wide_keep
 
 #define DO_wide_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_keepSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e68e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e68e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e68e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e68e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e68e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e68e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e68e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16 \
@@ -2006,7 +2005,7 @@ wide_keepSwapped: \
 	DO_wide_keepSwapped
 
 #define DO_wide_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_drop: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16 \
@@ -2014,7 +2013,7 @@ wide_drop: \
 	DO_wide_drop
 
 #define DO_wide_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_dropSwapped: \
 	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e68e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e68e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e68e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e68e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e68e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e68e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e68e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16 \
@@ -2022,7 +2021,7 @@ wide_dropSwapped: \
 	DO_wide_dropSwapped
 
 #define DO_wide_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_or: \
 	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
 	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16 \
@@ -2030,7 +2029,7 @@ wide_or: \
 	DO_wide_or
 
 #define DO_wide_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_pow: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -2153,7 +2152,7 @@ done26: \
 	DO_wide_pow
 
 #define DO_wide_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -2163,7 +2162,7 @@ wide_powSwapped: \
 	DO_wide_powSwapped
 
 #define DO_wide_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
@@ -2218,7 +2217,7 @@ done28: \
 	DO_wide_atan2
 
 #define DO_wide_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wide_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -2228,7 +2227,7 @@ wide_atan2Swapped: \
 	DO_wide_atan2Swapped
 
 #define DO_tall_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -2265,7 +2264,7 @@ done29: \
 	DO_tall_advance
 
 #define DO_tall_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2288,7 +2287,7 @@ fetched33: \
 	DO_tall_addVector
 
 #define DO_tall_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2304,7 +2303,7 @@ fetched53: \
 	DO_tall_addSplat
 
 #define DO_tall_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2327,7 +2326,7 @@ fetched55: \
 	DO_tall_subVector
 
 #define DO_tall_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2343,7 +2342,7 @@ fetched75: \
 	DO_tall_subSplat
 
 #define DO_tall_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2366,7 +2365,7 @@ fetched77: \
 	DO_tall_subSwappedVector
 
 #define DO_tall_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2382,7 +2381,7 @@ fetched97: \
 	DO_tall_subSwappedSplat
 
 #define DO_tall_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2405,7 +2404,7 @@ fetched99: \
 	DO_tall_mulVector
 
 #define DO_tall_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2421,7 +2420,7 @@ fetched119: \
 	DO_tall_mulSplat
 
 #define DO_tall_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2444,7 +2443,7 @@ fetched121: \
 	DO_tall_divVector
 
 #define DO_tall_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2460,7 +2459,7 @@ fetched141: \
 	DO_tall_divSplat
 
 #define DO_tall_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2483,7 +2482,7 @@ fetched143: \
 	DO_tall_divSwappedVector
 
 #define DO_tall_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2499,7 +2498,7 @@ fetched163: \
 	DO_tall_divSwappedSplat
 
 #define DO_tall_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2528,7 +2527,7 @@ fetched165: \
 	DO_tall_locateVector
 
 #define DO_tall_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2550,7 +2549,7 @@ fetched185: \
 	DO_tall_locateSplat
 
 #define DO_tall_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2573,7 +2572,7 @@ fetched187: \
 	DO_tall_loadVector
 
 #define DO_tall_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2589,7 +2588,7 @@ fetched207: \
 	DO_tall_loadSplat
 
 #define DO_tall_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2599,13 +2598,13 @@ tall_storeVector: \
 	DO_tall_storeVector
 
 #define DO_tall_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tall_storeSplat: \
 	NEXT
 	DO_tall_storeSplat
 
 #define DO_narrow_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -2642,7 +2641,7 @@ done225: \
 	DO_narrow_advance
 
 #define DO_narrow_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2651,7 +2650,7 @@ narrow_addVector: \
 	DO_narrow_addVector
 
 #define DO_narrow_addSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2660,7 +2659,7 @@ narrow_addSplat: \
 	DO_narrow_addSplat
 
 #define DO_narrow_addTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
@@ -2668,7 +2667,7 @@ narrow_addTemp: \
 	DO_narrow_addTemp
 
 #define DO_narrow_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2677,7 +2676,7 @@ narrow_subVector: \
 	DO_narrow_subVector
 
 #define DO_narrow_subSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2686,7 +2685,7 @@ narrow_subSplat: \
 	DO_narrow_subSplat
 
 #define DO_narrow_subTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
@@ -2694,7 +2693,7 @@ narrow_subTemp: \
 	DO_narrow_subTemp
 
 #define DO_narrow_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2703,7 +2702,7 @@ narrow_subSwappedVector: \
 	DO_narrow_subSwappedVector
 
 #define DO_narrow_subSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2712,7 +2711,7 @@ narrow_subSwappedSplat: \
 	DO_narrow_subSwappedSplat
 
 #define DO_narrow_subSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
@@ -2720,7 +2719,7 @@ narrow_subSwappedTemp: \
 	DO_narrow_subSwappedTemp
 
 #define DO_narrow_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2729,7 +2728,7 @@ narrow_mulVector: \
 	DO_narrow_mulVector
 
 #define DO_narrow_mulSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2738,7 +2737,7 @@ narrow_mulSplat: \
 	DO_narrow_mulSplat
 
 #define DO_narrow_mulTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
@@ -2746,7 +2745,7 @@ narrow_mulTemp: \
 	DO_narrow_mulTemp
 
 #define DO_narrow_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2755,7 +2754,7 @@ narrow_divVector: \
 	DO_narrow_divVector
 
 #define DO_narrow_divSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2764,7 +2763,7 @@ narrow_divSplat: \
 	DO_narrow_divSplat
 
 #define DO_narrow_divTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
@@ -2772,7 +2771,7 @@ narrow_divTemp: \
 	DO_narrow_divTemp
 
 #define DO_narrow_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2781,7 +2780,7 @@ narrow_divSwappedVector: \
 	DO_narrow_divSwappedVector
 
 #define DO_narrow_divSwappedSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2790,7 +2789,7 @@ narrow_divSwappedSplat: \
 	DO_narrow_divSwappedSplat
 
 #define DO_narrow_divSwappedTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
@@ -2798,7 +2797,7 @@ narrow_divSwappedTemp: \
 	DO_narrow_divSwappedTemp
 
 #define DO_narrow_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2810,7 +2809,7 @@ narrow_locateVector: \
 	DO_narrow_locateVector
 
 #define DO_narrow_locateSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2825,7 +2824,7 @@ narrow_locateSplat: \
 	DO_narrow_locateSplat
 
 #define DO_narrow_locateTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
@@ -2836,7 +2835,7 @@ narrow_locateTemp: \
 	DO_narrow_locateTemp
 
 #define DO_narrow_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2845,7 +2844,7 @@ narrow_loadVector: \
 	DO_narrow_loadVector
 
 #define DO_narrow_loadSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
@@ -2854,7 +2853,7 @@ narrow_loadSplat: \
 	DO_narrow_loadSplat
 
 #define DO_narrow_loadTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_loadTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F0 \
@@ -2862,7 +2861,7 @@ narrow_loadTemp: \
 	DO_narrow_loadTemp
 
 #define DO_narrow_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -2871,13 +2870,13 @@ narrow_storeVector: \
 	DO_narrow_storeVector
 
 #define DO_narrow_storeSplat \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeSplat: \
 	NEXT
 	DO_narrow_storeSplat
 
 #define DO_narrow_storeTemp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_storeTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ F0, (R7) \
@@ -2885,27 +2884,27 @@ narrow_storeTemp: \
 	DO_narrow_storeTemp
 
 #define DO_narrow_identity \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_identity: \
 	NEXT
 	DO_narrow_identity
 
 #define DO_narrow_neg \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_neg: \
 	VLD1R (R6), [V1.D2]; VEOR V1.B16, V0.B16, V0.B16 \
 	NEXT
 	DO_narrow_neg
 
 #define DO_narrow_abs \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_abs: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
 	NEXT
 	DO_narrow_abs
 
 #define DO_narrow_sign \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sign: \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d403 /* fadd v3 v0 v1 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16 \
@@ -2914,35 +2913,35 @@ narrow_sign: \
 	DO_narrow_sign
 
 #define DO_narrow_floor \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_floor: \
 	WORD $0x4e619800 /* frintm v0 v0 */ \
 	NEXT
 	DO_narrow_floor
 
 #define DO_narrow_ceil \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_ceil: \
 	WORD $0x4ee18800 /* frintp v0 v0 */ \
 	NEXT
 	DO_narrow_ceil
 
 #define DO_narrow_square \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_square: \
 	WORD $0x6e60dc00 /* fmul v0 v0 v0 */ \
 	NEXT
 	DO_narrow_square
 
 #define DO_narrow_sqrt \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sqrt: \
 	WORD $0x6ee1f800 /* fsqrt v0 v0 */ \
 	NEXT
 	DO_narrow_sqrt
 
 #define DO_narrow_exp \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_exp: \
 	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e60f420 /* fmax v0 v1 v0 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee0f420 /* fmin v0 v1 v0 */ \
@@ -2974,7 +2973,7 @@ narrow_exp: \
 	DO_narrow_exp
 
 #define DO_narrow_expm1 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_expm1: \
 	ADD $184, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e60f423 /* fmax v3 v1 v0 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
@@ -3005,7 +3004,7 @@ narrow_expm1: \
 	DO_narrow_expm1
 
 #define DO_narrow_log \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log: \
 	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
 	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
@@ -3036,7 +3035,7 @@ narrow_log: \
 	DO_narrow_log
 
 #define DO_narrow_log1p \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log1p: \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d404 /* fadd v4 v0 v1 */ \
 	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
@@ -3074,7 +3073,7 @@ narrow_log1p: \
 	DO_narrow_log1p
 
 #define DO_narrow_log2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log2: \
 	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
 	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
@@ -3105,7 +3104,7 @@ narrow_log2: \
 	DO_narrow_log2
 
 #define DO_narrow_log10 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_log10: \
 	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
 	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
@@ -3138,7 +3137,7 @@ narrow_log10: \
 	DO_narrow_log10
 
 #define DO_narrow_sin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sin: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -3206,7 +3205,7 @@ escape249: \
 	DO_narrow_sin
 
 #define DO_narrow_cos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cos: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -3272,7 +3271,7 @@ escape252: \
 	DO_narrow_cos
 
 #define DO_narrow_tan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tan: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -3341,7 +3340,7 @@ escape255: \
 	DO_narrow_tan
 
 #define DO_narrow_asin \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asin: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; ADD $168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLS V1.D2, V3.D2, V4.D2 \
@@ -3370,7 +3369,7 @@ narrow_asin: \
 	DO_narrow_asin
 
 #define DO_narrow_acos \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_acos: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
 	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; ADD $168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLS V1.D2, V4.D2, V5.D2 \
@@ -3401,7 +3400,7 @@ narrow_acos: \
 	DO_narrow_acos
 
 #define DO_narrow_atan \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f424 /* fmin v4 v1 v3 */ \
@@ -3436,7 +3435,7 @@ narrow_atan: \
 	DO_narrow_atan
 
 #define DO_narrow_sinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sinh: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
@@ -3472,7 +3471,7 @@ narrow_sinh: \
 	DO_narrow_sinh
 
 #define DO_narrow_cosh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_cosh: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
 	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee0f420 /* fmin v0 v1 v0 */ \
@@ -3507,7 +3506,7 @@ narrow_cosh: \
 	DO_narrow_cosh
 
 #define DO_narrow_tanh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_tanh: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $912, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
@@ -3538,7 +3537,7 @@ narrow_tanh: \
 	DO_narrow_tanh
 
 #define DO_narrow_asinh \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_asinh: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
 	WORD $0x6e64dc85 /* fmul v5 v4 v4 */ \
@@ -3589,7 +3588,7 @@ narrow_asinh: \
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erf: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $936, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
@@ -3655,7 +3654,7 @@ narrow_erf: \
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_erfc: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	ADD $1184, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
@@ -3723,7 +3722,7 @@ narrow_erfc: \
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lgamma: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
 	MOVD $0, R9 \
@@ -3870,7 +3869,7 @@ escape258: \
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_sigmoid: \
 	VLD1R (R6), [V1.D2]; VORR V1.B16, V0.B16, V3.B16 \
 	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e63f423 /* fmax v3 v1 v3 */ \
@@ -3905,7 +3904,7 @@ narrow_sigmoid: \
 	DO_narrow_sigmoid
 
 #define DO_narrow_max \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_max: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4e61f400 /* fmax v0 v0 v1 */ \
@@ -3913,7 +3912,7 @@ narrow_max: \
 	DO_narrow_max
 
 #define DO_narrow_min \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_min: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4ee1f400 /* fmin v0 v0 v1 */ \
@@ -3921,7 +3920,7 @@ narrow_min: \
 	DO_narrow_min
 
 #define DO_narrow_less \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_less: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3929,7 +3928,7 @@ narrow_less: \
 	DO_narrow_less
 
 #define DO_narrow_lessSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3937,7 +3936,7 @@ narrow_lessSwapped: \
 	DO_narrow_lessSwapped
 
 #define DO_narrow_lessEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e60e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3945,7 +3944,7 @@ narrow_lessEqual: \
 	DO_narrow_lessEqual
 
 #define DO_narrow_lessEqualSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_lessEqualSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e63e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3953,7 +3952,7 @@ narrow_lessEqualSwapped: \
 	DO_narrow_lessEqualSwapped
 
 #define DO_narrow_equal \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_equal: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e63e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3961,7 +3960,7 @@ narrow_equal: \
 	DO_narrow_equal
 
 #define DO_narrow_notEqual \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_notEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e63e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3969,7 +3968,7 @@ narrow_notEqual: \
 	DO_narrow_notEqual
 
 #define DO_narrow_keep \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keep: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3977,7 +3976,7 @@ narrow_keep: \
 	DO_narrow_keep
 
 #define DO_narrow_keepSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_keepSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e47f /* fcmeq v31 v3 v1 */; VBIT V31.B16, V2.B16, V0.B16 \
@@ -3985,7 +3984,7 @@ narrow_keepSwapped: \
 	DO_narrow_keepSwapped
 
 #define DO_narrow_drop \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_drop: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
@@ -3993,7 +3992,7 @@ narrow_drop: \
 	DO_narrow_drop
 
 #define DO_narrow_dropSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_dropSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e47f /* fcmeq v31 v3 v1 */; VBIF V31.B16, V2.B16, V0.B16 \
@@ -4001,7 +4000,7 @@ narrow_dropSwapped: \
 	DO_narrow_dropSwapped
 
 #define DO_narrow_or \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_or: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	VORR V1.B16, V0.B16, V0.B16 \
@@ -4009,7 +4008,7 @@ narrow_or: \
 	DO_narrow_or
 
 #define DO_narrow_pow \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_pow: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
 	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc85 /* fmul v5 v4 v1 */ \
@@ -4120,7 +4119,7 @@ narrow_pow: \
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -4130,7 +4129,7 @@ narrow_powSwapped: \
 	DO_narrow_powSwapped
 
 #define DO_narrow_atan2 \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2: \
 	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	FMOVQ (R7), F4; ADD R8, R7, R7 \
@@ -4173,7 +4172,7 @@ narrow_atan2: \
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
-	PCALIGN $32 \
+	PCALIGN $16 \
 narrow_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
@@ -4183,7 +4182,7 @@ narrow_atan2Swapped: \
 	DO_narrow_atan2Swapped
 
 #define DO_wideStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -4216,7 +4215,7 @@ done259: \
 	DO_wideStream_advance
 
 #define DO_wideStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4225,7 +4224,7 @@ wideStream_addVector: \
 	DO_wideStream_addVector
 
 #define DO_wideStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4234,7 +4233,7 @@ wideStream_subVector: \
 	DO_wideStream_subVector
 
 #define DO_wideStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4243,7 +4242,7 @@ wideStream_subSwappedVector: \
 	DO_wideStream_subSwappedVector
 
 #define DO_wideStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4252,7 +4251,7 @@ wideStream_mulVector: \
 	DO_wideStream_mulVector
 
 #define DO_wideStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4261,7 +4260,7 @@ wideStream_divVector: \
 	DO_wideStream_divVector
 
 #define DO_wideStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4270,7 +4269,7 @@ wideStream_divSwappedVector: \
 	DO_wideStream_divSwappedVector
 
 #define DO_wideStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4283,7 +4282,7 @@ wideStream_locateVector: \
 	DO_wideStream_locateVector
 
 #define DO_wideStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4292,7 +4291,7 @@ wideStream_loadVector: \
 	DO_wideStream_loadVector
 
 #define DO_wideStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 wideStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
@@ -4301,7 +4300,7 @@ wideStream_storeVector: \
 	DO_wideStream_storeVector
 
 #define DO_tallStream_advance \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -4338,7 +4337,7 @@ done263: \
 	DO_tallStream_advance
 
 #define DO_tallStream_addVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4361,7 +4360,7 @@ fetched267: \
 	DO_tallStream_addVector
 
 #define DO_tallStream_subVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4384,7 +4383,7 @@ fetched287: \
 	DO_tallStream_subVector
 
 #define DO_tallStream_subSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4407,7 +4406,7 @@ fetched307: \
 	DO_tallStream_subSwappedVector
 
 #define DO_tallStream_mulVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4430,7 +4429,7 @@ fetched327: \
 	DO_tallStream_mulVector
 
 #define DO_tallStream_divVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4453,7 +4452,7 @@ fetched347: \
 	DO_tallStream_divVector
 
 #define DO_tallStream_divSwappedVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4476,7 +4475,7 @@ fetched367: \
 	DO_tallStream_divSwappedVector
 
 #define DO_tallStream_locateVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4505,7 +4504,7 @@ fetched387: \
 	DO_tallStream_locateVector
 
 #define DO_tallStream_loadVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4528,7 +4527,7 @@ fetched407: \
 	DO_tallStream_loadVector
 
 #define DO_tallStream_storeVector \
-	PCALIGN $32 \
+	PCALIGN $16 \
 tallStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \

@@ -9,22 +9,8 @@ TEXT ·broadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_broadcast \
 	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_rows+0)(AX), R8 \
-	MOVQ (tileArgs_units+0)(AX), R9 \
-	MOVQ (tileArgs_edge+0)(AX), R10 \
-	CMPQ R8, $4 \
-	JLT skip1 \
-	CMPQ R8, $5 \
-	JLT skip2 \
-	CMPQ R8, $6 \
-	JLT skip3 \
-	CMPQ R9, $2 \
-	JLT skip4 \
-	CMPQ R10, $1 \
-	JLT skip5
-	DO_broadcast
-
-#define DO_broadcast6x2Masked \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -32,23 +18,40 @@ TEXT ·broadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
+	TESTQ DI, DI \
+	JEQ skip1 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip6 \
+	JGE skip2 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip6: \
+skip2: \
 	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row7: \
+skip1: \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R8, $4 \
+	JLT skip3 \
+	CMPQ R8, $5 \
+	JLT skip4 \
+	CMPQ R8, $6 \
+	JLT skip5 \
+	CMPQ R9, $2 \
+	JLT skip6 \
+	CMPQ R10, $1 \
+	JLT skip7
+	DO_broadcast
+
+#define DO_broadcast6x2Masked \
+row8: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile8: \
+tile9: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip9 \
+	JLT skip10 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -60,7 +63,7 @@ tile8: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
-skip9: \
+skip10: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -78,9 +81,9 @@ skip9: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done11 \
-loop10: \
+	TESTQ DI, DI \
+	JLE skip11 \
+loop12: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -104,10 +107,9 @@ loop10: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop10 \
-done11: \
+	DECQ DI \
+	JGT loop12 \
+skip11: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -115,33 +117,27 @@ done11: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip12 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
+	TESTQ R10, R10 \
+	JEQ skip13 \
+	VADDPS (R8), Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
 	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
 	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
+	VADDPS (R9), Y8, Y8 \
 	VMASKMOVPS 32(R9), Y14, Y15 \
 	VADDPS Y15, Y9, Y9 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y10, Y10 \
+	VADDPS (R9)(DI*1), Y10, Y10 \
 	VMASKMOVPS 32(R9)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y11, Y11 \
-	VMOVUPS (R9)(DI*2), Y15 \
-	VADDPS Y15, Y12, Y12 \
+	VADDPS (R9)(DI*2), Y12, Y12 \
 	VMASKMOVPS 32(R9)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y13, Y13 \
-skip12: \
+skip13: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -157,39 +153,27 @@ skip12: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile8 \
+	DECQ SI \
+	JGT tile9 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row7 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row8 \
 	VZEROUPPER \
 	RET \
-skip5:
+skip7:
 	DO_broadcast6x2Masked
 
 #define DO_broadcast6x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row13: \
+row14: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile14: \
+tile15: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip15 \
+	JLT skip16 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -201,7 +185,7 @@ tile14: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
-skip15: \
+skip16: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -221,22 +205,22 @@ skip15: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	MOVQ (tileArgs_fetching+0)(AX), R12 \
 	ANDQ $1, R12 \
-	CMPQ R12, $0 \
-	JEQ skip16 \
+	TESTQ R12, R12 \
+	JEQ skip17 \
 	CMPQ DI, $16 \
-	JLT done18 \
-loop17: \
+	JLT done19 \
+loop18: \
 	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip19 \
+	TESTQ R12, R12 \
+	JEQ skip20 \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip20 \
+	JLT skip21 \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
@@ -248,18 +232,18 @@ loop17: \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip21: \
 skip20: \
-skip19: \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip21 \
+	TESTQ R12, R12 \
+	JEQ skip22 \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip22 \
+	JLT skip23 \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
@@ -271,18 +255,18 @@ skip19: \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip23: \
 skip22: \
-skip21: \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip23 \
+	TESTQ R12, R12 \
+	JEQ skip24 \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip24 \
+	JLT skip25 \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
@@ -294,18 +278,18 @@ skip21: \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip25: \
 skip24: \
-skip23: \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip25 \
+	TESTQ R12, R12 \
+	JEQ skip26 \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip26 \
+	JLT skip27 \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
@@ -317,51 +301,13 @@ skip23: \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip27: \
 skip26: \
-skip25: \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ $16, DI \
-	CMPQ DI, $1 \
-	JLT done28 \
-loop27: \
-	VMOVUPS (R10), Y0 \
-	VMOVUPS 32(R10), Y1 \
-	VBROADCASTSS (R8), Y15 \
-	VFMADD231PS Y15, Y0, Y2 \
-	VFMADD231PS Y15, Y1, Y3 \
-	VBROADCASTSS (R8)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y4 \
-	VFMADD231PS Y15, Y1, Y5 \
-	VBROADCASTSS (R8)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y6 \
-	VFMADD231PS Y15, Y1, Y7 \
-	VBROADCASTSS (R9), Y15 \
-	VFMADD231PS Y15, Y0, Y8 \
-	VFMADD231PS Y15, Y1, Y9 \
-	VBROADCASTSS (R9)(R11*1), Y15 \
-	VFMADD231PS Y15, Y0, Y10 \
-	VFMADD231PS Y15, Y1, Y11 \
-	VBROADCASTSS (R9)(R11*2), Y15 \
-	VFMADD231PS Y15, Y0, Y12 \
-	VFMADD231PS Y15, Y1, Y13 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop27 \
-done28: \
-	MOVQ (tileArgs_termsLeft+0)(AX), DI \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop17 \
-done18: \
-skip16: \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	CMPQ DI, $1 \
-	JLT done30 \
+	TESTQ DI, DI \
+	JLE skip28 \
 loop29: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
@@ -386,10 +332,46 @@ loop29: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop29 \
-done30: \
+	DECQ DI \
+	JGT loop29 \
+skip28: \
+	MOVQ (tileArgs_termsLeft+0)(AX), DI \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop18 \
+done19: \
+skip17: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	TESTQ DI, DI \
+	JLE skip30 \
+loop31: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSS (R8), Y15 \
+	VFMADD231PS Y15, Y0, Y2 \
+	VFMADD231PS Y15, Y1, Y3 \
+	VBROADCASTSS (R8)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y4 \
+	VFMADD231PS Y15, Y1, Y5 \
+	VBROADCASTSS (R8)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y6 \
+	VFMADD231PS Y15, Y1, Y7 \
+	VBROADCASTSS (R9), Y15 \
+	VFMADD231PS Y15, Y0, Y8 \
+	VFMADD231PS Y15, Y1, Y9 \
+	VBROADCASTSS (R9)(R11*1), Y15 \
+	VFMADD231PS Y15, Y0, Y10 \
+	VFMADD231PS Y15, Y1, Y11 \
+	VBROADCASTSS (R9)(R11*2), Y15 \
+	VFMADD231PS Y15, Y0, Y12 \
+	VFMADD231PS Y15, Y1, Y13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	DECQ DI \
+	JGT loop31 \
+skip30: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -397,33 +379,21 @@ done30: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip31 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMOVUPS 32(R9), Y15 \
-	VADDPS Y15, Y9, Y9 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y10, Y10 \
-	VMOVUPS 32(R9)(DI*1), Y15 \
-	VADDPS Y15, Y11, Y11 \
-	VMOVUPS (R9)(DI*2), Y15 \
-	VADDPS Y15, Y12, Y12 \
-	VMOVUPS 32(R9)(DI*2), Y15 \
-	VADDPS Y15, Y13, Y13 \
-skip31: \
+	TESTQ R10, R10 \
+	JEQ skip32 \
+	VADDPS (R8), Y2, Y2 \
+	VADDPS 32(R8), Y3, Y3 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
+	VADDPS 32(R8)(DI*1), Y5, Y5 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
+	VADDPS 32(R8)(DI*2), Y7, Y7 \
+	VADDPS (R9), Y8, Y8 \
+	VADDPS 32(R9), Y9, Y9 \
+	VADDPS (R9)(DI*1), Y10, Y10 \
+	VADDPS 32(R9)(DI*1), Y11, Y11 \
+	VADDPS (R9)(DI*2), Y12, Y12 \
+	VADDPS 32(R9)(DI*2), Y13, Y13 \
+skip32: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -439,43 +409,22 @@ skip31: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile14 \
+	DECQ SI \
+	JGT tile15 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row13 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row14 \
 	VZEROUPPER \
 	RET \
-skip4: \
+skip6: \
 	CMPQ R10, $1 \
-	JLT skip32
+	JLT skip33
 	DO_broadcast6x2
 
 #define DO_broadcast6x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip33 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip33: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row34: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -491,9 +440,9 @@ tile35: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done37 \
-loop36: \
+	TESTQ DI, DI \
+	JLE skip36 \
+loop37: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -510,10 +459,9 @@ loop36: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop36 \
-done37: \
+	DECQ DI \
+	JGT loop37 \
+skip36: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -521,7 +469,7 @@ done37: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip38 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
@@ -545,32 +493,20 @@ skip38: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile35 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row34 \
 	VZEROUPPER \
 	RET \
-skip32:
+skip33:
 	DO_broadcast6x1Masked
 
 #define DO_broadcast6x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row39: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -586,9 +522,9 @@ tile40: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done42 \
-loop41: \
+	TESTQ DI, DI \
+	JLE skip41 \
+loop42: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -605,10 +541,9 @@ loop41: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop41 \
-done42: \
+	DECQ DI \
+	JGT loop42 \
+skip41: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -616,20 +551,14 @@ done42: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip43 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R9)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
+	VADDPS (R8), Y1, Y1 \
+	VADDPS (R8)(DI*1), Y2, Y2 \
+	VADDPS (R8)(DI*2), Y3, Y3 \
+	VADDPS (R9), Y4, Y4 \
+	VADDPS (R9)(DI*1), Y5, Y5 \
+	VADDPS (R9)(DI*2), Y6, Y6 \
 skip43: \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
@@ -640,21 +569,17 @@ skip43: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile40 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row39 \
 	VZEROUPPER \
 	RET \
-skip3: \
+skip5: \
 	CMPQ R9, $2 \
 	JLT skip44 \
 	CMPQ R10, $1 \
@@ -662,30 +587,13 @@ skip3: \
 	DO_broadcast6x1
 
 #define DO_broadcast5x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip46 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip46: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row47: \
+row46: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile48: \
+tile47: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip49 \
+	JLT skip48 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -696,7 +604,7 @@ tile48: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
-skip49: \
+skip48: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -712,8 +620,8 @@ skip49: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done51 \
+	TESTQ DI, DI \
+	JLE skip49 \
 loop50: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
@@ -735,10 +643,9 @@ loop50: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop50 \
-done51: \
+	DECQ DI \
+	JGT loop50 \
+skip49: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -746,29 +653,24 @@ done51: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip52 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
+	TESTQ R10, R10 \
+	JEQ skip51 \
+	VADDPS (R8), Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
 	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
 	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
+	VADDPS (R9), Y8, Y8 \
 	VMASKMOVPS 32(R9), Y14, Y15 \
 	VADDPS Y15, Y9, Y9 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y10, Y10 \
+	VADDPS (R9)(DI*1), Y10, Y10 \
 	VMASKMOVPS 32(R9)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y11, Y11 \
-skip52: \
+skip51: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -782,39 +684,27 @@ skip52: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile48 \
+	DECQ SI \
+	JGT tile47 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row47 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row46 \
 	VZEROUPPER \
 	RET \
 skip45:
 	DO_broadcast5x2Masked
 
 #define DO_broadcast5x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row53: \
+row52: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile54: \
+tile53: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip55 \
+	JLT skip54 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -825,7 +715,7 @@ tile54: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
-skip55: \
+skip54: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -841,8 +731,8 @@ skip55: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done57 \
+	TESTQ DI, DI \
+	JLE skip55 \
 loop56: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
@@ -864,10 +754,9 @@ loop56: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop56 \
-done57: \
+	DECQ DI \
+	JGT loop56 \
+skip55: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -875,29 +764,19 @@ done57: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip58 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMOVUPS 32(R9), Y15 \
-	VADDPS Y15, Y9, Y9 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y10, Y10 \
-	VMOVUPS 32(R9)(DI*1), Y15 \
-	VADDPS Y15, Y11, Y11 \
-skip58: \
+	TESTQ R10, R10 \
+	JEQ skip57 \
+	VADDPS (R8), Y2, Y2 \
+	VADDPS 32(R8), Y3, Y3 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
+	VADDPS 32(R8)(DI*1), Y5, Y5 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
+	VADDPS 32(R8)(DI*2), Y7, Y7 \
+	VADDPS (R9), Y8, Y8 \
+	VADDPS 32(R9), Y9, Y9 \
+	VADDPS (R9)(DI*1), Y10, Y10 \
+	VADDPS 32(R9)(DI*1), Y11, Y11 \
+skip57: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -911,47 +790,26 @@ skip58: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile54 \
+	DECQ SI \
+	JGT tile53 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row53 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row52 \
 	VZEROUPPER \
 	RET \
 skip44: \
 	CMPQ R10, $1 \
-	JLT skip59
+	JLT skip58
 	DO_broadcast5x2
 
 #define DO_broadcast5x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip60 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip60: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row61: \
+row59: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile62: \
+tile60: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -962,9 +820,9 @@ tile62: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done64 \
-loop63: \
+	TESTQ DI, DI \
+	JLE skip61 \
+loop62: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -979,10 +837,9 @@ loop63: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop63 \
-done64: \
+	DECQ DI \
+	JGT loop62 \
+skip61: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -990,8 +847,8 @@ done64: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip65 \
+	TESTQ R10, R10 \
+	JEQ skip63 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
 	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
@@ -1002,7 +859,7 @@ done64: \
 	VADDPS Y15, Y4, Y4 \
 	VMASKMOVPS (R9)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
-skip65: \
+skip63: \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
@@ -1011,36 +868,24 @@ skip65: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile62 \
+	DECQ SI \
+	JGT tile60 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row61 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row59 \
 	VZEROUPPER \
 	RET \
-skip59:
+skip58:
 	DO_broadcast5x1Masked
 
 #define DO_broadcast5x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row66: \
+row64: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile67: \
+tile65: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1051,9 +896,9 @@ tile67: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done69 \
-loop68: \
+	TESTQ DI, DI \
+	JLE skip66 \
+loop67: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -1068,10 +913,9 @@ loop68: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop68 \
-done69: \
+	DECQ DI \
+	JGT loop67 \
+skip66: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1079,19 +923,14 @@ done69: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip70 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS (R9)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip70: \
+	TESTQ R10, R10 \
+	JEQ skip68 \
+	VADDPS (R8), Y1, Y1 \
+	VADDPS (R8)(DI*1), Y2, Y2 \
+	VADDPS (R8)(DI*2), Y3, Y3 \
+	VADDPS (R9), Y4, Y4 \
+	VADDPS (R9)(DI*1), Y5, Y5 \
+skip68: \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1100,52 +939,31 @@ skip70: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile67 \
+	DECQ SI \
+	JGT tile65 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row66 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row64 \
 	VZEROUPPER \
 	RET \
-skip2: \
+skip4: \
 	CMPQ R9, $2 \
-	JLT skip71 \
+	JLT skip69 \
 	CMPQ R10, $1 \
-	JLT skip72
+	JLT skip70
 	DO_broadcast5x1
 
 #define DO_broadcast4x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip73 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip73: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row74: \
+row71: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile75: \
+tile72: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip76 \
+	JLT skip73 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1155,7 +973,7 @@ tile75: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
-skip76: \
+skip73: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1169,9 +987,9 @@ skip76: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done78 \
-loop77: \
+	TESTQ DI, DI \
+	JLE skip74 \
+loop75: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -1189,10 +1007,9 @@ loop77: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop77 \
-done78: \
+	DECQ DI \
+	JGT loop75 \
+skip74: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1200,25 +1017,21 @@ done78: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip79 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
+	TESTQ R10, R10 \
+	JEQ skip76 \
+	VADDPS (R8), Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
 	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
 	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
+	VADDPS (R9), Y8, Y8 \
 	VMASKMOVPS 32(R9), Y14, Y15 \
 	VADDPS Y15, Y9, Y9 \
-skip79: \
+skip76: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1230,39 +1043,27 @@ skip79: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile75 \
+	DECQ SI \
+	JGT tile72 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row74 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row71 \
 	VZEROUPPER \
 	RET \
-skip72:
+skip70:
 	DO_broadcast4x2Masked
 
 #define DO_broadcast4x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row80: \
+row77: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile81: \
+tile78: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip82 \
+	JLT skip79 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1272,7 +1073,7 @@ tile81: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
-skip82: \
+skip79: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1286,9 +1087,9 @@ skip82: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done84 \
-loop83: \
+	TESTQ DI, DI \
+	JLE skip80 \
+loop81: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -1306,10 +1107,9 @@ loop83: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop83 \
-done84: \
+	DECQ DI \
+	JGT loop81 \
+skip80: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1317,25 +1117,17 @@ done84: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip85 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y8, Y8 \
-	VMOVUPS 32(R9), Y15 \
-	VADDPS Y15, Y9, Y9 \
-skip85: \
+	TESTQ R10, R10 \
+	JEQ skip82 \
+	VADDPS (R8), Y2, Y2 \
+	VADDPS 32(R8), Y3, Y3 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
+	VADDPS 32(R8)(DI*1), Y5, Y5 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
+	VADDPS 32(R8)(DI*2), Y7, Y7 \
+	VADDPS (R9), Y8, Y8 \
+	VADDPS 32(R9), Y9, Y9 \
+skip82: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1347,47 +1139,26 @@ skip85: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile81 \
+	DECQ SI \
+	JGT tile78 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row80 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row77 \
 	VZEROUPPER \
 	RET \
-skip71: \
+skip69: \
 	CMPQ R10, $1 \
-	JLT skip86
+	JLT skip83
 	DO_broadcast4x2
 
 #define DO_broadcast4x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip87 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip87: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row88: \
+row84: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile89: \
+tile85: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1397,9 +1168,9 @@ tile89: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done91 \
-loop90: \
+	TESTQ DI, DI \
+	JLE skip86 \
+loop87: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -1412,10 +1183,9 @@ loop90: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop90 \
-done91: \
+	DECQ DI \
+	JGT loop87 \
+skip86: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1423,8 +1193,8 @@ done91: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip92 \
+	TESTQ R10, R10 \
+	JEQ skip88 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
 	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
@@ -1433,7 +1203,7 @@ done91: \
 	VADDPS Y15, Y3, Y3 \
 	VMASKMOVPS (R9), Y14, Y15 \
 	VADDPS Y15, Y4, Y4 \
-skip92: \
+skip88: \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
@@ -1441,36 +1211,24 @@ skip92: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile89 \
+	DECQ SI \
+	JGT tile85 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row88 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row84 \
 	VZEROUPPER \
 	RET \
-skip86:
+skip83:
 	DO_broadcast4x1Masked
 
 #define DO_broadcast4x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row93: \
+row89: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile94: \
+tile90: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1480,9 +1238,9 @@ tile94: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done96 \
-loop95: \
+	TESTQ DI, DI \
+	JLE skip91 \
+loop92: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -1495,10 +1253,9 @@ loop95: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop95 \
-done96: \
+	DECQ DI \
+	JGT loop92 \
+skip91: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1506,17 +1263,13 @@ done96: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip97 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R9), Y15 \
-	VADDPS Y15, Y4, Y4 \
-skip97: \
+	TESTQ R10, R10 \
+	JEQ skip93 \
+	VADDPS (R8), Y1, Y1 \
+	VADDPS (R8)(DI*1), Y2, Y2 \
+	VADDPS (R8)(DI*2), Y3, Y3 \
+	VADDPS (R9), Y4, Y4 \
+skip93: \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1524,63 +1277,42 @@ skip97: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile94 \
+	DECQ SI \
+	JGT tile90 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row93 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row89 \
 	VZEROUPPER \
 	RET \
-skip1: \
+skip3: \
 	CMPQ R8, $2 \
-	JLT skip98 \
+	JLT skip94 \
 	CMPQ R8, $3 \
-	JLT skip99 \
+	JLT skip95 \
 	CMPQ R9, $2 \
-	JLT skip100 \
+	JLT skip96 \
 	CMPQ R10, $1 \
-	JLT skip101
+	JLT skip97
 	DO_broadcast4x1
 
 #define DO_broadcast3x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip102 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip102: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row103: \
+row98: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile104: \
+tile99: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip105 \
+	JLT skip100 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
-skip105: \
+skip100: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1590,9 +1322,9 @@ skip105: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done107 \
-loop106: \
+	TESTQ DI, DI \
+	JLE skip101 \
+loop102: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -1606,30 +1338,26 @@ loop106: \
 	VFMADD231PS Y15, Y1, Y7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop106 \
-done107: \
+	DECQ DI \
+	JGT loop102 \
+skip101: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip108 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
+	TESTQ R10, R10 \
+	JEQ skip103 \
+	VADDPS (R8), Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
 	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
 	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y7, Y7 \
-skip108: \
+skip103: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1639,46 +1367,34 @@ skip108: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile104 \
+	DECQ SI \
+	JGT tile99 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row103 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row98 \
 	VZEROUPPER \
 	RET \
-skip101:
+skip97:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row109: \
+row104: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile110: \
+tile105: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip111 \
+	JLT skip106 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
-skip111: \
+skip106: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1688,9 +1404,9 @@ skip111: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done113 \
-loop112: \
+	TESTQ DI, DI \
+	JLE skip107 \
+loop108: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -1704,30 +1420,23 @@ loop112: \
 	VFMADD231PS Y15, Y1, Y7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop112 \
-done113: \
+	DECQ DI \
+	JGT loop108 \
+skip107: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip114 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 32(R8)(DI*2), Y15 \
-	VADDPS Y15, Y7, Y7 \
-skip114: \
+	TESTQ R10, R10 \
+	JEQ skip109 \
+	VADDPS (R8), Y2, Y2 \
+	VADDPS 32(R8), Y3, Y3 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
+	VADDPS 32(R8)(DI*1), Y5, Y5 \
+	VADDPS (R8)(DI*2), Y6, Y6 \
+	VADDPS 32(R8)(DI*2), Y7, Y7 \
+skip109: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1737,56 +1446,35 @@ skip114: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile110 \
+	DECQ SI \
+	JGT tile105 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row109 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row104 \
 	VZEROUPPER \
 	RET \
-skip100: \
+skip96: \
 	CMPQ R10, $1 \
-	JLT skip115
+	JLT skip110
 	DO_broadcast3x2
 
 #define DO_broadcast3x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip116 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip116: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row117: \
+row111: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile118: \
+tile112: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done120 \
-loop119: \
+	TESTQ DI, DI \
+	JLE skip113 \
+loop114: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -1796,69 +1484,56 @@ loop119: \
 	VFMADD231PS Y15, Y0, Y3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop119 \
-done120: \
+	DECQ DI \
+	JGT loop114 \
+skip113: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip121 \
+	TESTQ R10, R10 \
+	JEQ skip115 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
 	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y2, Y2 \
 	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-skip121: \
+skip115: \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile118 \
+	DECQ SI \
+	JGT tile112 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row117 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row111 \
 	VZEROUPPER \
 	RET \
-skip115:
+skip110:
 	DO_broadcast3x1Masked
 
 #define DO_broadcast3x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row122: \
+row116: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile123: \
+tile117: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done125 \
-loop124: \
+	TESTQ DI, DI \
+	JLE skip118 \
+loop119: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -1868,82 +1543,57 @@ loop124: \
 	VFMADD231PS Y15, Y0, Y3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop124 \
-done125: \
+	DECQ DI \
+	JGT loop119 \
+skip118: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip126 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS (R8)(DI*2), Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip126: \
+	TESTQ R10, R10 \
+	JEQ skip120 \
+	VADDPS (R8), Y1, Y1 \
+	VADDPS (R8)(DI*1), Y2, Y2 \
+	VADDPS (R8)(DI*2), Y3, Y3 \
+skip120: \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile123 \
+	DECQ SI \
+	JGT tile117 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row122 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row116 \
 	VZEROUPPER \
 	RET \
-skip99: \
+skip95: \
 	CMPQ R9, $2 \
-	JLT skip127 \
+	JLT skip121 \
 	CMPQ R10, $1 \
-	JLT skip128
+	JLT skip122
 	DO_broadcast3x1
 
 #define DO_broadcast2x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip129 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip129: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row130: \
+row123: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile131: \
+tile124: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip132 \
+	JLT skip125 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
-skip132: \
+skip125: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1951,9 +1601,9 @@ skip132: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done134 \
-loop133: \
+	TESTQ DI, DI \
+	JLE skip126 \
+loop127: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -1964,26 +1614,23 @@ loop133: \
 	VFMADD231PS Y15, Y1, Y5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop133 \
-done134: \
+	DECQ DI \
+	JGT loop127 \
+skip126: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip135 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
+	TESTQ R10, R10 \
+	JEQ skip128 \
+	VADDPS (R8), Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
 	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
-skip135: \
+skip128: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1991,45 +1638,33 @@ skip135: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile131 \
+	DECQ SI \
+	JGT tile124 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row130 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row123 \
 	VZEROUPPER \
 	RET \
-skip128:
+skip122:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row136: \
+row129: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile137: \
+tile130: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip138 \
+	JLT skip131 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
-skip138: \
+skip131: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2037,9 +1672,9 @@ skip138: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done140 \
-loop139: \
+	TESTQ DI, DI \
+	JLE skip132 \
+loop133: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -2050,26 +1685,21 @@ loop139: \
 	VFMADD231PS Y15, Y1, Y5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop139 \
-done140: \
+	DECQ DI \
+	JGT loop133 \
+skip132: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip141 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8)(DI*1), Y15 \
-	VADDPS Y15, Y5, Y5 \
-skip141: \
+	TESTQ R10, R10 \
+	JEQ skip134 \
+	VADDPS (R8), Y2, Y2 \
+	VADDPS 32(R8), Y3, Y3 \
+	VADDPS (R8)(DI*1), Y4, Y4 \
+	VADDPS 32(R8)(DI*1), Y5, Y5 \
+skip134: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -2077,55 +1707,34 @@ skip141: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile137 \
+	DECQ SI \
+	JGT tile130 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row136 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row129 \
 	VZEROUPPER \
 	RET \
-skip127: \
+skip121: \
 	CMPQ R10, $1 \
-	JLT skip142
+	JLT skip135
 	DO_broadcast2x2
 
 #define DO_broadcast2x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip143 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip143: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row144: \
+row136: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile145: \
+tile137: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done147 \
-loop146: \
+	TESTQ DI, DI \
+	JLE skip138 \
+loop139: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -2133,65 +1742,52 @@ loop146: \
 	VFMADD231PS Y15, Y0, Y2 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop146 \
-done147: \
+	DECQ DI \
+	JGT loop139 \
+skip138: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip148 \
+	TESTQ R10, R10 \
+	JEQ skip140 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
 	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y2, Y2 \
-skip148: \
+skip140: \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile145 \
+	DECQ SI \
+	JGT tile137 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row144 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row136 \
 	VZEROUPPER \
 	RET \
-skip142:
+skip135:
 	DO_broadcast2x1Masked
 
 #define DO_broadcast2x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row149: \
+row141: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile150: \
+tile142: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done152 \
-loop151: \
+	TESTQ DI, DI \
+	JLE skip143 \
+loop144: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -2199,78 +1795,54 @@ loop151: \
 	VFMADD231PS Y15, Y0, Y2 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop151 \
-done152: \
+	DECQ DI \
+	JGT loop144 \
+skip143: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip153 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-	VMOVUPS (R8)(DI*1), Y15 \
-	VADDPS Y15, Y2, Y2 \
-skip153: \
+	TESTQ R10, R10 \
+	JEQ skip145 \
+	VADDPS (R8), Y1, Y1 \
+	VADDPS (R8)(DI*1), Y2, Y2 \
+skip145: \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile150 \
+	DECQ SI \
+	JGT tile142 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row149 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row141 \
 	VZEROUPPER \
 	RET \
-skip98: \
+skip94: \
 	CMPQ R9, $2 \
-	JLT skip154 \
+	JLT skip146 \
 	CMPQ R10, $1 \
-	JLT skip155
+	JLT skip147
 	DO_broadcast2x1
 
 #define DO_broadcast1x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip156 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip156: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row157: \
+row148: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile158: \
+tile149: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done160 \
-loop159: \
+	TESTQ DI, DI \
+	JLE skip150 \
+loop151: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -2278,65 +1850,51 @@ loop159: \
 	VFMADD231PS Y15, Y1, Y3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop159 \
-done160: \
+	DECQ DI \
+	JGT loop151 \
+skip150: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip161 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
+	TESTQ R10, R10 \
+	JEQ skip152 \
+	VADDPS (R8), Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-skip161: \
+skip152: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile158 \
+	DECQ SI \
+	JGT tile149 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row157 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row148 \
 	VZEROUPPER \
 	RET \
-skip155:
+skip147:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row162: \
+row153: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile163: \
+tile154: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done165 \
-loop164: \
+	TESTQ DI, DI \
+	JLE skip155 \
+loop156: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -2344,170 +1902,127 @@ loop164: \
 	VFMADD231PS Y15, Y1, Y3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop164 \
-done165: \
+	DECQ DI \
+	JGT loop156 \
+skip155: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip166 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip166: \
+	TESTQ R10, R10 \
+	JEQ skip157 \
+	VADDPS (R8), Y2, Y2 \
+	VADDPS 32(R8), Y3, Y3 \
+skip157: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile163 \
+	DECQ SI \
+	JGT tile154 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row162 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row153 \
 	VZEROUPPER \
 	RET \
-skip154: \
+skip146: \
 	CMPQ R10, $1 \
-	JLT skip167
+	JLT skip158
 	DO_broadcast1x2
 
 #define DO_broadcast1x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip168 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip168: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row169: \
+row159: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile170: \
+tile160: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done172 \
-loop171: \
+	TESTQ DI, DI \
+	JLE skip161 \
+loop162: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop171 \
-done172: \
+	DECQ DI \
+	JGT loop162 \
+skip161: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip173 \
+	TESTQ R10, R10 \
+	JEQ skip163 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
-skip173: \
+skip163: \
 	VMASKMOVPS Y1, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile170 \
+	DECQ SI \
+	JGT tile160 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row169 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row159 \
 	VZEROUPPER \
 	RET \
-skip167:
+skip158:
 	DO_broadcast1x1Masked
 
 #define DO_broadcast1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row174: \
+row164: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile175: \
+tile165: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done177 \
-loop176: \
+	TESTQ DI, DI \
+	JLE skip166 \
+loop167: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop176 \
-done177: \
+	DECQ DI \
+	JGT loop167 \
+skip166: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip178 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-skip178: \
+	TESTQ R10, R10 \
+	JEQ skip168 \
+	VADDPS (R8), Y1, Y1 \
+skip168: \
 	VMOVUPS Y1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile175 \
+	DECQ SI \
+	JGT tile165 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row174 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row164 \
 	VZEROUPPER \
 	RET
 	DO_broadcast1x1
@@ -2516,18 +2031,8 @@ TEXT ·rowBroadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowBroadcast \
 	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_rows+0)(AX), R8 \
-	MOVQ (tileArgs_units+0)(AX), R9 \
-	MOVQ (tileArgs_edge+0)(AX), R10 \
-	CMPQ R9, $3 \
-	JLT skip1 \
-	CMPQ R9, $4 \
-	JLT skip2 \
-	CMPQ R10, $1 \
-	JLT skip3
-	DO_rowBroadcast
-
-#define DO_rowBroadcast1x4Masked \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -2535,20 +2040,33 @@ TEXT ·rowBroadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
+	TESTQ DI, DI \
+	JEQ skip1 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip4 \
+	JGE skip2 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip4: \
+skip2: \
 	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row5: \
+skip1: \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R9, $3 \
+	JLT skip3 \
+	CMPQ R9, $4 \
+	JLT skip4 \
+	CMPQ R10, $1 \
+	JLT skip5
+	DO_rowBroadcast
+
+#define DO_rowBroadcast1x4Masked \
+row6: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile6: \
+tile7: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2561,8 +2079,8 @@ tile6: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done8 \
-loop7: \
+	JLT done9 \
+loop8: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2587,11 +2105,11 @@ loop7: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop7 \
-done8: \
-	CMPQ DI, $1 \
-	JLT done10 \
-loop9: \
+	JGE loop8 \
+done9: \
+	TESTQ DI, DI \
+	JLE skip10 \
+loop11: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2603,10 +2121,9 @@ loop9: \
 	VFMADD231PS Y15, Y3, Y7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop9 \
-done10: \
+	DECQ DI \
+	JGT loop11 \
+skip10: \
 	VADDPS Y8, Y4, Y4 \
 	VADDPS Y9, Y5, Y5 \
 	VADDPS Y10, Y6, Y6 \
@@ -2616,17 +2133,14 @@ done10: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip11 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS 64(R8), Y15 \
-	VADDPS Y15, Y6, Y6 \
+	TESTQ R10, R10 \
+	JEQ skip12 \
+	VADDPS (R8), Y4, Y4 \
+	VADDPS 32(R8), Y5, Y5 \
+	VADDPS 64(R8), Y6, Y6 \
 	VMASKMOVPS 96(R8), Y14, Y15 \
 	VADDPS Y15, Y7, Y7 \
-skip11: \
+skip12: \
 	VMOVUPS Y4, (R8) \
 	VMOVUPS Y5, 32(R8) \
 	VMOVUPS Y6, 64(R8) \
@@ -2634,36 +2148,24 @@ skip11: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile6 \
+	DECQ SI \
+	JGT tile7 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row5 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row6 \
 	VZEROUPPER \
 	RET \
-skip3:
+skip5:
 	DO_rowBroadcast1x4Masked
 
 #define DO_rowBroadcast1x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row12: \
+row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile13: \
+tile14: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2676,8 +2178,8 @@ tile13: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done15 \
-loop14: \
+	JLT done16 \
+loop15: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2702,11 +2204,11 @@ loop14: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop14 \
-done15: \
-	CMPQ DI, $1 \
-	JLT done17 \
-loop16: \
+	JGE loop15 \
+done16: \
+	TESTQ DI, DI \
+	JLE skip17 \
+loop18: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2718,10 +2220,9 @@ loop16: \
 	VFMADD231PS Y15, Y3, Y7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop16 \
-done17: \
+	DECQ DI \
+	JGT loop18 \
+skip17: \
 	VADDPS Y8, Y4, Y4 \
 	VADDPS Y9, Y5, Y5 \
 	VADDPS Y10, Y6, Y6 \
@@ -2731,17 +2232,13 @@ done17: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip18 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y5, Y5 \
-	VMOVUPS 64(R8), Y15 \
-	VADDPS Y15, Y6, Y6 \
-	VMOVUPS 96(R8), Y15 \
-	VADDPS Y15, Y7, Y7 \
-skip18: \
+	TESTQ R10, R10 \
+	JEQ skip19 \
+	VADDPS (R8), Y4, Y4 \
+	VADDPS 32(R8), Y5, Y5 \
+	VADDPS 64(R8), Y6, Y6 \
+	VADDPS 96(R8), Y7, Y7 \
+skip19: \
 	VMOVUPS Y4, (R8) \
 	VMOVUPS Y5, 32(R8) \
 	VMOVUPS Y6, 64(R8) \
@@ -2749,43 +2246,22 @@ skip18: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile13 \
+	DECQ SI \
+	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row12 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row13 \
 	VZEROUPPER \
 	RET \
-skip2: \
+skip4: \
 	CMPQ R10, $1 \
-	JLT skip19
+	JLT skip20
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip20 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip20: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row21: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -2824,9 +2300,9 @@ loop23: \
 	CMPQ DI, $2 \
 	JGE loop23 \
 done24: \
-	CMPQ DI, $1 \
-	JLT done26 \
-loop25: \
+	TESTQ DI, DI \
+	JLE skip25 \
+loop26: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMASKMOVPS 64(R10), Y14, Y2 \
@@ -2836,10 +2312,9 @@ loop25: \
 	VFMADD231PS Y15, Y2, Y5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop25 \
-done26: \
+	DECQ DI \
+	JGT loop26 \
+skip25: \
 	VADDPS Y6, Y3, Y3 \
 	VADDPS Y7, Y4, Y4 \
 	VADDPS Y8, Y5, Y5 \
@@ -2848,12 +2323,10 @@ done26: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip27 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y4, Y4 \
+	VADDPS (R8), Y3, Y3 \
+	VADDPS 32(R8), Y4, Y4 \
 	VMASKMOVPS 64(R8), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
 skip27: \
@@ -2863,32 +2336,20 @@ skip27: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $96, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile22 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row21 \
 	VZEROUPPER \
 	RET \
-skip19:
+skip20:
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row28: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -2927,9 +2388,9 @@ loop30: \
 	CMPQ DI, $2 \
 	JGE loop30 \
 done31: \
-	CMPQ DI, $1 \
-	JLT done33 \
-loop32: \
+	TESTQ DI, DI \
+	JLE skip32 \
+loop33: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2939,10 +2400,9 @@ loop32: \
 	VFMADD231PS Y15, Y2, Y5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop32 \
-done33: \
+	DECQ DI \
+	JGT loop33 \
+skip32: \
 	VADDPS Y6, Y3, Y3 \
 	VADDPS Y7, Y4, Y4 \
 	VADDPS Y8, Y5, Y5 \
@@ -2951,14 +2411,11 @@ done33: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip34 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y4, Y4 \
-	VMOVUPS 64(R8), Y15 \
-	VADDPS Y15, Y5, Y5 \
+	VADDPS (R8), Y3, Y3 \
+	VADDPS 32(R8), Y4, Y4 \
+	VADDPS 64(R8), Y5, Y5 \
 skip34: \
 	VMOVUPS Y3, (R8) \
 	VMOVUPS Y4, 32(R8) \
@@ -2966,21 +2423,17 @@ skip34: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $96, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile29 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row28 \
 	VZEROUPPER \
 	RET \
-skip1: \
+skip3: \
 	CMPQ R9, $2 \
 	JLT skip35 \
 	CMPQ R10, $1 \
@@ -2988,27 +2441,10 @@ skip1: \
 	DO_rowBroadcast1x3
 
 #define DO_rowBroadcast1x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip37 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip37: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row38: \
+row37: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile39: \
+tile38: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -3017,8 +2453,8 @@ tile39: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done41 \
-loop40: \
+	JLT done40 \
+loop39: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -3035,10 +2471,10 @@ loop40: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop40 \
-done41: \
-	CMPQ DI, $1 \
-	JLT done43 \
+	JGE loop39 \
+done40: \
+	TESTQ DI, DI \
+	JLE skip41 \
 loop42: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPS 32(R10), Y14, Y1 \
@@ -3047,10 +2483,9 @@ loop42: \
 	VFMADD231PS Y15, Y1, Y3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop42 \
-done43: \
+	DECQ DI \
+	JGT loop42 \
+skip41: \
 	VADDPS Y4, Y2, Y2 \
 	VADDPS Y5, Y3, Y3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
@@ -3058,48 +2493,35 @@ done43: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip44 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
+	TESTQ R10, R10 \
+	JEQ skip43 \
+	VADDPS (R8), Y2, Y2 \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
-skip44: \
+skip43: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile39 \
+	DECQ SI \
+	JGT tile38 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row38 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row37 \
 	VZEROUPPER \
 	RET \
 skip36:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row45: \
+row44: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile46: \
+tile45: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -3108,8 +2530,8 @@ tile46: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done48 \
-loop47: \
+	JLT done47 \
+loop46: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSS (R8), Y15 \
@@ -3126,10 +2548,10 @@ loop47: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop47 \
-done48: \
-	CMPQ DI, $1 \
-	JLT done50 \
+	JGE loop46 \
+done47: \
+	TESTQ DI, DI \
+	JLE skip48 \
 loop49: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
@@ -3138,10 +2560,9 @@ loop49: \
 	VFMADD231PS Y15, Y1, Y3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop49 \
-done50: \
+	DECQ DI \
+	JGT loop49 \
+skip48: \
 	VADDPS Y4, Y2, Y2 \
 	VADDPS Y5, Y3, Y3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
@@ -3149,67 +2570,44 @@ done50: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip51 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y2, Y2 \
-	VMOVUPS 32(R8), Y15 \
-	VADDPS Y15, Y3, Y3 \
-skip51: \
+	TESTQ R10, R10 \
+	JEQ skip50 \
+	VADDPS (R8), Y2, Y2 \
+	VADDPS 32(R8), Y3, Y3 \
+skip50: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile46 \
+	DECQ SI \
+	JGT tile45 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row45 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row44 \
 	VZEROUPPER \
 	RET \
 skip35: \
 	CMPQ R10, $1 \
-	JLT skip52
+	JLT skip51
 	DO_rowBroadcast1x2
 
 #define DO_rowBroadcast1x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ DI, $8 \
-	JGE skip53 \
-	NEGQ DI \
-	LEAQ 32(R15)(DI*4), R15 \
-	NEGQ DI \
-skip53: \
-	VMOVUPS (R15), Y14 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row54: \
+row52: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile55: \
+tile53: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done57 \
-loop56: \
+	JLT done55 \
+loop54: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -3222,73 +2620,60 @@ loop56: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop56 \
-done57: \
-	CMPQ DI, $1 \
-	JLT done59 \
-loop58: \
+	JGE loop54 \
+done55: \
+	TESTQ DI, DI \
+	JLE skip56 \
+loop57: \
 	VMASKMOVPS (R10), Y14, Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop58 \
-done59: \
+	DECQ DI \
+	JGT loop57 \
+skip56: \
 	VADDPS Y2, Y1, Y1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip60 \
+	TESTQ R10, R10 \
+	JEQ skip58 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
-skip60: \
+skip58: \
 	VMASKMOVPS Y1, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile55 \
+	DECQ SI \
+	JGT tile53 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row54 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row52 \
 	VZEROUPPER \
 	RET \
-skip52:
+skip51:
 	DO_rowBroadcast1x1Masked
 
 #define DO_rowBroadcast1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row61: \
+row59: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile62: \
+tile60: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done64 \
-loop63: \
+	JLT done62 \
+loop61: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
@@ -3301,47 +2686,41 @@ loop63: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop63 \
-done64: \
-	CMPQ DI, $1 \
-	JLT done66 \
-loop65: \
+	JGE loop61 \
+done62: \
+	TESTQ DI, DI \
+	JLE skip63 \
+loop64: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSS (R8), Y15 \
 	VFMADD231PS Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop65 \
-done66: \
+	DECQ DI \
+	JGT loop64 \
+skip63: \
 	VADDPS Y2, Y1, Y1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip67 \
-	VMOVUPS (R8), Y15 \
-	VADDPS Y15, Y1, Y1 \
-skip67: \
+	TESTQ R10, R10 \
+	JEQ skip65 \
+	VADDPS (R8), Y1, Y1 \
+skip65: \
 	VMOVUPS Y1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile62 \
+	DECQ SI \
+	JGT tile60 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row61 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row59 \
 	VZEROUPPER \
 	RET
 	DO_rowBroadcast1x1
@@ -3350,6 +2729,12 @@ TEXT ·dotAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_dot \
 	MOVQ args+24(FP), AX \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \
@@ -3364,12 +2749,6 @@ TEXT ·dotAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	DO_dot
 
 #define DO_dot3x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row5: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -3438,7 +2817,7 @@ loop8: \
 	CMPQ DI, $8 \
 	JGE loop8 \
 done9: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -3513,7 +2892,7 @@ skip10: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip12 \
 	VMOVUPS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -3528,17 +2907,13 @@ skip12: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile6 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row5 \
 	VZEROUPPER \
 	RET \
@@ -3546,12 +2921,6 @@ skip4:
 	DO_dot3x4
 
 #define DO_dot3x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -3592,7 +2961,7 @@ loop15: \
 	CMPQ DI, $8 \
 	JGE loop15 \
 done16: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip17 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -3668,7 +3037,7 @@ skip19: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip20 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -3683,17 +3052,13 @@ skip20: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row13 \
 	VZEROUPPER \
 	RET \
@@ -3703,12 +3068,6 @@ skip3: \
 	DO_dot3x3
 
 #define DO_dot3x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row22: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -3742,7 +3101,7 @@ loop24: \
 	CMPQ DI, $8 \
 	JGE loop24 \
 done25: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip26 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -3796,7 +3155,7 @@ skip26: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip28 \
 	VMOVSD (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -3811,17 +3170,13 @@ skip28: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile23 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row22 \
 	VZEROUPPER \
 	RET \
@@ -3829,12 +3184,6 @@ skip21:
 	DO_dot3x2
 
 #define DO_dot3x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row29: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -3861,7 +3210,7 @@ loop31: \
 	CMPQ DI, $8 \
 	JGE loop31 \
 done32: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip33 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -3911,7 +3260,7 @@ skip33: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip35 \
 	VMOVSS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -3926,17 +3275,13 @@ skip35: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile30 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row29 \
 	VZEROUPPER \
 	RET \
@@ -3948,12 +3293,6 @@ skip2: \
 	DO_dot3x1
 
 #define DO_dot2x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row38: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -3995,7 +3334,7 @@ loop40: \
 	CMPQ DI, $8 \
 	JGE loop40 \
 done41: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip42 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4049,7 +3388,7 @@ skip42: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip44 \
 	VMOVUPS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4061,17 +3400,13 @@ skip44: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile39 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row38 \
 	VZEROUPPER \
 	RET \
@@ -4079,12 +3414,6 @@ skip37:
 	DO_dot2x4
 
 #define DO_dot2x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row45: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4118,7 +3447,7 @@ loop47: \
 	CMPQ DI, $8 \
 	JGE loop47 \
 done48: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip49 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4178,7 +3507,7 @@ skip51: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip52 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4190,17 +3519,13 @@ skip52: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile46 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row45 \
 	VZEROUPPER \
 	RET \
@@ -4210,12 +3535,6 @@ skip36: \
 	DO_dot2x3
 
 #define DO_dot2x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row54: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4244,7 +3563,7 @@ loop56: \
 	CMPQ DI, $8 \
 	JGE loop56 \
 done57: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip58 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4286,7 +3605,7 @@ skip58: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip60 \
 	VMOVSD (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4298,17 +3617,13 @@ skip60: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile55 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row54 \
 	VZEROUPPER \
 	RET \
@@ -4316,12 +3631,6 @@ skip53:
 	DO_dot2x2
 
 #define DO_dot2x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row61: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4345,7 +3654,7 @@ loop63: \
 	CMPQ DI, $8 \
 	JGE loop63 \
 done64: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip65 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4384,7 +3693,7 @@ skip65: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip67 \
 	VMOVSS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4396,17 +3705,13 @@ skip67: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile62 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row61 \
 	VZEROUPPER \
 	RET \
@@ -4418,12 +3723,6 @@ skip1: \
 	DO_dot2x1
 
 #define DO_dot1x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row70: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4456,7 +3755,7 @@ loop72: \
 	CMPQ DI, $8 \
 	JGE loop72 \
 done73: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip74 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4493,7 +3792,7 @@ skip74: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip76 \
 	VMOVUPS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4502,17 +3801,13 @@ skip76: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile71 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row70 \
 	VZEROUPPER \
 	RET \
@@ -4520,12 +3815,6 @@ skip69:
 	DO_dot1x4
 
 #define DO_dot1x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row77: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4552,7 +3841,7 @@ loop79: \
 	CMPQ DI, $8 \
 	JGE loop79 \
 done80: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip81 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4596,7 +3885,7 @@ skip83: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip84 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4605,17 +3894,13 @@ skip84: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile78 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row77 \
 	VZEROUPPER \
 	RET \
@@ -4625,12 +3910,6 @@ skip68: \
 	DO_dot1x3
 
 #define DO_dot1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row86: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4654,7 +3933,7 @@ loop88: \
 	CMPQ DI, $8 \
 	JGE loop88 \
 done89: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip90 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4684,7 +3963,7 @@ skip90: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip92 \
 	VMOVSD (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4693,17 +3972,13 @@ skip92: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile87 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row86 \
 	VZEROUPPER \
 	RET \
@@ -4711,12 +3986,6 @@ skip85:
 	DO_dot1x2
 
 #define DO_dot1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row93: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4737,7 +4006,7 @@ loop95: \
 	CMPQ DI, $8 \
 	JGE loop95 \
 done96: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip97 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4765,7 +4034,7 @@ skip97: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip99 \
 	VMOVSS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4774,17 +4043,13 @@ skip99: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile94 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row93 \
 	VZEROUPPER \
 	RET
@@ -4794,6 +4059,12 @@ TEXT ·rowDotAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowDot \
 	MOVQ args+24(FP), AX \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \
@@ -4806,12 +4077,6 @@ TEXT ·rowDotAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	DO_rowDot
 
 #define DO_rowDot1x8 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row4: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4859,7 +4124,7 @@ loop6: \
 	CMPQ DI, $8 \
 	JGE loop6 \
 done7: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip8 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -4913,7 +4178,7 @@ skip8: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip10 \
 	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -4922,17 +4187,13 @@ skip10: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile5 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row4 \
 	VZEROUPPER \
 	RET \
@@ -4940,12 +4201,6 @@ skip3:
 	DO_rowDot1x8
 
 #define DO_rowDot1x7 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row11: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -4990,7 +4245,7 @@ loop13: \
 	CMPQ DI, $8 \
 	JGE loop13 \
 done14: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip15 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -5051,7 +4306,7 @@ skip17: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip18 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -5060,17 +4315,13 @@ skip18: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $28, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile12 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row11 \
 	VZEROUPPER \
 	RET \
@@ -5080,12 +4331,6 @@ skip2: \
 	DO_rowDot1x7
 
 #define DO_rowDot1x6 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row20: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -5124,7 +4369,7 @@ loop22: \
 	CMPQ DI, $8 \
 	JGE loop22 \
 done23: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip24 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -5180,7 +4425,7 @@ skip26: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip27 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -5189,17 +4434,13 @@ skip27: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $24, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile21 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row20 \
 	VZEROUPPER \
 	RET \
@@ -5207,12 +4448,6 @@ skip19:
 	DO_rowDot1x6
 
 #define DO_rowDot1x5 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row28: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -5248,7 +4483,7 @@ loop30: \
 	CMPQ DI, $8 \
 	JGE loop30 \
 done31: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip32 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -5302,7 +4537,7 @@ skip34: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip35 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -5311,17 +4546,13 @@ skip35: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $20, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile29 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row28 \
 	VZEROUPPER \
 	RET \
@@ -5333,12 +4564,6 @@ skip1: \
 	DO_rowDot1x5
 
 #define DO_rowDot1x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row38: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -5371,7 +4596,7 @@ loop40: \
 	CMPQ DI, $8 \
 	JGE loop40 \
 done41: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip42 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -5408,7 +4633,7 @@ skip42: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip44 \
 	VMOVUPS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -5417,17 +4642,13 @@ skip44: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile39 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row38 \
 	VZEROUPPER \
 	RET \
@@ -5435,12 +4656,6 @@ skip37:
 	DO_rowDot1x4
 
 #define DO_rowDot1x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row45: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -5467,7 +4682,7 @@ loop47: \
 	CMPQ DI, $8 \
 	JGE loop47 \
 done48: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip49 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -5511,7 +4726,7 @@ skip51: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip52 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
@@ -5520,17 +4735,13 @@ skip52: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile46 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row45 \
 	VZEROUPPER \
 	RET \
@@ -5540,12 +4751,6 @@ skip36: \
 	DO_rowDot1x3
 
 #define DO_rowDot1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row54: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -5569,7 +4774,7 @@ loop56: \
 	CMPQ DI, $8 \
 	JGE loop56 \
 done57: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip58 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -5599,7 +4804,7 @@ skip58: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip60 \
 	VMOVSD (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -5608,17 +4813,13 @@ skip60: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile55 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row54 \
 	VZEROUPPER \
 	RET \
@@ -5626,12 +4827,6 @@ skip53:
 	DO_rowDot1x2
 
 #define DO_rowDot1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row61: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -5652,7 +4847,7 @@ loop63: \
 	CMPQ DI, $8 \
 	JGE loop63 \
 done64: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip65 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -5680,7 +4875,7 @@ skip65: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip67 \
 	VMOVSS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
@@ -5689,17 +4884,13 @@ skip67: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile62 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row61 \
 	VZEROUPPER \
 	RET
@@ -5888,7 +5079,7 @@ skip9: \
 	CMPQ DI, $8 \
 	JGE loop6 \
 done7: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
@@ -6010,15 +5201,15 @@ TEXT ·cutPanelsAVX2F32(SB), NOSPLIT|NOFRAME, $0-48
 	MOVQ panels+40(FP), DI \
 	SHLQ $2, CX \
 	SHLQ $2, DX \
-	CMPQ SI, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ SI, SI \
+	JLE skip1 \
+loop2: \
 	MOVQ AX, R8 \
 	MOVQ BX, R9 \
 	MOVQ DI, R10 \
-	CMPQ R10, $1 \
-	JLT done4 \
-loop3: \
+	TESTQ R10, R10 \
+	JLE skip3 \
+loop4: \
 	PREFETCHT0 (R9)(DX*4) \
 	VMOVUPS (R9), Y0 \
 	VMOVUPS Y0, (R8) \
@@ -6026,16 +5217,14 @@ loop3: \
 	VMOVUPS Y1, 32(R8) \
 	ADDQ $64, R9 \
 	ADDQ CX, R8 \
-	SUBQ $1, R10 \
-	CMPQ R10, $1 \
-	JGE loop3 \
-done4: \
+	DECQ R10 \
+	JGT loop4 \
+skip3: \
 	ADDQ $64, AX \
 	ADDQ DX, BX \
-	SUBQ $1, SI \
-	CMPQ SI, $1 \
-	JGE loop1 \
-done2: \
+	DECQ SI \
+	JGT loop2 \
+skip1: \
 	VZEROUPPER \
 	RET
 	DO_cutPanels
@@ -6057,9 +5246,9 @@ TEXT ·peakAVX2F32(SB), NOSPLIT|NOFRAME, $0-8
 	VXORPS X10, X10, X10 \
 	VXORPS X11, X11, X11 \
 	VXORPS X12, X12, X12 \
-	CMPQ AX, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ AX, AX \
+	JLE skip1 \
+loop2: \
 	VFMADD231PS Y0, Y0, Y1 \
 	VFMADD231PS Y0, Y0, Y2 \
 	VFMADD231PS Y0, Y0, Y3 \
@@ -6072,10 +5261,9 @@ loop1: \
 	VFMADD231PS Y0, Y0, Y10 \
 	VFMADD231PS Y0, Y0, Y11 \
 	VFMADD231PS Y0, Y0, Y12 \
-	SUBQ $1, AX \
-	CMPQ AX, $1 \
-	JGE loop1 \
-done2: \
+	DECQ AX \
+	JGT loop2 \
+skip1: \
 	VZEROUPPER \
 	RET
 	DO_peak

@@ -9,24 +9,8 @@ TEXT ·broadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_broadcast \
 	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_rows+0)(AX), R8 \
-	MOVQ (tileArgs_units+0)(AX), R9 \
-	MOVQ (tileArgs_edge+0)(AX), R10 \
-	CMPQ R8, $4 \
-	JLT skip1 \
-	CMPQ R8, $5 \
-	JLT skip2 \
-	CMPQ R8, $6 \
-	JLT skip3 \
-	CMPQ R9, $3 \
-	JLT skip4 \
-	CMPQ R9, $4 \
-	JLT skip5 \
-	CMPQ R10, $1 \
-	JLT skip6
-	DO_broadcast
-
-#define DO_broadcast6x4Masked \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -34,18 +18,37 @@ TEXT ·broadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
+	TESTQ DI, DI \
+	JEQ skip1 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row7: \
+skip1: \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R8, $4 \
+	JLT skip2 \
+	CMPQ R8, $5 \
+	JLT skip3 \
+	CMPQ R8, $6 \
+	JLT skip4 \
+	CMPQ R9, $3 \
+	JLT skip5 \
+	CMPQ R9, $4 \
+	JLT skip6 \
+	CMPQ R10, $1 \
+	JLT skip7
+	DO_broadcast
+
+#define DO_broadcast6x4Masked \
+row8: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile8: \
+tile9: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip9 \
+	JLT skip10 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -75,7 +78,7 @@ tile8: \
 	PREFETCHT0 64(R9)(DI*2) \
 	PREFETCHT0 128(R9)(DI*2) \
 	PREFETCHT0 192(R9)(DI*2) \
-skip9: \
+skip10: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -105,9 +108,9 @@ skip9: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done11 \
-loop10: \
+	TESTQ DI, DI \
+	JLE skip11 \
+loop12: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -145,10 +148,9 @@ loop10: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop10 \
-done11: \
+	DECQ DI \
+	JGT loop12 \
+skip11: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -156,57 +158,39 @@ done11: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip12 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	TESTQ R10, R10 \
+	JEQ skip13 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
 	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
+	VADDPS (R9), Z16, Z16 \
+	VADDPS 64(R9), Z17, Z17 \
+	VADDPS 128(R9), Z18, Z18 \
 	VMOVUPS.Z 192(R9), K7, Z31 \
 	VADDPS Z31, Z19, Z19 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z20, Z20 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z21, Z21 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z22, Z22 \
+	VADDPS (R9)(DI*1), Z20, Z20 \
+	VADDPS 64(R9)(DI*1), Z21, Z21 \
+	VADDPS 128(R9)(DI*1), Z22, Z22 \
 	VMOVUPS.Z 192(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z23, Z23 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z24, Z24 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z25, Z25 \
-	VMOVUPS 128(R9)(DI*2), Z31 \
-	VADDPS Z31, Z26, Z26 \
+	VADDPS (R9)(DI*2), Z24, Z24 \
+	VADDPS 64(R9)(DI*2), Z25, Z25 \
+	VADDPS 128(R9)(DI*2), Z26, Z26 \
 	VMOVUPS.Z 192(R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z27, Z27 \
-skip12: \
+skip13: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -234,39 +218,27 @@ skip12: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile8 \
+	DECQ SI \
+	JGT tile9 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row7 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row8 \
 	VZEROUPPER \
 	RET \
-skip6:
+skip7:
 	DO_broadcast6x4Masked
 
 #define DO_broadcast6x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row13: \
+row14: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile14: \
+tile15: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip15 \
+	JLT skip16 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -296,7 +268,7 @@ tile14: \
 	PREFETCHT0 64(R9)(DI*2) \
 	PREFETCHT0 128(R9)(DI*2) \
 	PREFETCHT0 192(R9)(DI*2) \
-skip15: \
+skip16: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -328,22 +300,22 @@ skip15: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	MOVQ (tileArgs_fetching+0)(AX), R12 \
 	ANDQ $1, R12 \
-	CMPQ R12, $0 \
-	JEQ skip16 \
+	TESTQ R12, R12 \
+	JEQ skip17 \
 	CMPQ DI, $16 \
-	JLT done18 \
-loop17: \
+	JLT done19 \
+loop18: \
 	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip19 \
+	TESTQ R12, R12 \
+	JEQ skip20 \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip20 \
+	JLT skip21 \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
@@ -355,18 +327,18 @@ loop17: \
 	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip21: \
 skip20: \
-skip19: \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip21 \
+	TESTQ R12, R12 \
+	JEQ skip22 \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip22 \
+	JLT skip23 \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
@@ -378,18 +350,18 @@ skip19: \
 	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip23: \
 skip22: \
-skip21: \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip23 \
+	TESTQ R12, R12 \
+	JEQ skip24 \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip24 \
+	JLT skip25 \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
@@ -401,18 +373,18 @@ skip21: \
 	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip25: \
 skip24: \
-skip23: \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
-	CMPQ R12, $0 \
-	JEQ skip25 \
+	TESTQ R12, R12 \
+	JEQ skip26 \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
 	ADDQ $64, DI \
 	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
 	PREFETCHT0 -64(DI) \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
 	CMPQ DI, R12 \
-	JLT skip26 \
+	JLT skip27 \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
 	ADDQ $-1, DI \
 	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
@@ -424,65 +396,13 @@ skip23: \
 	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
 	ADDQ R12, DI \
 	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip27: \
 skip26: \
-skip25: \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
 	SHLQ $2, R12 \
 	MOVQ $16, DI \
-	CMPQ DI, $1 \
-	JLT done28 \
-loop27: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z20 \
-	VFMADD231PS Z31, Z1, Z21 \
-	VFMADD231PS Z31, Z2, Z22 \
-	VFMADD231PS Z31, Z3, Z23 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z24 \
-	VFMADD231PS Z31, Z1, Z25 \
-	VFMADD231PS Z31, Z2, Z26 \
-	VFMADD231PS Z31, Z3, Z27 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop27 \
-done28: \
-	MOVQ (tileArgs_termsLeft+0)(AX), DI \
-	SUBQ $16, DI \
-	CMPQ DI, $16 \
-	JGE loop17 \
-done18: \
-skip16: \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	CMPQ DI, $1 \
-	JLT done30 \
+	TESTQ DI, DI \
+	JLE skip28 \
 loop29: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
@@ -521,10 +441,60 @@ loop29: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop29 \
-done30: \
+	DECQ DI \
+	JGT loop29 \
+skip28: \
+	MOVQ (tileArgs_termsLeft+0)(AX), DI \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop18 \
+done19: \
+skip17: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $2, R12 \
+	TESTQ DI, DI \
+	JLE skip30 \
+loop31: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSS (R8), Z31 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
+	VFMADD231PS Z31, Z2, Z6 \
+	VFMADD231PS Z31, Z3, Z7 \
+	VBROADCASTSS (R8)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z8 \
+	VFMADD231PS Z31, Z1, Z9 \
+	VFMADD231PS Z31, Z2, Z10 \
+	VFMADD231PS Z31, Z3, Z11 \
+	VBROADCASTSS (R8)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z12 \
+	VFMADD231PS Z31, Z1, Z13 \
+	VFMADD231PS Z31, Z2, Z14 \
+	VFMADD231PS Z31, Z3, Z15 \
+	VBROADCASTSS (R9), Z31 \
+	VFMADD231PS Z31, Z0, Z16 \
+	VFMADD231PS Z31, Z1, Z17 \
+	VFMADD231PS Z31, Z2, Z18 \
+	VFMADD231PS Z31, Z3, Z19 \
+	VBROADCASTSS (R9)(R11*1), Z31 \
+	VFMADD231PS Z31, Z0, Z20 \
+	VFMADD231PS Z31, Z1, Z21 \
+	VFMADD231PS Z31, Z2, Z22 \
+	VFMADD231PS Z31, Z3, Z23 \
+	VBROADCASTSS (R9)(R11*2), Z31 \
+	VFMADD231PS Z31, Z0, Z24 \
+	VFMADD231PS Z31, Z1, Z25 \
+	VFMADD231PS Z31, Z2, Z26 \
+	VFMADD231PS Z31, Z3, Z27 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	DECQ DI \
+	JGT loop31 \
+skip30: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -532,57 +502,33 @@ done30: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip31 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 192(R9), Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z20, Z20 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z21, Z21 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z22, Z22 \
-	VMOVUPS 192(R9)(DI*1), Z31 \
-	VADDPS Z31, Z23, Z23 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z24, Z24 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z25, Z25 \
-	VMOVUPS 128(R9)(DI*2), Z31 \
-	VADDPS Z31, Z26, Z26 \
-	VMOVUPS 192(R9)(DI*2), Z31 \
-	VADDPS Z31, Z27, Z27 \
-skip31: \
+	TESTQ R10, R10 \
+	JEQ skip32 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
+	VADDPS 192(R8), Z7, Z7 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
+	VADDPS 192(R8)(DI*1), Z11, Z11 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
+	VADDPS 192(R8)(DI*2), Z15, Z15 \
+	VADDPS (R9), Z16, Z16 \
+	VADDPS 64(R9), Z17, Z17 \
+	VADDPS 128(R9), Z18, Z18 \
+	VADDPS 192(R9), Z19, Z19 \
+	VADDPS (R9)(DI*1), Z20, Z20 \
+	VADDPS 64(R9)(DI*1), Z21, Z21 \
+	VADDPS 128(R9)(DI*1), Z22, Z22 \
+	VADDPS 192(R9)(DI*1), Z23, Z23 \
+	VADDPS (R9)(DI*2), Z24, Z24 \
+	VADDPS 64(R9)(DI*2), Z25, Z25 \
+	VADDPS 128(R9)(DI*2), Z26, Z26 \
+	VADDPS 192(R9)(DI*2), Z27, Z27 \
+skip32: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -610,45 +556,29 @@ skip31: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile14 \
+	DECQ SI \
+	JGT tile15 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row13 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row14 \
 	VZEROUPPER \
 	RET \
-skip5: \
+skip6: \
 	CMPQ R10, $1 \
-	JLT skip32
+	JLT skip33
 	DO_broadcast6x4
 
 #define DO_broadcast6x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row33: \
+row34: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile34: \
+tile35: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip35 \
+	JLT skip36 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -672,7 +602,7 @@ tile34: \
 	PREFETCHT0 (R9)(DI*2) \
 	PREFETCHT0 64(R9)(DI*2) \
 	PREFETCHT0 128(R9)(DI*2) \
-skip35: \
+skip36: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -696,9 +626,9 @@ skip35: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done37 \
-loop36: \
+	TESTQ DI, DI \
+	JLE skip37 \
+loop38: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -729,10 +659,9 @@ loop36: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop36 \
-done37: \
+	DECQ DI \
+	JGT loop38 \
+skip37: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -740,45 +669,33 @@ done37: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip38 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	TESTQ R10, R10 \
+	JEQ skip39 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
 	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
 	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
+	VADDPS (R9), Z12, Z12 \
+	VADDPS 64(R9), Z13, Z13 \
 	VMOVUPS.Z 128(R9), K7, Z31 \
 	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
+	VADDPS (R9)(DI*1), Z15, Z15 \
+	VADDPS 64(R9)(DI*1), Z16, Z16 \
 	VMOVUPS.Z 128(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z17, Z17 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z19, Z19 \
+	VADDPS (R9)(DI*2), Z18, Z18 \
+	VADDPS 64(R9)(DI*2), Z19, Z19 \
 	VMOVUPS.Z 128(R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z20, Z20 \
-skip38: \
+skip39: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -800,39 +717,27 @@ skip38: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile34 \
+	DECQ SI \
+	JGT tile35 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row33 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row34 \
 	VZEROUPPER \
 	RET \
-skip32:
+skip33:
 	DO_broadcast6x3Masked
 
 #define DO_broadcast6x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row39: \
+row40: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile40: \
+tile41: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip41 \
+	JLT skip42 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -856,7 +761,7 @@ tile40: \
 	PREFETCHT0 (R9)(DI*2) \
 	PREFETCHT0 64(R9)(DI*2) \
 	PREFETCHT0 128(R9)(DI*2) \
-skip41: \
+skip42: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -880,9 +785,9 @@ skip41: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done43 \
-loop42: \
+	TESTQ DI, DI \
+	JLE skip43 \
+loop44: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -913,10 +818,9 @@ loop42: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop42 \
-done43: \
+	DECQ DI \
+	JGT loop44 \
+skip43: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -924,45 +828,27 @@ done43: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip44 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS 128(R9)(DI*2), Z31 \
-	VADDPS Z31, Z20, Z20 \
-skip44: \
+	TESTQ R10, R10 \
+	JEQ skip45 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
+	VADDPS 128(R8), Z5, Z5 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
+	VADDPS 128(R8)(DI*1), Z8, Z8 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
+	VADDPS 128(R8)(DI*2), Z11, Z11 \
+	VADDPS (R9), Z12, Z12 \
+	VADDPS 64(R9), Z13, Z13 \
+	VADDPS 128(R9), Z14, Z14 \
+	VADDPS (R9)(DI*1), Z15, Z15 \
+	VADDPS 64(R9)(DI*1), Z16, Z16 \
+	VADDPS 128(R9)(DI*1), Z17, Z17 \
+	VADDPS (R9)(DI*2), Z18, Z18 \
+	VADDPS 64(R9)(DI*2), Z19, Z19 \
+	VADDPS 128(R9)(DI*2), Z20, Z20 \
+skip45: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, 128(R8) \
@@ -984,47 +870,31 @@ skip44: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile40 \
+	DECQ SI \
+	JGT tile41 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row39 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row40 \
 	VZEROUPPER \
 	RET \
-skip4: \
+skip5: \
 	CMPQ R9, $2 \
-	JLT skip45 \
+	JLT skip46 \
 	CMPQ R10, $1 \
-	JLT skip46
+	JLT skip47
 	DO_broadcast6x3
 
 #define DO_broadcast6x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row47: \
+row48: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile48: \
+tile49: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip49 \
+	JLT skip50 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1042,7 +912,7 @@ tile48: \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
 	PREFETCHT0 64(R9)(DI*2) \
-skip49: \
+skip50: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1060,9 +930,9 @@ skip49: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done51 \
-loop50: \
+	TESTQ DI, DI \
+	JLE skip51 \
+loop52: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -1086,10 +956,9 @@ loop50: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop50 \
-done51: \
+	DECQ DI \
+	JGT loop52 \
+skip51: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1097,33 +966,27 @@ done51: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip52 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
+	TESTQ R10, R10 \
+	JEQ skip53 \
+	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
 	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
 	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
+	VADDPS (R9), Z8, Z8 \
 	VMOVUPS.Z 64(R9), K7, Z31 \
 	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R9)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 64(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
+	VADDPS (R9)(DI*2), Z12, Z12 \
 	VMOVUPS.Z 64(R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z13, Z13 \
-skip52: \
+skip53: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -1139,39 +1002,27 @@ skip52: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile48 \
+	DECQ SI \
+	JGT tile49 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row47 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row48 \
 	VZEROUPPER \
 	RET \
-skip46:
+skip47:
 	DO_broadcast6x2Masked
 
 #define DO_broadcast6x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row53: \
+row54: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile54: \
+tile55: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip55 \
+	JLT skip56 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1189,7 +1040,7 @@ tile54: \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
 	PREFETCHT0 64(R9)(DI*2) \
-skip55: \
+skip56: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1207,9 +1058,9 @@ skip55: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done57 \
-loop56: \
+	TESTQ DI, DI \
+	JLE skip57 \
+loop58: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -1233,10 +1084,9 @@ loop56: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop56 \
-done57: \
+	DECQ DI \
+	JGT loop58 \
+skip57: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1244,33 +1094,21 @@ done57: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip58 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-skip58: \
+	TESTQ R10, R10 \
+	JEQ skip59 \
+	VADDPS (R8), Z2, Z2 \
+	VADDPS 64(R8), Z3, Z3 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
+	VADDPS 64(R8)(DI*1), Z5, Z5 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
+	VADDPS 64(R8)(DI*2), Z7, Z7 \
+	VADDPS (R9), Z8, Z8 \
+	VADDPS 64(R9), Z9, Z9 \
+	VADDPS (R9)(DI*1), Z10, Z10 \
+	VADDPS 64(R9)(DI*1), Z11, Z11 \
+	VADDPS (R9)(DI*2), Z12, Z12 \
+	VADDPS 64(R9)(DI*2), Z13, Z13 \
+skip59: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -1286,45 +1124,29 @@ skip58: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile54 \
+	DECQ SI \
+	JGT tile55 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row53 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row54 \
 	VZEROUPPER \
 	RET \
-skip45: \
+skip46: \
 	CMPQ R10, $1 \
-	JLT skip59
+	JLT skip60
 	DO_broadcast6x2
 
 #define DO_broadcast6x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row60: \
+row61: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile61: \
+tile62: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip62 \
+	JLT skip63 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1336,7 +1158,7 @@ tile61: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
-skip62: \
+skip63: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1348,9 +1170,9 @@ skip62: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done64 \
-loop63: \
+	TESTQ DI, DI \
+	JLE skip64 \
+loop65: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -1367,10 +1189,9 @@ loop63: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop63 \
-done64: \
+	DECQ DI \
+	JGT loop65 \
+skip64: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1378,8 +1199,8 @@ done64: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip65 \
+	TESTQ R10, R10 \
+	JEQ skip66 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
@@ -1392,7 +1213,7 @@ done64: \
 	VADDPS Z31, Z5, Z5 \
 	VMOVUPS.Z (R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z6, Z6 \
-skip65: \
+skip66: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
@@ -1402,39 +1223,27 @@ skip65: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile61 \
+	DECQ SI \
+	JGT tile62 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row60 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row61 \
 	VZEROUPPER \
 	RET \
-skip59:
+skip60:
 	DO_broadcast6x1Masked
 
 #define DO_broadcast6x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row66: \
+row67: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile67: \
+tile68: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip68 \
+	JLT skip69 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1446,7 +1255,7 @@ tile67: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
-skip68: \
+skip69: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1458,9 +1267,9 @@ skip68: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done70 \
-loop69: \
+	TESTQ DI, DI \
+	JLE skip70 \
+loop71: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -1477,10 +1286,9 @@ loop69: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop69 \
-done70: \
+	DECQ DI \
+	JGT loop71 \
+skip70: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1488,21 +1296,15 @@ done70: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip71 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R9)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-skip71: \
+	TESTQ R10, R10 \
+	JEQ skip72 \
+	VADDPS (R8), Z1, Z1 \
+	VADDPS (R8)(DI*1), Z2, Z2 \
+	VADDPS (R8)(DI*2), Z3, Z3 \
+	VADDPS (R9), Z4, Z4 \
+	VADDPS (R9)(DI*1), Z5, Z5 \
+	VADDPS (R9)(DI*2), Z6, Z6 \
+skip72: \
 	VMOVUPS Z1, (R8) \
 	VMOVUPS Z2, (R8)(DI*1) \
 	VMOVUPS Z3, (R8)(DI*2) \
@@ -1512,49 +1314,33 @@ skip71: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile67 \
+	DECQ SI \
+	JGT tile68 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row66 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row67 \
 	VZEROUPPER \
 	RET \
-skip3: \
+skip4: \
 	CMPQ R9, $3 \
-	JLT skip72 \
-	CMPQ R9, $4 \
 	JLT skip73 \
+	CMPQ R9, $4 \
+	JLT skip74 \
 	CMPQ R10, $1 \
-	JLT skip74
+	JLT skip75
 	DO_broadcast6x1
 
 #define DO_broadcast5x4Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row75: \
+row76: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile76: \
+tile77: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip77 \
+	JLT skip78 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1580,7 +1366,7 @@ tile76: \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 128(R9)(DI*1) \
 	PREFETCHT0 192(R9)(DI*1) \
-skip77: \
+skip78: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -1606,9 +1392,9 @@ skip77: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done79 \
-loop78: \
+	TESTQ DI, DI \
+	JLE skip79 \
+loop80: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -1641,10 +1427,9 @@ loop78: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop78 \
-done79: \
+	DECQ DI \
+	JGT loop80 \
+skip79: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1652,49 +1437,34 @@ done79: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip80 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	TESTQ R10, R10 \
+	JEQ skip81 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
 	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
+	VADDPS (R9), Z16, Z16 \
+	VADDPS 64(R9), Z17, Z17 \
+	VADDPS 128(R9), Z18, Z18 \
 	VMOVUPS.Z 192(R9), K7, Z31 \
 	VADDPS Z31, Z19, Z19 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z20, Z20 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z21, Z21 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z22, Z22 \
+	VADDPS (R9)(DI*1), Z20, Z20 \
+	VADDPS 64(R9)(DI*1), Z21, Z21 \
+	VADDPS 128(R9)(DI*1), Z22, Z22 \
 	VMOVUPS.Z 192(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z23, Z23 \
-skip80: \
+skip81: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -1718,39 +1488,27 @@ skip80: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile76 \
+	DECQ SI \
+	JGT tile77 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row75 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row76 \
 	VZEROUPPER \
 	RET \
-skip74:
+skip75:
 	DO_broadcast5x4Masked
 
 #define DO_broadcast5x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row81: \
+row82: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile82: \
+tile83: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip83 \
+	JLT skip84 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1776,7 +1534,7 @@ tile82: \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 128(R9)(DI*1) \
 	PREFETCHT0 192(R9)(DI*1) \
-skip83: \
+skip84: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -1802,9 +1560,9 @@ skip83: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done85 \
-loop84: \
+	TESTQ DI, DI \
+	JLE skip85 \
+loop86: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -1837,10 +1595,9 @@ loop84: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop84 \
-done85: \
+	DECQ DI \
+	JGT loop86 \
+skip85: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1848,49 +1605,29 @@ done85: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip86 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 192(R9), Z31 \
-	VADDPS Z31, Z19, Z19 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z20, Z20 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z21, Z21 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z22, Z22 \
-	VMOVUPS 192(R9)(DI*1), Z31 \
-	VADDPS Z31, Z23, Z23 \
-skip86: \
+	TESTQ R10, R10 \
+	JEQ skip87 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
+	VADDPS 192(R8), Z7, Z7 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
+	VADDPS 192(R8)(DI*1), Z11, Z11 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
+	VADDPS 192(R8)(DI*2), Z15, Z15 \
+	VADDPS (R9), Z16, Z16 \
+	VADDPS 64(R9), Z17, Z17 \
+	VADDPS 128(R9), Z18, Z18 \
+	VADDPS 192(R9), Z19, Z19 \
+	VADDPS (R9)(DI*1), Z20, Z20 \
+	VADDPS 64(R9)(DI*1), Z21, Z21 \
+	VADDPS 128(R9)(DI*1), Z22, Z22 \
+	VADDPS 192(R9)(DI*1), Z23, Z23 \
+skip87: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -1914,45 +1651,29 @@ skip86: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile82 \
+	DECQ SI \
+	JGT tile83 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row81 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row82 \
 	VZEROUPPER \
 	RET \
-skip73: \
+skip74: \
 	CMPQ R10, $1 \
-	JLT skip87
+	JLT skip88
 	DO_broadcast5x4
 
 #define DO_broadcast5x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row88: \
+row89: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile89: \
+tile90: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip90 \
+	JLT skip91 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1973,7 +1694,7 @@ tile89: \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 128(R9)(DI*1) \
-skip90: \
+skip91: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -1994,9 +1715,9 @@ skip90: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done92 \
-loop91: \
+	TESTQ DI, DI \
+	JLE skip92 \
+loop93: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -2023,10 +1744,9 @@ loop91: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop91 \
-done92: \
+	DECQ DI \
+	JGT loop93 \
+skip92: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2034,39 +1754,29 @@ done92: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip93 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	TESTQ R10, R10 \
+	JEQ skip94 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
 	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
 	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
+	VADDPS (R9), Z12, Z12 \
+	VADDPS 64(R9), Z13, Z13 \
 	VMOVUPS.Z 128(R9), K7, Z31 \
 	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
+	VADDPS (R9)(DI*1), Z15, Z15 \
+	VADDPS 64(R9)(DI*1), Z16, Z16 \
 	VMOVUPS.Z 128(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z17, Z17 \
-skip93: \
+skip94: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -2085,39 +1795,27 @@ skip93: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile89 \
+	DECQ SI \
+	JGT tile90 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row88 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row89 \
 	VZEROUPPER \
 	RET \
-skip87:
+skip88:
 	DO_broadcast5x3Masked
 
 #define DO_broadcast5x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row94: \
+row95: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile95: \
+tile96: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip96 \
+	JLT skip97 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2138,7 +1836,7 @@ tile95: \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 128(R9)(DI*1) \
-skip96: \
+skip97: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -2159,9 +1857,9 @@ skip96: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done98 \
-loop97: \
+	TESTQ DI, DI \
+	JLE skip98 \
+loop99: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -2188,10 +1886,9 @@ loop97: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop97 \
-done98: \
+	DECQ DI \
+	JGT loop99 \
+skip98: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2199,39 +1896,24 @@ done98: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip99 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 128(R9)(DI*1), Z31 \
-	VADDPS Z31, Z17, Z17 \
-skip99: \
+	TESTQ R10, R10 \
+	JEQ skip100 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
+	VADDPS 128(R8), Z5, Z5 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
+	VADDPS 128(R8)(DI*1), Z8, Z8 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
+	VADDPS 128(R8)(DI*2), Z11, Z11 \
+	VADDPS (R9), Z12, Z12 \
+	VADDPS 64(R9), Z13, Z13 \
+	VADDPS 128(R9), Z14, Z14 \
+	VADDPS (R9)(DI*1), Z15, Z15 \
+	VADDPS 64(R9)(DI*1), Z16, Z16 \
+	VADDPS 128(R9)(DI*1), Z17, Z17 \
+skip100: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, 128(R8) \
@@ -2250,47 +1932,31 @@ skip99: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile95 \
+	DECQ SI \
+	JGT tile96 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row94 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row95 \
 	VZEROUPPER \
 	RET \
-skip72: \
+skip73: \
 	CMPQ R9, $2 \
-	JLT skip100 \
+	JLT skip101 \
 	CMPQ R10, $1 \
-	JLT skip101
+	JLT skip102
 	DO_broadcast5x3
 
 #define DO_broadcast5x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row102: \
+row103: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile103: \
+tile104: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip104 \
+	JLT skip105 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2306,7 +1972,7 @@ tile103: \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 64(R9)(DI*1) \
-skip104: \
+skip105: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2322,9 +1988,9 @@ skip104: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done106 \
-loop105: \
+	TESTQ DI, DI \
+	JLE skip106 \
+loop107: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -2345,10 +2011,9 @@ loop105: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop105 \
-done106: \
+	DECQ DI \
+	JGT loop107 \
+skip106: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2356,29 +2021,24 @@ done106: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip107 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
+	TESTQ R10, R10 \
+	JEQ skip108 \
+	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
 	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
 	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
+	VADDPS (R9), Z8, Z8 \
 	VMOVUPS.Z 64(R9), K7, Z31 \
 	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R9)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 64(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-skip107: \
+skip108: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -2392,39 +2052,27 @@ skip107: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile103 \
+	DECQ SI \
+	JGT tile104 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row102 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row103 \
 	VZEROUPPER \
 	RET \
-skip101:
+skip102:
 	DO_broadcast5x2Masked
 
 #define DO_broadcast5x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row108: \
+row109: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile109: \
+tile110: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip110 \
+	JLT skip111 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2440,7 +2088,7 @@ tile109: \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 64(R9)(DI*1) \
-skip110: \
+skip111: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2456,9 +2104,9 @@ skip110: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done112 \
-loop111: \
+	TESTQ DI, DI \
+	JLE skip112 \
+loop113: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -2479,10 +2127,9 @@ loop111: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop111 \
-done112: \
+	DECQ DI \
+	JGT loop113 \
+skip112: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2490,29 +2137,19 @@ done112: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip113 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 64(R9)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip113: \
+	TESTQ R10, R10 \
+	JEQ skip114 \
+	VADDPS (R8), Z2, Z2 \
+	VADDPS 64(R8), Z3, Z3 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
+	VADDPS 64(R8)(DI*1), Z5, Z5 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
+	VADDPS 64(R8)(DI*2), Z7, Z7 \
+	VADDPS (R9), Z8, Z8 \
+	VADDPS 64(R9), Z9, Z9 \
+	VADDPS (R9)(DI*1), Z10, Z10 \
+	VADDPS 64(R9)(DI*1), Z11, Z11 \
+skip114: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -2526,45 +2163,29 @@ skip113: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile109 \
+	DECQ SI \
+	JGT tile110 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row108 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row109 \
 	VZEROUPPER \
 	RET \
-skip100: \
+skip101: \
 	CMPQ R10, $1 \
-	JLT skip114
+	JLT skip115
 	DO_broadcast5x2
 
 #define DO_broadcast5x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row115: \
+row116: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile116: \
+tile117: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip117 \
+	JLT skip118 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2575,7 +2196,7 @@ tile116: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
-skip117: \
+skip118: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -2586,9 +2207,9 @@ skip117: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done119 \
-loop118: \
+	TESTQ DI, DI \
+	JLE skip119 \
+loop120: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -2603,10 +2224,9 @@ loop118: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop118 \
-done119: \
+	DECQ DI \
+	JGT loop120 \
+skip119: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2614,8 +2234,8 @@ done119: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip120 \
+	TESTQ R10, R10 \
+	JEQ skip121 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
@@ -2626,7 +2246,7 @@ done119: \
 	VADDPS Z31, Z4, Z4 \
 	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip120: \
+skip121: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
@@ -2635,39 +2255,27 @@ skip120: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile116 \
+	DECQ SI \
+	JGT tile117 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row115 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row116 \
 	VZEROUPPER \
 	RET \
-skip114:
+skip115:
 	DO_broadcast5x1Masked
 
 #define DO_broadcast5x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row121: \
+row122: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile122: \
+tile123: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip123 \
+	JLT skip124 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2678,7 +2286,7 @@ tile122: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
-skip123: \
+skip124: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -2689,9 +2297,9 @@ skip123: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done125 \
-loop124: \
+	TESTQ DI, DI \
+	JLE skip125 \
+loop126: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -2706,10 +2314,9 @@ loop124: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop124 \
-done125: \
+	DECQ DI \
+	JGT loop126 \
+skip125: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2717,19 +2324,14 @@ done125: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip126 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS (R9)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip126: \
+	TESTQ R10, R10 \
+	JEQ skip127 \
+	VADDPS (R8), Z1, Z1 \
+	VADDPS (R8)(DI*1), Z2, Z2 \
+	VADDPS (R8)(DI*2), Z3, Z3 \
+	VADDPS (R9), Z4, Z4 \
+	VADDPS (R9)(DI*1), Z5, Z5 \
+skip127: \
 	VMOVUPS Z1, (R8) \
 	VMOVUPS Z2, (R8)(DI*1) \
 	VMOVUPS Z3, (R8)(DI*2) \
@@ -2738,49 +2340,33 @@ skip126: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile122 \
+	DECQ SI \
+	JGT tile123 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row121 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row122 \
 	VZEROUPPER \
 	RET \
-skip2: \
+skip3: \
 	CMPQ R9, $3 \
-	JLT skip127 \
-	CMPQ R9, $4 \
 	JLT skip128 \
+	CMPQ R9, $4 \
+	JLT skip129 \
 	CMPQ R10, $1 \
-	JLT skip129
+	JLT skip130
 	DO_broadcast5x1
 
 #define DO_broadcast4x4Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row130: \
+row131: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile131: \
+tile132: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip132 \
+	JLT skip133 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2802,7 +2388,7 @@ tile131: \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 128(R9) \
 	PREFETCHT0 192(R9) \
-skip132: \
+skip133: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2824,9 +2410,9 @@ skip132: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done134 \
-loop133: \
+	TESTQ DI, DI \
+	JLE skip134 \
+loop135: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -2854,10 +2440,9 @@ loop133: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop133 \
-done134: \
+	DECQ DI \
+	JGT loop135 \
+skip134: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2865,41 +2450,29 @@ done134: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip135 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	TESTQ R10, R10 \
+	JEQ skip136 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
 	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
+	VADDPS (R9), Z16, Z16 \
+	VADDPS 64(R9), Z17, Z17 \
+	VADDPS 128(R9), Z18, Z18 \
 	VMOVUPS.Z 192(R9), K7, Z31 \
 	VADDPS Z31, Z19, Z19 \
-skip135: \
+skip136: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -2919,39 +2492,27 @@ skip135: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile131 \
+	DECQ SI \
+	JGT tile132 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row130 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row131 \
 	VZEROUPPER \
 	RET \
-skip129:
+skip130:
 	DO_broadcast4x4Masked
 
 #define DO_broadcast4x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row136: \
+row137: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile137: \
+tile138: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip138 \
+	JLT skip139 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2973,7 +2534,7 @@ tile137: \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 128(R9) \
 	PREFETCHT0 192(R9) \
-skip138: \
+skip139: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2995,9 +2556,9 @@ skip138: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done140 \
-loop139: \
+	TESTQ DI, DI \
+	JLE skip140 \
+loop141: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -3025,10 +2586,9 @@ loop139: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop139 \
-done140: \
+	DECQ DI \
+	JGT loop141 \
+skip140: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3036,41 +2596,25 @@ done140: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip141 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z16, Z16 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z17, Z17 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z18, Z18 \
-	VMOVUPS 192(R9), Z31 \
-	VADDPS Z31, Z19, Z19 \
-skip141: \
+	TESTQ R10, R10 \
+	JEQ skip142 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
+	VADDPS 192(R8), Z7, Z7 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
+	VADDPS 192(R8)(DI*1), Z11, Z11 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
+	VADDPS 192(R8)(DI*2), Z15, Z15 \
+	VADDPS (R9), Z16, Z16 \
+	VADDPS 64(R9), Z17, Z17 \
+	VADDPS 128(R9), Z18, Z18 \
+	VADDPS 192(R9), Z19, Z19 \
+skip142: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -3090,45 +2634,29 @@ skip141: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile137 \
+	DECQ SI \
+	JGT tile138 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row136 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row137 \
 	VZEROUPPER \
 	RET \
-skip128: \
+skip129: \
 	CMPQ R10, $1 \
-	JLT skip142
+	JLT skip143
 	DO_broadcast4x4
 
 #define DO_broadcast4x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row143: \
+row144: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile144: \
+tile145: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip145 \
+	JLT skip146 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3146,7 +2674,7 @@ tile144: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 128(R9) \
-skip145: \
+skip146: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -3164,9 +2692,9 @@ skip145: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done147 \
-loop146: \
+	TESTQ DI, DI \
+	JLE skip147 \
+loop148: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -3189,10 +2717,9 @@ loop146: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop146 \
-done147: \
+	DECQ DI \
+	JGT loop148 \
+skip147: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3200,33 +2727,25 @@ done147: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip148 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	TESTQ R10, R10 \
+	JEQ skip149 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
 	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
 	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
+	VADDPS (R9), Z12, Z12 \
+	VADDPS 64(R9), Z13, Z13 \
 	VMOVUPS.Z 128(R9), K7, Z31 \
 	VADDPS Z31, Z14, Z14 \
-skip148: \
+skip149: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -3242,39 +2761,27 @@ skip148: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile144 \
+	DECQ SI \
+	JGT tile145 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row143 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row144 \
 	VZEROUPPER \
 	RET \
-skip142:
+skip143:
 	DO_broadcast4x3Masked
 
 #define DO_broadcast4x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row149: \
+row150: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile150: \
+tile151: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip151 \
+	JLT skip152 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3292,7 +2799,7 @@ tile150: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 128(R9) \
-skip151: \
+skip152: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -3310,9 +2817,9 @@ skip151: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done153 \
-loop152: \
+	TESTQ DI, DI \
+	JLE skip153 \
+loop154: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -3335,10 +2842,9 @@ loop152: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop152 \
-done153: \
+	DECQ DI \
+	JGT loop154 \
+skip153: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3346,33 +2852,21 @@ done153: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip154 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R9), Z31 \
-	VADDPS Z31, Z14, Z14 \
-skip154: \
+	TESTQ R10, R10 \
+	JEQ skip155 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
+	VADDPS 128(R8), Z5, Z5 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
+	VADDPS 128(R8)(DI*1), Z8, Z8 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
+	VADDPS 128(R8)(DI*2), Z11, Z11 \
+	VADDPS (R9), Z12, Z12 \
+	VADDPS 64(R9), Z13, Z13 \
+	VADDPS 128(R9), Z14, Z14 \
+skip155: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, 128(R8) \
@@ -3388,47 +2882,31 @@ skip154: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile150 \
+	DECQ SI \
+	JGT tile151 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row149 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row150 \
 	VZEROUPPER \
 	RET \
-skip127: \
+skip128: \
 	CMPQ R9, $2 \
-	JLT skip155 \
+	JLT skip156 \
 	CMPQ R10, $1 \
-	JLT skip156
+	JLT skip157
 	DO_broadcast4x3
 
 #define DO_broadcast4x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row157: \
+row158: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile158: \
+tile159: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip159 \
+	JLT skip160 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3442,7 +2920,7 @@ tile158: \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 64(R9) \
-skip159: \
+skip160: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -3456,9 +2934,9 @@ skip159: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done161 \
-loop160: \
+	TESTQ DI, DI \
+	JLE skip161 \
+loop162: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -3476,10 +2954,9 @@ loop160: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop160 \
-done161: \
+	DECQ DI \
+	JGT loop162 \
+skip161: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3487,25 +2964,21 @@ done161: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip162 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
+	TESTQ R10, R10 \
+	JEQ skip163 \
+	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
 	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
 	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
+	VADDPS (R9), Z8, Z8 \
 	VMOVUPS.Z 64(R9), K7, Z31 \
 	VADDPS Z31, Z9, Z9 \
-skip162: \
+skip163: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -3517,39 +2990,27 @@ skip162: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile158 \
+	DECQ SI \
+	JGT tile159 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row157 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row158 \
 	VZEROUPPER \
 	RET \
-skip156:
+skip157:
 	DO_broadcast4x2Masked
 
 #define DO_broadcast4x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row163: \
+row164: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile164: \
+tile165: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip165 \
+	JLT skip166 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3563,7 +3024,7 @@ tile164: \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 64(R9) \
-skip165: \
+skip166: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -3577,9 +3038,9 @@ skip165: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done167 \
-loop166: \
+	TESTQ DI, DI \
+	JLE skip167 \
+loop168: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -3597,10 +3058,9 @@ loop166: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop166 \
-done167: \
+	DECQ DI \
+	JGT loop168 \
+skip167: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3608,25 +3068,17 @@ done167: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip168 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R9), Z31 \
-	VADDPS Z31, Z9, Z9 \
-skip168: \
+	TESTQ R10, R10 \
+	JEQ skip169 \
+	VADDPS (R8), Z2, Z2 \
+	VADDPS 64(R8), Z3, Z3 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
+	VADDPS 64(R8)(DI*1), Z5, Z5 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
+	VADDPS 64(R8)(DI*2), Z7, Z7 \
+	VADDPS (R9), Z8, Z8 \
+	VADDPS 64(R9), Z9, Z9 \
+skip169: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -3638,45 +3090,29 @@ skip168: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile164 \
+	DECQ SI \
+	JGT tile165 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row163 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row164 \
 	VZEROUPPER \
 	RET \
-skip155: \
+skip156: \
 	CMPQ R10, $1 \
-	JLT skip169
+	JLT skip170
 	DO_broadcast4x2
 
 #define DO_broadcast4x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row170: \
+row171: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile171: \
+tile172: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip172 \
+	JLT skip173 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3686,7 +3122,7 @@ tile171: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
-skip172: \
+skip173: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -3696,9 +3132,9 @@ skip172: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done174 \
-loop173: \
+	TESTQ DI, DI \
+	JLE skip174 \
+loop175: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -3711,10 +3147,9 @@ loop173: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop173 \
-done174: \
+	DECQ DI \
+	JGT loop175 \
+skip174: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3722,8 +3157,8 @@ done174: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip175 \
+	TESTQ R10, R10 \
+	JEQ skip176 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
@@ -3732,7 +3167,7 @@ done174: \
 	VADDPS Z31, Z3, Z3 \
 	VMOVUPS.Z (R9), K7, Z31 \
 	VADDPS Z31, Z4, Z4 \
-skip175: \
+skip176: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
@@ -3740,39 +3175,27 @@ skip175: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile171 \
+	DECQ SI \
+	JGT tile172 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row170 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row171 \
 	VZEROUPPER \
 	RET \
-skip169:
+skip170:
 	DO_broadcast4x1Masked
 
 #define DO_broadcast4x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row176: \
+row177: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile177: \
+tile178: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip178 \
+	JLT skip179 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3782,7 +3205,7 @@ tile177: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
-skip178: \
+skip179: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -3792,9 +3215,9 @@ skip178: \
 	ADDQ R11, R9 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done180 \
-loop179: \
+	TESTQ DI, DI \
+	JLE skip180 \
+loop181: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -3807,10 +3230,9 @@ loop179: \
 	ADDQ R12, R8 \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop179 \
-done180: \
+	DECQ DI \
+	JGT loop181 \
+skip180: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3818,17 +3240,13 @@ done180: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip181 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R9), Z31 \
-	VADDPS Z31, Z4, Z4 \
-skip181: \
+	TESTQ R10, R10 \
+	JEQ skip182 \
+	VADDPS (R8), Z1, Z1 \
+	VADDPS (R8)(DI*1), Z2, Z2 \
+	VADDPS (R8)(DI*2), Z3, Z3 \
+	VADDPS (R9), Z4, Z4 \
+skip182: \
 	VMOVUPS Z1, (R8) \
 	VMOVUPS Z2, (R8)(DI*1) \
 	VMOVUPS Z3, (R8)(DI*2) \
@@ -3836,53 +3254,37 @@ skip181: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile177 \
+	DECQ SI \
+	JGT tile178 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row176 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row177 \
 	VZEROUPPER \
 	RET \
-skip1: \
+skip2: \
 	CMPQ R8, $2 \
-	JLT skip182 \
-	CMPQ R8, $3 \
 	JLT skip183 \
-	CMPQ R9, $3 \
+	CMPQ R8, $3 \
 	JLT skip184 \
-	CMPQ R9, $4 \
+	CMPQ R9, $3 \
 	JLT skip185 \
+	CMPQ R9, $4 \
+	JLT skip186 \
 	CMPQ R10, $1 \
-	JLT skip186
+	JLT skip187
 	DO_broadcast4x1
 
 #define DO_broadcast3x4Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row187: \
+row188: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile188: \
+tile189: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip189 \
+	JLT skip190 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3898,7 +3300,7 @@ tile188: \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 128(R8)(DI*2) \
 	PREFETCHT0 192(R8)(DI*2) \
-skip189: \
+skip190: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -3914,9 +3316,9 @@ skip189: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done191 \
-loop190: \
+	TESTQ DI, DI \
+	JLE skip191 \
+loop192: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -3938,42 +3340,32 @@ loop190: \
 	VFMADD231PS Z31, Z3, Z15 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop190 \
-done191: \
+	DECQ DI \
+	JGT loop192 \
+skip191: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip192 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	TESTQ R10, R10 \
+	JEQ skip193 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
 	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z15, Z15 \
-skip192: \
+skip193: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -3989,39 +3381,27 @@ skip192: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile188 \
+	DECQ SI \
+	JGT tile189 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row187 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row188 \
 	VZEROUPPER \
 	RET \
-skip186:
+skip187:
 	DO_broadcast3x4Masked
 
 #define DO_broadcast3x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row193: \
+row194: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile194: \
+tile195: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip195 \
+	JLT skip196 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4037,7 +3417,7 @@ tile194: \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 128(R8)(DI*2) \
 	PREFETCHT0 192(R8)(DI*2) \
-skip195: \
+skip196: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -4053,9 +3433,9 @@ skip195: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done197 \
-loop196: \
+	TESTQ DI, DI \
+	JLE skip197 \
+loop198: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -4077,42 +3457,29 @@ loop196: \
 	VFMADD231PS Z31, Z3, Z15 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop196 \
-done197: \
+	DECQ DI \
+	JGT loop198 \
+skip197: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip198 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z12, Z12 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z13, Z13 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z14, Z14 \
-	VMOVUPS 192(R8)(DI*2), Z31 \
-	VADDPS Z31, Z15, Z15 \
-skip198: \
+	TESTQ R10, R10 \
+	JEQ skip199 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
+	VADDPS 192(R8), Z7, Z7 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
+	VADDPS 192(R8)(DI*1), Z11, Z11 \
+	VADDPS (R8)(DI*2), Z12, Z12 \
+	VADDPS 64(R8)(DI*2), Z13, Z13 \
+	VADDPS 128(R8)(DI*2), Z14, Z14 \
+	VADDPS 192(R8)(DI*2), Z15, Z15 \
+skip199: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -4128,45 +3495,29 @@ skip198: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile194 \
+	DECQ SI \
+	JGT tile195 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row193 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row194 \
 	VZEROUPPER \
 	RET \
-skip185: \
+skip186: \
 	CMPQ R10, $1 \
-	JLT skip199
+	JLT skip200
 	DO_broadcast3x4
 
 #define DO_broadcast3x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row200: \
+row201: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile201: \
+tile202: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip202 \
+	JLT skip203 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4179,7 +3530,7 @@ tile201: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 128(R8)(DI*2) \
-skip202: \
+skip203: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -4192,9 +3543,9 @@ skip202: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done204 \
-loop203: \
+	TESTQ DI, DI \
+	JLE skip204 \
+loop205: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -4212,36 +3563,29 @@ loop203: \
 	VFMADD231PS Z31, Z2, Z11 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop203 \
-done204: \
+	DECQ DI \
+	JGT loop205 \
+skip204: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip205 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	TESTQ R10, R10 \
+	JEQ skip206 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
 	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
 	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-skip205: \
+skip206: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -4254,39 +3598,27 @@ skip205: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile201 \
+	DECQ SI \
+	JGT tile202 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row200 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row201 \
 	VZEROUPPER \
 	RET \
-skip199:
+skip200:
 	DO_broadcast3x3Masked
 
 #define DO_broadcast3x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row206: \
+row207: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile207: \
+tile208: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip208 \
+	JLT skip209 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4299,7 +3631,7 @@ tile207: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 128(R8)(DI*2) \
-skip208: \
+skip209: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -4312,9 +3644,9 @@ skip208: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done210 \
-loop209: \
+	TESTQ DI, DI \
+	JLE skip210 \
+loop211: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -4332,36 +3664,26 @@ loop209: \
 	VFMADD231PS Z31, Z2, Z11 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop209 \
-done210: \
+	DECQ DI \
+	JGT loop211 \
+skip210: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip211 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 128(R8)(DI*2), Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip211: \
+	TESTQ R10, R10 \
+	JEQ skip212 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
+	VADDPS 128(R8), Z5, Z5 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
+	VADDPS 128(R8)(DI*1), Z8, Z8 \
+	VADDPS (R8)(DI*2), Z9, Z9 \
+	VADDPS 64(R8)(DI*2), Z10, Z10 \
+	VADDPS 128(R8)(DI*2), Z11, Z11 \
+skip212: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, 128(R8) \
@@ -4374,47 +3696,31 @@ skip211: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile207 \
+	DECQ SI \
+	JGT tile208 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row206 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row207 \
 	VZEROUPPER \
 	RET \
-skip184: \
+skip185: \
 	CMPQ R9, $2 \
-	JLT skip212 \
+	JLT skip213 \
 	CMPQ R10, $1 \
-	JLT skip213
+	JLT skip214
 	DO_broadcast3x3
 
 #define DO_broadcast3x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row214: \
+row215: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile215: \
+tile216: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip216 \
+	JLT skip217 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4424,7 +3730,7 @@ tile215: \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 64(R8)(DI*2) \
-skip216: \
+skip217: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -4434,9 +3740,9 @@ skip216: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done218 \
-loop217: \
+	TESTQ DI, DI \
+	JLE skip218 \
+loop219: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -4450,30 +3756,26 @@ loop217: \
 	VFMADD231PS Z31, Z1, Z7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop217 \
-done218: \
+	DECQ DI \
+	JGT loop219 \
+skip218: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip219 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
+	TESTQ R10, R10 \
+	JEQ skip220 \
+	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
 	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
 	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-skip219: \
+skip220: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -4483,39 +3785,27 @@ skip219: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile215 \
+	DECQ SI \
+	JGT tile216 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row214 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row215 \
 	VZEROUPPER \
 	RET \
-skip213:
+skip214:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row220: \
+row221: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile221: \
+tile222: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip222 \
+	JLT skip223 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4525,7 +3815,7 @@ tile221: \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 64(R8)(DI*2) \
-skip222: \
+skip223: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -4535,9 +3825,9 @@ skip222: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done224 \
-loop223: \
+	TESTQ DI, DI \
+	JLE skip224 \
+loop225: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -4551,30 +3841,23 @@ loop223: \
 	VFMADD231PS Z31, Z1, Z7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop223 \
-done224: \
+	DECQ DI \
+	JGT loop225 \
+skip224: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip225 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*2), Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip225: \
+	TESTQ R10, R10 \
+	JEQ skip226 \
+	VADDPS (R8), Z2, Z2 \
+	VADDPS 64(R8), Z3, Z3 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
+	VADDPS 64(R8)(DI*1), Z5, Z5 \
+	VADDPS (R8)(DI*2), Z6, Z6 \
+	VADDPS 64(R8)(DI*2), Z7, Z7 \
+skip226: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -4584,61 +3867,45 @@ skip225: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile221 \
+	DECQ SI \
+	JGT tile222 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row220 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row221 \
 	VZEROUPPER \
 	RET \
-skip212: \
+skip213: \
 	CMPQ R10, $1 \
-	JLT skip226
+	JLT skip227
 	DO_broadcast3x2
 
 #define DO_broadcast3x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row227: \
+row228: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile228: \
+tile229: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip229 \
+	JLT skip230 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
-skip229: \
+skip230: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done231 \
-loop230: \
+	TESTQ DI, DI \
+	JLE skip231 \
+loop232: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -4648,79 +3915,66 @@ loop230: \
 	VFMADD231PS Z31, Z0, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop230 \
-done231: \
+	DECQ DI \
+	JGT loop232 \
+skip231: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip232 \
+	TESTQ R10, R10 \
+	JEQ skip233 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z2, Z2 \
 	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-skip232: \
+skip233: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile228 \
+	DECQ SI \
+	JGT tile229 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row227 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row228 \
 	VZEROUPPER \
 	RET \
-skip226:
+skip227:
 	DO_broadcast3x1Masked
 
 #define DO_broadcast3x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row233: \
+row234: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile234: \
+tile235: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip235 \
+	JLT skip236 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
-skip235: \
+skip236: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done237 \
-loop236: \
+	TESTQ DI, DI \
+	JLE skip237 \
+loop238: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -4730,73 +3984,53 @@ loop236: \
 	VFMADD231PS Z31, Z0, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop236 \
-done237: \
+	DECQ DI \
+	JGT loop238 \
+skip237: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip238 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS (R8)(DI*2), Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip238: \
+	TESTQ R10, R10 \
+	JEQ skip239 \
+	VADDPS (R8), Z1, Z1 \
+	VADDPS (R8)(DI*1), Z2, Z2 \
+	VADDPS (R8)(DI*2), Z3, Z3 \
+skip239: \
 	VMOVUPS Z1, (R8) \
 	VMOVUPS Z2, (R8)(DI*1) \
 	VMOVUPS Z3, (R8)(DI*2) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile234 \
+	DECQ SI \
+	JGT tile235 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row233 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row234 \
 	VZEROUPPER \
 	RET \
-skip183: \
+skip184: \
 	CMPQ R9, $3 \
-	JLT skip239 \
-	CMPQ R9, $4 \
 	JLT skip240 \
+	CMPQ R9, $4 \
+	JLT skip241 \
 	CMPQ R10, $1 \
-	JLT skip241
+	JLT skip242
 	DO_broadcast3x1
 
 #define DO_broadcast2x4Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row242: \
+row243: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile243: \
+tile244: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip244 \
+	JLT skip245 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4808,7 +4042,7 @@ tile243: \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 128(R8)(DI*1) \
 	PREFETCHT0 192(R8)(DI*1) \
-skip244: \
+skip245: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -4820,9 +4054,9 @@ skip244: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done246 \
-loop245: \
+	TESTQ DI, DI \
+	JLE skip246 \
+loop247: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -4839,34 +4073,27 @@ loop245: \
 	VFMADD231PS Z31, Z3, Z11 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop245 \
-done246: \
+	DECQ DI \
+	JGT loop247 \
+skip246: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip247 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	TESTQ R10, R10 \
+	JEQ skip248 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-skip247: \
+skip248: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -4878,39 +4105,27 @@ skip247: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile243 \
+	DECQ SI \
+	JGT tile244 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row242 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row243 \
 	VZEROUPPER \
 	RET \
-skip241:
+skip242:
 	DO_broadcast2x4Masked
 
 #define DO_broadcast2x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row248: \
+row249: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile249: \
+tile250: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip250 \
+	JLT skip251 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4922,7 +4137,7 @@ tile249: \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 128(R8)(DI*1) \
 	PREFETCHT0 192(R8)(DI*1) \
-skip250: \
+skip251: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -4934,9 +4149,9 @@ skip250: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done252 \
-loop251: \
+	TESTQ DI, DI \
+	JLE skip252 \
+loop253: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -4953,34 +4168,25 @@ loop251: \
 	VFMADD231PS Z31, Z3, Z11 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop251 \
-done252: \
+	DECQ DI \
+	JGT loop253 \
+skip252: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip253 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z9, Z9 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z10, Z10 \
-	VMOVUPS 192(R8)(DI*1), Z31 \
-	VADDPS Z31, Z11, Z11 \
-skip253: \
+	TESTQ R10, R10 \
+	JEQ skip254 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
+	VADDPS 192(R8), Z7, Z7 \
+	VADDPS (R8)(DI*1), Z8, Z8 \
+	VADDPS 64(R8)(DI*1), Z9, Z9 \
+	VADDPS 128(R8)(DI*1), Z10, Z10 \
+	VADDPS 192(R8)(DI*1), Z11, Z11 \
+skip254: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -4992,45 +4198,29 @@ skip253: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile249 \
+	DECQ SI \
+	JGT tile250 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row248 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row249 \
 	VZEROUPPER \
 	RET \
-skip240: \
+skip241: \
 	CMPQ R10, $1 \
-	JLT skip254
+	JLT skip255
 	DO_broadcast2x4
 
 #define DO_broadcast2x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row255: \
+row256: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile256: \
+tile257: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip257 \
+	JLT skip258 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -5040,7 +4230,7 @@ tile256: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 128(R8)(DI*1) \
-skip257: \
+skip258: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -5050,9 +4240,9 @@ skip257: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done259 \
-loop258: \
+	TESTQ DI, DI \
+	JLE skip259 \
+loop260: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -5066,30 +4256,25 @@ loop258: \
 	VFMADD231PS Z31, Z2, Z8 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop258 \
-done259: \
+	DECQ DI \
+	JGT loop260 \
+skip259: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip260 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	TESTQ R10, R10 \
+	JEQ skip261 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
 	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z8, Z8 \
-skip260: \
+skip261: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -5099,39 +4284,27 @@ skip260: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile256 \
+	DECQ SI \
+	JGT tile257 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row255 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row256 \
 	VZEROUPPER \
 	RET \
-skip254:
+skip255:
 	DO_broadcast2x3Masked
 
 #define DO_broadcast2x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row261: \
+row262: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile262: \
+tile263: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip263 \
+	JLT skip264 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -5141,7 +4314,7 @@ tile262: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 128(R8)(DI*1) \
-skip263: \
+skip264: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -5151,9 +4324,9 @@ skip263: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done265 \
-loop264: \
+	TESTQ DI, DI \
+	JLE skip265 \
+loop266: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -5167,30 +4340,23 @@ loop264: \
 	VFMADD231PS Z31, Z2, Z8 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop264 \
-done265: \
+	DECQ DI \
+	JGT loop266 \
+skip265: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip266 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z7, Z7 \
-	VMOVUPS 128(R8)(DI*1), Z31 \
-	VADDPS Z31, Z8, Z8 \
-skip266: \
+	TESTQ R10, R10 \
+	JEQ skip267 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
+	VADDPS 128(R8), Z5, Z5 \
+	VADDPS (R8)(DI*1), Z6, Z6 \
+	VADDPS 64(R8)(DI*1), Z7, Z7 \
+	VADDPS 128(R8)(DI*1), Z8, Z8 \
+skip267: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, 128(R8) \
@@ -5200,47 +4366,31 @@ skip266: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile262 \
+	DECQ SI \
+	JGT tile263 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row261 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row262 \
 	VZEROUPPER \
 	RET \
-skip239: \
+skip240: \
 	CMPQ R9, $2 \
-	JLT skip267 \
+	JLT skip268 \
 	CMPQ R10, $1 \
-	JLT skip268
+	JLT skip269
 	DO_broadcast2x3
 
 #define DO_broadcast2x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row269: \
+row270: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile270: \
+tile271: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip271 \
+	JLT skip272 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -5248,7 +4398,7 @@ tile270: \
 	PREFETCHT0 64(R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 64(R8)(DI*1) \
-skip271: \
+skip272: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -5256,9 +4406,9 @@ skip271: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done273 \
-loop272: \
+	TESTQ DI, DI \
+	JLE skip273 \
+loop274: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -5269,26 +4419,23 @@ loop272: \
 	VFMADD231PS Z31, Z1, Z5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop272 \
-done273: \
+	DECQ DI \
+	JGT loop274 \
+skip273: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip274 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
+	TESTQ R10, R10 \
+	JEQ skip275 \
+	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
 	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip274: \
+skip275: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -5296,39 +4443,27 @@ skip274: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile270 \
+	DECQ SI \
+	JGT tile271 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row269 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row270 \
 	VZEROUPPER \
 	RET \
-skip268:
+skip269:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row275: \
+row276: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile276: \
+tile277: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip277 \
+	JLT skip278 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -5336,7 +4471,7 @@ tile276: \
 	PREFETCHT0 64(R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 64(R8)(DI*1) \
-skip277: \
+skip278: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -5344,9 +4479,9 @@ skip277: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done279 \
-loop278: \
+	TESTQ DI, DI \
+	JLE skip279 \
+loop280: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -5357,26 +4492,21 @@ loop278: \
 	VFMADD231PS Z31, Z1, Z5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop278 \
-done279: \
+	DECQ DI \
+	JGT loop280 \
+skip279: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip280 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8)(DI*1), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip280: \
+	TESTQ R10, R10 \
+	JEQ skip281 \
+	VADDPS (R8), Z2, Z2 \
+	VADDPS 64(R8), Z3, Z3 \
+	VADDPS (R8)(DI*1), Z4, Z4 \
+	VADDPS 64(R8)(DI*1), Z5, Z5 \
+skip281: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -5384,59 +4514,43 @@ skip280: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile276 \
+	DECQ SI \
+	JGT tile277 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row275 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row276 \
 	VZEROUPPER \
 	RET \
-skip267: \
+skip268: \
 	CMPQ R10, $1 \
-	JLT skip281
+	JLT skip282
 	DO_broadcast2x2
 
 #define DO_broadcast2x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row282: \
+row283: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile283: \
+tile284: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip284 \
+	JLT skip285 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
-skip284: \
+skip285: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done286 \
-loop285: \
+	TESTQ DI, DI \
+	JLE skip286 \
+loop287: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -5444,74 +4558,61 @@ loop285: \
 	VFMADD231PS Z31, Z0, Z2 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop285 \
-done286: \
+	DECQ DI \
+	JGT loop287 \
+skip286: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip287 \
+	TESTQ R10, R10 \
+	JEQ skip288 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z2, Z2 \
-skip287: \
+skip288: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile283 \
+	DECQ SI \
+	JGT tile284 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row282 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row283 \
 	VZEROUPPER \
 	RET \
-skip281:
+skip282:
 	DO_broadcast2x1Masked
 
 #define DO_broadcast2x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row288: \
+row289: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile289: \
+tile290: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip290 \
+	JLT skip291 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
-skip290: \
+skip291: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done292 \
-loop291: \
+	TESTQ DI, DI \
+	JLE skip292 \
+loop293: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -5519,67 +4620,48 @@ loop291: \
 	VFMADD231PS Z31, Z0, Z2 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop291 \
-done292: \
+	DECQ DI \
+	JGT loop293 \
+skip292: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip293 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-	VMOVUPS (R8)(DI*1), Z31 \
-	VADDPS Z31, Z2, Z2 \
-skip293: \
+	TESTQ R10, R10 \
+	JEQ skip294 \
+	VADDPS (R8), Z1, Z1 \
+	VADDPS (R8)(DI*1), Z2, Z2 \
+skip294: \
 	VMOVUPS Z1, (R8) \
 	VMOVUPS Z2, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile289 \
+	DECQ SI \
+	JGT tile290 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row288 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row289 \
 	VZEROUPPER \
 	RET \
-skip182: \
+skip183: \
 	CMPQ R9, $3 \
-	JLT skip294 \
-	CMPQ R9, $4 \
 	JLT skip295 \
+	CMPQ R9, $4 \
+	JLT skip296 \
 	CMPQ R10, $1 \
-	JLT skip296
+	JLT skip297
 	DO_broadcast2x1
 
 #define DO_broadcast1x4Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row297: \
+row298: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile298: \
+tile299: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -5587,9 +4669,9 @@ tile298: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done300 \
-loop299: \
+	TESTQ DI, DI \
+	JLE skip300 \
+loop301: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -5601,26 +4683,22 @@ loop299: \
 	VFMADD231PS Z31, Z3, Z7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop299 \
-done300: \
+	DECQ DI \
+	JGT loop301 \
+skip300: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip301 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	TESTQ R10, R10 \
+	JEQ skip302 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-skip301: \
+skip302: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -5628,36 +4706,24 @@ skip301: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile298 \
+	DECQ SI \
+	JGT tile299 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row297 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row298 \
 	VZEROUPPER \
 	RET \
-skip296:
+skip297:
 	DO_broadcast1x4Masked
 
 #define DO_broadcast1x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row302: \
+row303: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile303: \
+tile304: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -5665,9 +4731,9 @@ tile303: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done305 \
-loop304: \
+	TESTQ DI, DI \
+	JLE skip305 \
+loop306: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -5679,26 +4745,21 @@ loop304: \
 	VFMADD231PS Z31, Z3, Z7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop304 \
-done305: \
+	DECQ DI \
+	JGT loop306 \
+skip305: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip306 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip306: \
+	TESTQ R10, R10 \
+	JEQ skip307 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
+	VADDPS 192(R8), Z7, Z7 \
+skip307: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -5706,51 +4767,35 @@ skip306: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile303 \
+	DECQ SI \
+	JGT tile304 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row302 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row303 \
 	VZEROUPPER \
 	RET \
-skip295: \
+skip296: \
 	CMPQ R10, $1 \
-	JLT skip307
+	JLT skip308
 	DO_broadcast1x4
 
 #define DO_broadcast1x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row308: \
+row309: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile309: \
+tile310: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done311 \
-loop310: \
+	TESTQ DI, DI \
+	JLE skip311 \
+loop312: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -5760,69 +4805,54 @@ loop310: \
 	VFMADD231PS Z31, Z2, Z5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop310 \
-done311: \
+	DECQ DI \
+	JGT loop312 \
+skip311: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip312 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	TESTQ R10, R10 \
+	JEQ skip313 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip312: \
+skip313: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile309 \
+	DECQ SI \
+	JGT tile310 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row308 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row309 \
 	VZEROUPPER \
 	RET \
-skip307:
+skip308:
 	DO_broadcast1x3Masked
 
 #define DO_broadcast1x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row313: \
+row314: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile314: \
+tile315: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done316 \
-loop315: \
+	TESTQ DI, DI \
+	JLE skip316 \
+loop317: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -5832,76 +4862,56 @@ loop315: \
 	VFMADD231PS Z31, Z2, Z5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop315 \
-done316: \
+	DECQ DI \
+	JGT loop317 \
+skip316: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip317 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip317: \
+	TESTQ R10, R10 \
+	JEQ skip318 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
+	VADDPS 128(R8), Z5, Z5 \
+skip318: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, 128(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile314 \
+	DECQ SI \
+	JGT tile315 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row313 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row314 \
 	VZEROUPPER \
 	RET \
-skip294: \
+skip295: \
 	CMPQ R9, $2 \
-	JLT skip318 \
+	JLT skip319 \
 	CMPQ R10, $1 \
-	JLT skip319
+	JLT skip320
 	DO_broadcast1x3
 
 #define DO_broadcast1x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row320: \
+row321: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile321: \
+tile322: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done323 \
-loop322: \
+	TESTQ DI, DI \
+	JLE skip323 \
+loop324: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -5909,65 +4919,51 @@ loop322: \
 	VFMADD231PS Z31, Z1, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop322 \
-done323: \
+	DECQ DI \
+	JGT loop324 \
+skip323: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip324 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
+	TESTQ R10, R10 \
+	JEQ skip325 \
+	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-skip324: \
+skip325: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile321 \
+	DECQ SI \
+	JGT tile322 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row320 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row321 \
 	VZEROUPPER \
 	RET \
-skip319:
+skip320:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row325: \
+row326: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile326: \
+tile327: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done328 \
-loop327: \
+	TESTQ DI, DI \
+	JLE skip328 \
+loop329: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -5975,165 +4971,127 @@ loop327: \
 	VFMADD231PS Z31, Z1, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop327 \
-done328: \
+	DECQ DI \
+	JGT loop329 \
+skip328: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip329 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip329: \
+	TESTQ R10, R10 \
+	JEQ skip330 \
+	VADDPS (R8), Z2, Z2 \
+	VADDPS 64(R8), Z3, Z3 \
+skip330: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile326 \
+	DECQ SI \
+	JGT tile327 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row325 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row326 \
 	VZEROUPPER \
 	RET \
-skip318: \
+skip319: \
 	CMPQ R10, $1 \
-	JLT skip330
+	JLT skip331
 	DO_broadcast1x2
 
 #define DO_broadcast1x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row331: \
+row332: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile332: \
+tile333: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done334 \
-loop333: \
+	TESTQ DI, DI \
+	JLE skip334 \
+loop335: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop333 \
-done334: \
+	DECQ DI \
+	JGT loop335 \
+skip334: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip335 \
+	TESTQ R10, R10 \
+	JEQ skip336 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
-skip335: \
+skip336: \
 	VMOVUPS Z1, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile332 \
+	DECQ SI \
+	JGT tile333 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row331 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row332 \
 	VZEROUPPER \
 	RET \
-skip330:
+skip331:
 	DO_broadcast1x1Masked
 
 #define DO_broadcast1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row336: \
+row337: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile337: \
+tile338: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $1 \
-	JLT done339 \
-loop338: \
+	TESTQ DI, DI \
+	JLE skip339 \
+loop340: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop338 \
-done339: \
+	DECQ DI \
+	JGT loop340 \
+skip339: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip340 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-skip340: \
+	TESTQ R10, R10 \
+	JEQ skip341 \
+	VADDPS (R8), Z1, Z1 \
+skip341: \
 	VMOVUPS Z1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile337 \
+	DECQ SI \
+	JGT tile338 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row336 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row337 \
 	VZEROUPPER \
 	RET
 	DO_broadcast1x1
@@ -6142,18 +5100,8 @@ TEXT ·rowBroadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowBroadcast \
 	MOVQ args+24(FP), AX \
-	MOVQ (tileArgs_rows+0)(AX), R8 \
-	MOVQ (tileArgs_units+0)(AX), R9 \
-	MOVQ (tileArgs_edge+0)(AX), R10 \
-	CMPQ R9, $3 \
-	JLT skip1 \
-	CMPQ R9, $4 \
-	JLT skip2 \
-	CMPQ R10, $1 \
-	JLT skip3
-	DO_rowBroadcast
-
-#define DO_rowBroadcast1x4Masked \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
 	MOVQ (tileArgs_aCol+0)(AX), R12 \
@@ -6161,15 +5109,28 @@ TEXT ·rowBroadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ (tileArgs_bRow+0)(AX), R13 \
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
+	TESTQ DI, DI \
+	JEQ skip1 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row4: \
+skip1: \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10 \
+	CMPQ R9, $3 \
+	JLT skip2 \
+	CMPQ R9, $4 \
+	JLT skip3 \
+	CMPQ R10, $1 \
+	JLT skip4
+	DO_rowBroadcast
+
+#define DO_rowBroadcast1x4Masked \
+row5: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile5: \
+tile6: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -6182,8 +5143,8 @@ tile5: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done7 \
-loop6: \
+	JLT done8 \
+loop7: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6208,11 +5169,11 @@ loop6: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop6 \
-done7: \
-	CMPQ DI, $1 \
-	JLT done9 \
-loop8: \
+	JGE loop7 \
+done8: \
+	TESTQ DI, DI \
+	JLE skip9 \
+loop10: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6224,10 +5185,9 @@ loop8: \
 	VFMADD231PS Z31, Z3, Z7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop8 \
-done9: \
+	DECQ DI \
+	JGT loop10 \
+skip9: \
 	VADDPS Z8, Z4, Z4 \
 	VADDPS Z9, Z5, Z5 \
 	VADDPS Z10, Z6, Z6 \
@@ -6237,17 +5197,14 @@ done9: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip10 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
+	TESTQ R10, R10 \
+	JEQ skip11 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-skip10: \
+skip11: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -6255,36 +5212,24 @@ skip10: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile5 \
+	DECQ SI \
+	JGT tile6 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row4 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row5 \
 	VZEROUPPER \
 	RET \
-skip3:
+skip4:
 	DO_rowBroadcast1x4Masked
 
 #define DO_rowBroadcast1x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row11: \
+row12: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile12: \
+tile13: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -6297,8 +5242,8 @@ tile12: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done14 \
-loop13: \
+	JLT done15 \
+loop14: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6323,11 +5268,11 @@ loop13: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop13 \
-done14: \
-	CMPQ DI, $1 \
-	JLT done16 \
-loop15: \
+	JGE loop14 \
+done15: \
+	TESTQ DI, DI \
+	JLE skip16 \
+loop17: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6339,10 +5284,9 @@ loop15: \
 	VFMADD231PS Z31, Z3, Z7 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop15 \
-done16: \
+	DECQ DI \
+	JGT loop17 \
+skip16: \
 	VADDPS Z8, Z4, Z4 \
 	VADDPS Z9, Z5, Z5 \
 	VADDPS Z10, Z6, Z6 \
@@ -6352,17 +5296,13 @@ done16: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip17 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z6, Z6 \
-	VMOVUPS 192(R8), Z31 \
-	VADDPS Z31, Z7, Z7 \
-skip17: \
+	TESTQ R10, R10 \
+	JEQ skip18 \
+	VADDPS (R8), Z4, Z4 \
+	VADDPS 64(R8), Z5, Z5 \
+	VADDPS 128(R8), Z6, Z6 \
+	VADDPS 192(R8), Z7, Z7 \
+skip18: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -6370,42 +5310,26 @@ skip17: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile12 \
+	DECQ SI \
+	JGT tile13 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row11 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row12 \
 	VZEROUPPER \
 	RET \
-skip2: \
+skip3: \
 	CMPQ R10, $1 \
-	JLT skip18
+	JLT skip19
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row19: \
+row20: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile20: \
+tile21: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -6416,8 +5340,8 @@ tile20: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done22 \
-loop21: \
+	JLT done23 \
+loop22: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -6438,11 +5362,11 @@ loop21: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop21 \
-done22: \
-	CMPQ DI, $1 \
-	JLT done24 \
-loop23: \
+	JGE loop22 \
+done23: \
+	TESTQ DI, DI \
+	JLE skip24 \
+loop25: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -6452,10 +5376,9 @@ loop23: \
 	VFMADD231PS Z31, Z2, Z5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop23 \
-done24: \
+	DECQ DI \
+	JGT loop25 \
+skip24: \
 	VADDPS Z6, Z3, Z3 \
 	VADDPS Z7, Z4, Z4 \
 	VADDPS Z8, Z5, Z5 \
@@ -6464,51 +5387,37 @@ done24: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip25 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
+	TESTQ R10, R10 \
+	JEQ skip26 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip25: \
+skip26: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile20 \
+	DECQ SI \
+	JGT tile21 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row19 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row20 \
 	VZEROUPPER \
 	RET \
-skip18:
+skip19:
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row26: \
+row27: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile27: \
+tile28: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -6519,8 +5428,8 @@ tile27: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done29 \
-loop28: \
+	JLT done30 \
+loop29: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6541,11 +5450,11 @@ loop28: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop28 \
-done29: \
-	CMPQ DI, $1 \
-	JLT done31 \
-loop30: \
+	JGE loop29 \
+done30: \
+	TESTQ DI, DI \
+	JLE skip31 \
+loop32: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -6555,10 +5464,9 @@ loop30: \
 	VFMADD231PS Z31, Z2, Z5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop30 \
-done31: \
+	DECQ DI \
+	JGT loop32 \
+skip31: \
 	VADDPS Z6, Z3, Z3 \
 	VADDPS Z7, Z4, Z4 \
 	VADDPS Z8, Z5, Z5 \
@@ -6567,59 +5475,40 @@ done31: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip32 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z4, Z4 \
-	VMOVUPS 128(R8), Z31 \
-	VADDPS Z31, Z5, Z5 \
-skip32: \
+	TESTQ R10, R10 \
+	JEQ skip33 \
+	VADDPS (R8), Z3, Z3 \
+	VADDPS 64(R8), Z4, Z4 \
+	VADDPS 128(R8), Z5, Z5 \
+skip33: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, 128(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile27 \
+	DECQ SI \
+	JGT tile28 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row26 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row27 \
 	VZEROUPPER \
 	RET \
-skip1: \
+skip2: \
 	CMPQ R9, $2 \
-	JLT skip33 \
+	JLT skip34 \
 	CMPQ R10, $1 \
-	JLT skip34
+	JLT skip35
 	DO_rowBroadcast1x3
 
 #define DO_rowBroadcast1x2Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row35: \
+row36: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile36: \
+tile37: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -6628,8 +5517,8 @@ tile36: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done38 \
-loop37: \
+	JLT done39 \
+loop38: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -6646,11 +5535,11 @@ loop37: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop37 \
-done38: \
-	CMPQ DI, $1 \
-	JLT done40 \
-loop39: \
+	JGE loop38 \
+done39: \
+	TESTQ DI, DI \
+	JLE skip40 \
+loop41: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -6658,10 +5547,9 @@ loop39: \
 	VFMADD231PS Z31, Z1, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop39 \
-done40: \
+	DECQ DI \
+	JGT loop41 \
+skip40: \
 	VADDPS Z4, Z2, Z2 \
 	VADDPS Z5, Z3, Z3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
@@ -6669,48 +5557,35 @@ done40: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip41 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
+	TESTQ R10, R10 \
+	JEQ skip42 \
+	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-skip41: \
+skip42: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile36 \
+	DECQ SI \
+	JGT tile37 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row35 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row36 \
 	VZEROUPPER \
 	RET \
-skip34:
+skip35:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row42: \
+row43: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile43: \
+tile44: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -6719,8 +5594,8 @@ tile43: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done45 \
-loop44: \
+	JLT done46 \
+loop45: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -6737,11 +5612,11 @@ loop44: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop44 \
-done45: \
-	CMPQ DI, $1 \
-	JLT done47 \
-loop46: \
+	JGE loop45 \
+done46: \
+	TESTQ DI, DI \
+	JLE skip47 \
+loop48: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -6749,10 +5624,9 @@ loop46: \
 	VFMADD231PS Z31, Z1, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop46 \
-done47: \
+	DECQ DI \
+	JGT loop48 \
+skip47: \
 	VADDPS Z4, Z2, Z2 \
 	VADDPS Z5, Z3, Z3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
@@ -6760,62 +5634,44 @@ done47: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip48 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z2, Z2 \
-	VMOVUPS 64(R8), Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip48: \
+	TESTQ R10, R10 \
+	JEQ skip49 \
+	VADDPS (R8), Z2, Z2 \
+	VADDPS 64(R8), Z3, Z3 \
+skip49: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile43 \
+	DECQ SI \
+	JGT tile44 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row42 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row43 \
 	VZEROUPPER \
 	RET \
-skip33: \
+skip34: \
 	CMPQ R10, $1 \
-	JLT skip49
+	JLT skip50
 	DO_rowBroadcast1x2
 
 #define DO_rowBroadcast1x1Masked \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ (tileArgs_edge+0)(AX), DI \
-	MOVL $-1, R15 \
-	BZHIL DI, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row50: \
+row51: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile51: \
+tile52: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done53 \
-loop52: \
+	JLT done54 \
+loop53: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -6828,73 +5684,60 @@ loop52: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop52 \
-done53: \
-	CMPQ DI, $1 \
-	JLT done55 \
-loop54: \
+	JGE loop53 \
+done54: \
+	TESTQ DI, DI \
+	JLE skip55 \
+loop56: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop54 \
-done55: \
+	DECQ DI \
+	JGT loop56 \
+skip55: \
 	VADDPS Z2, Z1, Z1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip56 \
+	TESTQ R10, R10 \
+	JEQ skip57 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
-skip56: \
+skip57: \
 	VMOVUPS Z1, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile51 \
+	DECQ SI \
+	JGT tile52 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row50 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row51 \
 	VZEROUPPER \
 	RET \
-skip49:
+skip50:
 	DO_rowBroadcast1x1Masked
 
 #define DO_rowBroadcast1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R11 \
-	SHLQ $2, R11 \
-	MOVQ (tileArgs_aCol+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bRow+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
-row57: \
+row58: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile58: \
+tile59: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done60 \
-loop59: \
+	JLT done61 \
+loop60: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -6907,47 +5750,41 @@ loop59: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop59 \
-done60: \
-	CMPQ DI, $1 \
-	JLT done62 \
-loop61: \
+	JGE loop60 \
+done61: \
+	TESTQ DI, DI \
+	JLE skip62 \
+loop63: \
 	VMOVUPS (R10), Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $1, DI \
-	CMPQ DI, $1 \
-	JGE loop61 \
-done62: \
+	DECQ DI \
+	JGT loop63 \
+skip62: \
 	VADDPS Z2, Z1, Z1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
-	JEQ skip63 \
-	VMOVUPS (R8), Z31 \
-	VADDPS Z31, Z1, Z1 \
-skip63: \
+	TESTQ R10, R10 \
+	JEQ skip64 \
+	VADDPS (R8), Z1, Z1 \
+skip64: \
 	VMOVUPS Z1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
-	JGT tile58 \
+	DECQ SI \
+	JGT tile59 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
-	JGT row57 \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row58 \
 	VZEROUPPER \
 	RET
 	DO_rowBroadcast1x1
@@ -6956,6 +5793,12 @@ TEXT ·dotAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_dot \
 	MOVQ args+24(FP), AX \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \
@@ -6972,12 +5815,6 @@ TEXT ·dotAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	DO_dot
 
 #define DO_dot6x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row6: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -7084,7 +5921,7 @@ loop9: \
 	CMPQ DI, $16 \
 	JGE loop9 \
 done10: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip11 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -7221,7 +6058,7 @@ skip11: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip12 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -7245,17 +6082,13 @@ skip12: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile7 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row6 \
 	VZEROUPPER \
 	RET \
@@ -7263,12 +6096,6 @@ skip5:
 	DO_dot6x4
 
 #define DO_dot6x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -7333,7 +6160,7 @@ loop15: \
 	CMPQ DI, $16 \
 	JGE loop15 \
 done16: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip17 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -7467,7 +6294,7 @@ skip17: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip18 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -7491,17 +6318,13 @@ skip18: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row13 \
 	VZEROUPPER \
 	RET \
@@ -7511,12 +6334,6 @@ skip4: \
 	DO_dot6x3
 
 #define DO_dot6x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row20: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -7568,7 +6385,7 @@ loop22: \
 	CMPQ DI, $16 \
 	JGE loop22 \
 done23: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip24 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -7673,7 +6490,7 @@ skip24: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip25 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -7697,17 +6514,13 @@ skip25: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile21 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row20 \
 	VZEROUPPER \
 	RET \
@@ -7715,12 +6528,6 @@ skip19:
 	DO_dot6x2
 
 #define DO_dot6x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row26: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -7759,7 +6566,7 @@ loop28: \
 	CMPQ DI, $16 \
 	JGE loop28 \
 done29: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip30 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -7857,7 +6664,7 @@ skip30: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip31 \
 	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -7881,17 +6688,13 @@ skip31: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile27 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row26 \
 	VZEROUPPER \
 	RET \
@@ -7903,12 +6706,6 @@ skip3: \
 	DO_dot6x1
 
 #define DO_dot5x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row34: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -7980,7 +6777,7 @@ loop36: \
 	CMPQ DI, $16 \
 	JGE loop36 \
 done37: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip38 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -8097,7 +6894,7 @@ skip38: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip39 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -8118,17 +6915,13 @@ skip39: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile35 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row34 \
 	VZEROUPPER \
 	RET \
@@ -8136,12 +6929,6 @@ skip33:
 	DO_dot5x4
 
 #define DO_dot5x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row40: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -8199,7 +6986,7 @@ loop42: \
 	CMPQ DI, $16 \
 	JGE loop42 \
 done43: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip44 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -8314,7 +7101,7 @@ skip44: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip45 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -8335,17 +7122,13 @@ skip45: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile41 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row40 \
 	VZEROUPPER \
 	RET \
@@ -8355,12 +7138,6 @@ skip32: \
 	DO_dot5x3
 
 #define DO_dot5x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row47: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -8407,7 +7184,7 @@ loop49: \
 	CMPQ DI, $16 \
 	JGE loop49 \
 done50: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip51 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -8497,7 +7274,7 @@ skip51: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip52 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -8518,17 +7295,13 @@ skip52: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile48 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row47 \
 	VZEROUPPER \
 	RET \
@@ -8536,12 +7309,6 @@ skip46:
 	DO_dot5x2
 
 #define DO_dot5x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row53: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -8577,7 +7344,7 @@ loop55: \
 	CMPQ DI, $16 \
 	JGE loop55 \
 done56: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip57 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -8661,7 +7428,7 @@ skip57: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip58 \
 	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -8682,17 +7449,13 @@ skip58: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile54 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row53 \
 	VZEROUPPER \
 	RET \
@@ -8704,12 +7467,6 @@ skip2: \
 	DO_dot5x1
 
 #define DO_dot4x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row61: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -8772,7 +7529,7 @@ loop63: \
 	CMPQ DI, $16 \
 	JGE loop63 \
 done64: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip65 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -8869,7 +7626,7 @@ skip65: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip66 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -8887,17 +7644,13 @@ skip66: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile62 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row61 \
 	VZEROUPPER \
 	RET \
@@ -8905,12 +7658,6 @@ skip60:
 	DO_dot4x4
 
 #define DO_dot4x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row67: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -8961,7 +7708,7 @@ loop69: \
 	CMPQ DI, $16 \
 	JGE loop69 \
 done70: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip71 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -9057,7 +7804,7 @@ skip71: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip72 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -9075,17 +7822,13 @@ skip72: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile68 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row67 \
 	VZEROUPPER \
 	RET \
@@ -9095,12 +7838,6 @@ skip59: \
 	DO_dot4x3
 
 #define DO_dot4x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row74: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -9142,7 +7879,7 @@ loop76: \
 	CMPQ DI, $16 \
 	JGE loop76 \
 done77: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip78 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -9217,7 +7954,7 @@ skip78: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip79 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -9235,17 +7972,13 @@ skip79: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile75 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row74 \
 	VZEROUPPER \
 	RET \
@@ -9253,12 +7986,6 @@ skip73:
 	DO_dot4x2
 
 #define DO_dot4x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row80: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -9291,7 +8018,7 @@ loop82: \
 	CMPQ DI, $16 \
 	JGE loop82 \
 done83: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip84 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -9361,7 +8088,7 @@ skip84: \
 	ADDQ DI, R9 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip85 \
 	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -9379,17 +8106,13 @@ skip85: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile81 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row80 \
 	VZEROUPPER \
 	RET \
@@ -9405,12 +8128,6 @@ skip1: \
 	DO_dot4x1
 
 #define DO_dot3x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row90: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -9461,7 +8178,7 @@ loop92: \
 	CMPQ DI, $16 \
 	JGE loop92 \
 done93: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip94 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -9536,7 +8253,7 @@ skip94: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip95 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -9551,17 +8268,13 @@ skip95: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile91 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row90 \
 	VZEROUPPER \
 	RET \
@@ -9569,12 +8282,6 @@ skip89:
 	DO_dot3x4
 
 #define DO_dot3x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row96: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -9615,7 +8322,7 @@ loop98: \
 	CMPQ DI, $16 \
 	JGE loop98 \
 done99: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip100 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -9690,7 +8397,7 @@ skip100: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip101 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -9705,17 +8412,13 @@ skip101: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile97 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row96 \
 	VZEROUPPER \
 	RET \
@@ -9725,12 +8428,6 @@ skip88: \
 	DO_dot3x3
 
 #define DO_dot3x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row103: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -9764,7 +8461,7 @@ loop105: \
 	CMPQ DI, $16 \
 	JGE loop105 \
 done106: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip107 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -9822,7 +8519,7 @@ skip107: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip108 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -9837,17 +8534,13 @@ skip108: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile104 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row103 \
 	VZEROUPPER \
 	RET \
@@ -9855,12 +8548,6 @@ skip102:
 	DO_dot3x2
 
 #define DO_dot3x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row109: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -9887,7 +8574,7 @@ loop111: \
 	CMPQ DI, $16 \
 	JGE loop111 \
 done112: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip113 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -9941,7 +8628,7 @@ skip113: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip114 \
 	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -9956,17 +8643,13 @@ skip114: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile110 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row109 \
 	VZEROUPPER \
 	RET \
@@ -9978,12 +8661,6 @@ skip87: \
 	DO_dot3x1
 
 #define DO_dot2x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row117: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10025,7 +8702,7 @@ loop119: \
 	CMPQ DI, $16 \
 	JGE loop119 \
 done120: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip121 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10080,7 +8757,7 @@ skip121: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip122 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10092,17 +8769,13 @@ skip122: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile118 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row117 \
 	VZEROUPPER \
 	RET \
@@ -10110,12 +8783,6 @@ skip116:
 	DO_dot2x4
 
 #define DO_dot2x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row123: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10149,7 +8816,7 @@ loop125: \
 	CMPQ DI, $16 \
 	JGE loop125 \
 done126: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip127 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10205,7 +8872,7 @@ skip127: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip128 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10217,17 +8884,13 @@ skip128: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile124 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row123 \
 	VZEROUPPER \
 	RET \
@@ -10237,12 +8900,6 @@ skip115: \
 	DO_dot2x3
 
 #define DO_dot2x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row130: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10271,7 +8928,7 @@ loop132: \
 	CMPQ DI, $16 \
 	JGE loop132 \
 done133: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip134 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10314,7 +8971,7 @@ skip134: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip135 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10326,17 +8983,13 @@ skip135: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile131 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row130 \
 	VZEROUPPER \
 	RET \
@@ -10344,12 +8997,6 @@ skip129:
 	DO_dot2x2
 
 #define DO_dot2x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row136: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10373,7 +9020,7 @@ loop138: \
 	CMPQ DI, $16 \
 	JGE loop138 \
 done139: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip140 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10413,7 +9060,7 @@ skip140: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip141 \
 	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10425,17 +9072,13 @@ skip141: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile137 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row136 \
 	VZEROUPPER \
 	RET \
@@ -10447,12 +9090,6 @@ skip86: \
 	DO_dot2x1
 
 #define DO_dot1x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row144: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10485,7 +9122,7 @@ loop146: \
 	CMPQ DI, $16 \
 	JGE loop146 \
 done147: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip148 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10520,7 +9157,7 @@ skip148: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip149 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10529,17 +9166,13 @@ skip149: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile145 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row144 \
 	VZEROUPPER \
 	RET \
@@ -10547,12 +9180,6 @@ skip143:
 	DO_dot1x4
 
 #define DO_dot1x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row150: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10579,7 +9206,7 @@ loop152: \
 	CMPQ DI, $16 \
 	JGE loop152 \
 done153: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip154 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10616,7 +9243,7 @@ skip154: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip155 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10625,17 +9252,13 @@ skip155: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile151 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row150 \
 	VZEROUPPER \
 	RET \
@@ -10645,12 +9268,6 @@ skip142: \
 	DO_dot1x3
 
 #define DO_dot1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row157: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10674,7 +9291,7 @@ loop159: \
 	CMPQ DI, $16 \
 	JGE loop159 \
 done160: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip161 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10702,7 +9319,7 @@ skip161: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip162 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10711,17 +9328,13 @@ skip162: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile158 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row157 \
 	VZEROUPPER \
 	RET \
@@ -10729,12 +9342,6 @@ skip156:
 	DO_dot1x2
 
 #define DO_dot1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row163: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10755,7 +9362,7 @@ loop165: \
 	CMPQ DI, $16 \
 	JGE loop165 \
 done166: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip167 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10781,7 +9388,7 @@ skip167: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip168 \
 	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10790,17 +9397,13 @@ skip168: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile164 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row163 \
 	VZEROUPPER \
 	RET
@@ -10810,6 +9413,12 @@ TEXT ·rowDotAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowDot \
 	MOVQ args+24(FP), AX \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \
@@ -10822,12 +9431,6 @@ TEXT ·rowDotAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	DO_rowDot
 
 #define DO_rowDot1x8 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row4: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -10875,7 +9478,7 @@ loop6: \
 	CMPQ DI, $16 \
 	JGE loop6 \
 done7: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip8 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -10927,7 +9530,7 @@ skip8: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip9 \
 	VMOVUPS (R8), Y31 \
 	VADDPS Z31, Z0, Z0 \
@@ -10936,17 +9539,13 @@ skip9: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $32, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile5 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row4 \
 	VZEROUPPER \
 	RET \
@@ -10954,12 +9553,6 @@ skip3:
 	DO_rowDot1x8
 
 #define DO_rowDot1x7 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row10: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -11004,7 +9597,7 @@ loop12: \
 	CMPQ DI, $16 \
 	JGE loop12 \
 done13: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip14 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -11058,7 +9651,7 @@ skip14: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip15 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -11067,17 +9660,13 @@ skip15: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $28, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile11 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row10 \
 	VZEROUPPER \
 	RET \
@@ -11087,12 +9676,6 @@ skip2: \
 	DO_rowDot1x7
 
 #define DO_rowDot1x6 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row17: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -11131,7 +9714,7 @@ loop19: \
 	CMPQ DI, $16 \
 	JGE loop19 \
 done20: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip21 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -11180,7 +9763,7 @@ skip21: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip22 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -11189,17 +9772,13 @@ skip22: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $24, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile18 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row17 \
 	VZEROUPPER \
 	RET \
@@ -11207,12 +9786,6 @@ skip16:
 	DO_rowDot1x6
 
 #define DO_rowDot1x5 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row23: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -11248,7 +9821,7 @@ loop25: \
 	CMPQ DI, $16 \
 	JGE loop25 \
 done26: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip27 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -11295,7 +9868,7 @@ skip27: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip28 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -11304,17 +9877,13 @@ skip28: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $20, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile24 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row23 \
 	VZEROUPPER \
 	RET \
@@ -11326,12 +9895,6 @@ skip1: \
 	DO_rowDot1x5
 
 #define DO_rowDot1x4 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row31: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -11364,7 +9927,7 @@ loop33: \
 	CMPQ DI, $16 \
 	JGE loop33 \
 done34: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip35 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -11399,7 +9962,7 @@ skip35: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip36 \
 	VMOVUPS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -11408,17 +9971,13 @@ skip36: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile32 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row31 \
 	VZEROUPPER \
 	RET \
@@ -11426,12 +9985,6 @@ skip30:
 	DO_rowDot1x4
 
 #define DO_rowDot1x3 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row37: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -11458,7 +10011,7 @@ loop39: \
 	CMPQ DI, $16 \
 	JGE loop39 \
 done40: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip41 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -11495,7 +10048,7 @@ skip41: \
 	KMOVW R15, K7 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip42 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z0, Z0 \
@@ -11504,17 +10057,13 @@ skip42: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile38 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row37 \
 	VZEROUPPER \
 	RET \
@@ -11524,12 +10073,6 @@ skip29: \
 	DO_rowDot1x3
 
 #define DO_rowDot1x2 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row44: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -11553,7 +10096,7 @@ loop46: \
 	CMPQ DI, $16 \
 	JGE loop46 \
 done47: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip48 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -11581,7 +10124,7 @@ skip48: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip49 \
 	VMOVSD (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -11590,17 +10133,13 @@ skip49: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile45 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row44 \
 	VZEROUPPER \
 	RET \
@@ -11608,12 +10147,6 @@ skip43:
 	DO_rowDot1x2
 
 #define DO_rowDot1x1 \
-	MOVQ (tileArgs_aRow+0)(AX), R12 \
-	SHLQ $2, R12 \
-	MOVQ (tileArgs_bCol+0)(AX), R13 \
-	SHLQ $2, R13 \
-	MOVQ a+8(FP), BX \
-	MOVQ c+0(FP), DX \
 row50: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -11634,7 +10167,7 @@ loop52: \
 	CMPQ DI, $16 \
 	JGE loop52 \
 done53: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip54 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -11660,7 +10193,7 @@ skip54: \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip55 \
 	VMOVSS (R8), X31 \
 	VADDPS Z31, Z0, Z0 \
@@ -11669,17 +10202,13 @@ skip55: \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
-	SUBQ $1, SI \
-	CMPQ SI, $0 \
+	DECQ SI \
 	JGT tile51 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
-	MOVQ (tileArgs_down+0)(AX), SI \
-	SUBQ $1, SI \
-	MOVQ SI, (tileArgs_down+0)(AX) \
-	CMPQ SI, $0 \
+	DECQ (tileArgs_down+0)(AX) \
 	JGT row50 \
 	VZEROUPPER \
 	RET
@@ -12039,7 +10568,7 @@ done8: \
 	CMPQ DI, $16 \
 	JGE loop6 \
 done7: \
-	CMPQ DI, $0 \
+	TESTQ DI, DI \
 	JLE skip10 \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
@@ -12255,15 +10784,15 @@ TEXT ·cutPanelsAVX512F32(SB), NOSPLIT|NOFRAME, $0-48
 	MOVQ panels+40(FP), DI \
 	SHLQ $2, CX \
 	SHLQ $2, DX \
-	CMPQ SI, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ SI, SI \
+	JLE skip1 \
+loop2: \
 	MOVQ AX, R8 \
 	MOVQ BX, R9 \
 	MOVQ DI, R10 \
-	CMPQ R10, $1 \
-	JLT done4 \
-loop3: \
+	TESTQ R10, R10 \
+	JLE skip3 \
+loop4: \
 	PREFETCHT0 (R9)(DX*4) \
 	VMOVUPS (R9), Z0 \
 	VMOVUPS Z0, (R8) \
@@ -12278,16 +10807,14 @@ loop3: \
 	VMOVUPS Z3, 192(R8) \
 	ADDQ $256, R9 \
 	ADDQ CX, R8 \
-	SUBQ $1, R10 \
-	CMPQ R10, $1 \
-	JGE loop3 \
-done4: \
+	DECQ R10 \
+	JGT loop4 \
+skip3: \
 	ADDQ $256, AX \
 	ADDQ DX, BX \
-	SUBQ $1, SI \
-	CMPQ SI, $1 \
-	JGE loop1 \
-done2: \
+	DECQ SI \
+	JGT loop2 \
+skip1: \
 	VZEROUPPER \
 	RET
 	DO_cutPanels
@@ -12321,9 +10848,9 @@ TEXT ·peakAVX512F32(SB), NOSPLIT|NOFRAME, $0-8
 	VXORPS X22, X22, X22 \
 	VXORPS X23, X23, X23 \
 	VXORPS X24, X24, X24 \
-	CMPQ AX, $1 \
-	JLT done2 \
-loop1: \
+	TESTQ AX, AX \
+	JLE skip1 \
+loop2: \
 	VFMADD231PS Z0, Z0, Z1 \
 	VFMADD231PS Z0, Z0, Z2 \
 	VFMADD231PS Z0, Z0, Z3 \
@@ -12348,10 +10875,9 @@ loop1: \
 	VFMADD231PS Z0, Z0, Z22 \
 	VFMADD231PS Z0, Z0, Z23 \
 	VFMADD231PS Z0, Z0, Z24 \
-	SUBQ $1, AX \
-	CMPQ AX, $1 \
-	JGE loop1 \
-done2: \
+	DECQ AX \
+	JGT loop2 \
+skip1: \
 	VZEROUPPER \
 	RET
 	DO_peak

@@ -9,24 +9,8 @@ TEXT ·broadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_broadcast \
 	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_rows+0)(R0), R6 \
-	MOVD (tileArgs_units+0)(R0), R7 \
-	MOVD (tileArgs_edge+0)(R0), R8 \
-	CMP $4, R6 \
-	BLT skip1 \
-	CMP $5, R6 \
-	BLT skip2 \
-	CMP $6, R6 \
-	BLT skip3 \
-	CMP $3, R7 \
-	BLT skip4 \
-	CMP $4, R7 \
-	BLT skip5 \
-	CMP $1, R8 \
-	BLT skip6
-	DO_broadcast
-
-#define DO_broadcast6x4Masked \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -34,16 +18,35 @@ TEXT ·broadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
+	CMP $0, R5 \
+	BEQ skip1 \
 	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row7: \
+skip1: \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $4, R6 \
+	BLT skip2 \
+	CMP $5, R6 \
+	BLT skip3 \
+	CMP $6, R6 \
+	BLT skip4 \
+	CMP $3, R7 \
+	BLT skip5 \
+	CMP $4, R7 \
+	BLT skip6 \
+	CMP $1, R8 \
+	BLT skip7
+	DO_broadcast
+
+#define DO_broadcast6x4Masked \
+row8: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile8: \
+tile9: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip9 \
+	BLT skip10 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -60,7 +63,7 @@ tile8: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip9: \
+skip10: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -91,27 +94,27 @@ skip9: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done11 \
-loop10: \
+	CMP $0, R5 \
+	BLE skip11 \
+loop12: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole12 \
-	TBNZ $1, R25, pair14 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
 	FMOVS (R26), F3 \
-	JMP moved13 \
-pair14: \
+	JMP moved14 \
+pair15: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved13 \
+	TBZ $0, R25, moved14 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved13 \
-whole12: \
+	JMP moved14 \
+whole13: \
 	FMOVQ (R26), F3 \
-moved13: \
+moved14: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -149,10 +152,9 @@ moved13: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop10 \
-done11: \
+	SUBS $1, R5 \
+	BGT loop12 \
+skip11: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -162,7 +164,7 @@ done11: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip15 \
+	BEQ skip16 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -171,19 +173,19 @@ done11: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
+	BGE whole17 \
+	TBNZ $1, R25, pair19 \
 	FMOVS (R26), F31 \
-	JMP moved17 \
-pair18: \
+	JMP moved18 \
+pair19: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved17 \
+	TBZ $0, R25, moved18 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved17 \
-whole16: \
+	JMP moved18 \
+whole17: \
 	FMOVQ (R26), F31 \
-moved17: \
+moved18: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -197,19 +199,19 @@ moved17: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
+	BGE whole20 \
+	TBNZ $1, R25, pair22 \
 	FMOVS (R26), F31 \
-	JMP moved20 \
-pair21: \
+	JMP moved21 \
+pair22: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved20 \
+	TBZ $0, R25, moved21 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved20 \
-whole19: \
+	JMP moved21 \
+whole20: \
 	FMOVQ (R26), F31 \
-moved20: \
+moved21: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -223,19 +225,19 @@ moved20: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole22 \
-	TBNZ $1, R25, pair24 \
+	BGE whole23 \
+	TBNZ $1, R25, pair25 \
 	FMOVS (R26), F31 \
-	JMP moved23 \
-pair24: \
+	JMP moved24 \
+pair25: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved23 \
+	TBZ $0, R25, moved24 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved23 \
-whole22: \
+	JMP moved24 \
+whole23: \
 	FMOVQ (R26), F31 \
-moved23: \
+moved24: \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
@@ -245,19 +247,19 @@ moved23: \
 	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole25 \
-	TBNZ $1, R25, pair27 \
+	BGE whole26 \
+	TBNZ $1, R25, pair28 \
 	FMOVS (R26), F31 \
-	JMP moved26 \
-pair27: \
+	JMP moved27 \
+pair28: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved26 \
+	TBZ $0, R25, moved27 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved26 \
-whole25: \
+	JMP moved27 \
+whole26: \
 	FMOVQ (R26), F31 \
-moved26: \
+moved27: \
 	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -271,19 +273,19 @@ moved26: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole28 \
-	TBNZ $1, R25, pair30 \
+	BGE whole29 \
+	TBNZ $1, R25, pair31 \
 	FMOVS (R26), F31 \
-	JMP moved29 \
-pair30: \
+	JMP moved30 \
+pair31: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved29 \
+	TBZ $0, R25, moved30 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved29 \
-whole28: \
+	JMP moved30 \
+whole29: \
 	FMOVQ (R26), F31 \
-moved29: \
+moved30: \
 	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -297,39 +299,39 @@ moved29: \
 	ADD R5<<1, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole31 \
-	TBNZ $1, R25, pair33 \
+	BGE whole32 \
+	TBNZ $1, R25, pair34 \
 	FMOVS (R26), F31 \
-	JMP moved32 \
-pair33: \
+	JMP moved33 \
+pair34: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved32 \
+	TBZ $0, R25, moved33 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved32 \
-whole31: \
+	JMP moved33 \
+whole32: \
 	FMOVQ (R26), F31 \
-moved32: \
+moved33: \
 	WORD $0x4e3fd77b /* fadd v27 v27 v31 */ \
-skip15: \
+skip16: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole34 \
-	TBNZ $1, R25, pair36 \
+	BGE whole35 \
+	TBNZ $1, R25, pair37 \
 	FMOVS F7, (R26) \
-	JMP moved35 \
-pair36: \
+	JMP moved36 \
+pair37: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved35 \
+	TBZ $0, R25, moved36 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved35 \
-whole34: \
+	JMP moved36 \
+whole35: \
 	FMOVQ F7, (R26) \
-moved35: \
+moved36: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -339,19 +341,19 @@ moved35: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole37 \
-	TBNZ $1, R25, pair39 \
+	BGE whole38 \
+	TBNZ $1, R25, pair40 \
 	FMOVS F11, (R26) \
-	JMP moved38 \
-pair39: \
+	JMP moved39 \
+pair40: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved38 \
+	TBZ $0, R25, moved39 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved38 \
-whole37: \
+	JMP moved39 \
+whole38: \
 	FMOVQ F11, (R26) \
-moved38: \
+moved39: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -361,37 +363,37 @@ moved38: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole40 \
-	TBNZ $1, R25, pair42 \
+	BGE whole41 \
+	TBNZ $1, R25, pair43 \
 	FMOVS F15, (R26) \
-	JMP moved41 \
-pair42: \
+	JMP moved42 \
+pair43: \
 	FMOVD F15, (R26) \
-	TBZ $0, R25, moved41 \
+	TBZ $0, R25, moved42 \
 	ADD $8, R26, R26 \
 	VST1 V15.S[2], (R26) \
-	JMP moved41 \
-whole40: \
+	JMP moved42 \
+whole41: \
 	FMOVQ F15, (R26) \
-moved41: \
+moved42: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole43 \
-	TBNZ $1, R25, pair45 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
 	FMOVS F19, (R26) \
-	JMP moved44 \
-pair45: \
+	JMP moved45 \
+pair46: \
 	FMOVD F19, (R26) \
-	TBZ $0, R25, moved44 \
+	TBZ $0, R25, moved45 \
 	ADD $8, R26, R26 \
 	VST1 V19.S[2], (R26) \
-	JMP moved44 \
-whole43: \
+	JMP moved45 \
+whole44: \
 	FMOVQ F19, (R26) \
-moved44: \
+moved45: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F20, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -401,19 +403,19 @@ moved44: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
+	BGE whole47 \
+	TBNZ $1, R25, pair49 \
 	FMOVS F23, (R26) \
-	JMP moved47 \
-pair48: \
+	JMP moved48 \
+pair49: \
 	FMOVD F23, (R26) \
-	TBZ $0, R25, moved47 \
+	TBZ $0, R25, moved48 \
 	ADD $8, R26, R26 \
 	VST1 V23.S[2], (R26) \
-	JMP moved47 \
-whole46: \
+	JMP moved48 \
+whole47: \
 	FMOVQ F23, (R26) \
-moved47: \
+moved48: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ F24, (R26) \
 	ADD R5<<1, R7, R26 \
@@ -423,26 +425,25 @@ moved47: \
 	ADD R5<<1, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole49 \
-	TBNZ $1, R25, pair51 \
+	BGE whole50 \
+	TBNZ $1, R25, pair52 \
 	FMOVS F27, (R26) \
-	JMP moved50 \
-pair51: \
+	JMP moved51 \
+pair52: \
 	FMOVD F27, (R26) \
-	TBZ $0, R25, moved50 \
+	TBZ $0, R25, moved51 \
 	ADD $8, R26, R26 \
 	VST1 V27.S[2], (R26) \
-	JMP moved50 \
-whole49: \
+	JMP moved51 \
+whole50: \
 	FMOVQ F27, (R26) \
-moved50: \
+moved51: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile8 \
+	SUBS $1, R4 \
+	BGT tile9 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -453,27 +454,19 @@ moved50: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row7 \
+	BGT row8 \
 	RET \
-skip6:
+skip7:
 	DO_broadcast6x4Masked
 
 #define DO_broadcast6x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row52: \
+row53: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile53: \
+tile54: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip54 \
+	BLT skip55 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -490,7 +483,7 @@ tile53: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip54: \
+skip55: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -524,14 +517,14 @@ skip54: \
 	MOVD (tileArgs_fetching+0)(R0), R10 \
 	AND $1, R10, R10 \
 	CMP $0, R10 \
-	BEQ skip55 \
+	BEQ skip56 \
 	CMP $16, R5 \
-	BLT done57 \
-loop56: \
+	BLT done58 \
+loop57: \
 	MOVD R5, (tileArgs_termsLeft+0)(R0) \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip58 \
+	BEQ skip59 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
@@ -539,7 +532,7 @@ loop56: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip59 \
+	BLT skip60 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0) \
@@ -551,11 +544,11 @@ loop56: \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip60: \
 skip59: \
-skip58: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip60 \
+	BEQ skip61 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
@@ -563,7 +556,7 @@ skip58: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip61 \
+	BLT skip62 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0) \
@@ -575,11 +568,11 @@ skip58: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip62: \
 skip61: \
-skip60: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip62 \
+	BEQ skip63 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
@@ -587,7 +580,7 @@ skip60: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip63 \
+	BLT skip64 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0) \
@@ -599,11 +592,11 @@ skip60: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip64: \
 skip63: \
-skip62: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip64 \
+	BEQ skip65 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
@@ -611,7 +604,7 @@ skip62: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip65 \
+	BLT skip66 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0) \
@@ -623,69 +616,13 @@ skip62: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip66: \
 skip65: \
-skip64: \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $2, R10, R10 \
 	MOVD $16, R5 \
-	CMP $1, R5 \
-	BLT done67 \
-loop66: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V4.S4 \
-	VFMLA V31.S4, V1.S4, V5.S4 \
-	VFMLA V31.S4, V2.S4, V6.S4 \
-	VFMLA V31.S4, V3.S4, V7.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V8.S4 \
-	VFMLA V31.S4, V1.S4, V9.S4 \
-	VFMLA V31.S4, V2.S4, V10.S4 \
-	VFMLA V31.S4, V3.S4, V11.S4 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V12.S4 \
-	VFMLA V31.S4, V1.S4, V13.S4 \
-	VFMLA V31.S4, V2.S4, V14.S4 \
-	VFMLA V31.S4, V3.S4, V15.S4 \
-	VLD1R (R7), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V16.S4 \
-	VFMLA V31.S4, V1.S4, V17.S4 \
-	VFMLA V31.S4, V2.S4, V18.S4 \
-	VFMLA V31.S4, V3.S4, V19.S4 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V20.S4 \
-	VFMLA V31.S4, V1.S4, V21.S4 \
-	VFMLA V31.S4, V2.S4, V22.S4 \
-	VFMLA V31.S4, V3.S4, V23.S4 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V24.S4 \
-	VFMLA V31.S4, V1.S4, V25.S4 \
-	VFMLA V31.S4, V2.S4, V26.S4 \
-	VFMLA V31.S4, V3.S4, V27.S4 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop66 \
-done67: \
-	MOVD (tileArgs_termsLeft+0)(R0), R5 \
-	SUB $16, R5, R5 \
-	CMP $16, R5 \
-	BGE loop56 \
-done57: \
-skip55: \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	CMP $1, R5 \
-	BLT done69 \
+	CMP $0, R5 \
+	BLE skip67 \
 loop68: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
@@ -728,10 +665,64 @@ loop68: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop68 \
-done69: \
+	SUBS $1, R5 \
+	BGT loop68 \
+skip67: \
+	MOVD (tileArgs_termsLeft+0)(R0), R5 \
+	SUB $16, R5, R5 \
+	CMP $16, R5 \
+	BGE loop57 \
+done58: \
+skip56: \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	CMP $0, R5 \
+	BLE skip69 \
+loop70: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V20.S4 \
+	VFMLA V31.S4, V1.S4, V21.S4 \
+	VFMLA V31.S4, V2.S4, V22.S4 \
+	VFMLA V31.S4, V3.S4, V23.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V24.S4 \
+	VFMLA V31.S4, V1.S4, V25.S4 \
+	VFMLA V31.S4, V2.S4, V26.S4 \
+	VFMLA V31.S4, V3.S4, V27.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUBS $1, R5 \
+	BGT loop70 \
+skip69: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -741,7 +732,7 @@ done69: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip70 \
+	BEQ skip71 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -806,7 +797,7 @@ done69: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e3fd77b /* fadd v27 v27 v31 */ \
-skip70: \
+skip71: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -851,9 +842,8 @@ skip70: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile53 \
+	SUBS $1, R4 \
+	BGT tile54 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -864,28 +854,18 @@ skip70: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row52 \
+	BGT row53 \
 	RET \
-skip5: \
+skip6: \
 	CMP $1, R8 \
-	BLT skip71
+	BLT skip72
 	DO_broadcast6x4
 
 #define DO_broadcast6x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row72: \
+row73: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile73: \
+tile74: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -910,26 +890,26 @@ tile73: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done75 \
-loop74: \
+	CMP $0, R5 \
+	BLE skip75 \
+loop76: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole76 \
-	TBNZ $1, R25, pair78 \
+	BGE whole77 \
+	TBNZ $1, R25, pair79 \
 	FMOVS (R26), F2 \
-	JMP moved77 \
-pair78: \
+	JMP moved78 \
+pair79: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved77 \
+	TBZ $0, R25, moved78 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved77 \
-whole76: \
+	JMP moved78 \
+whole77: \
 	FMOVQ (R26), F2 \
-moved77: \
+moved78: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -961,10 +941,9 @@ moved77: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop74 \
-done75: \
+	SUBS $1, R5 \
+	BGT loop76 \
+skip75: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -974,26 +953,26 @@ done75: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip79 \
+	BEQ skip80 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole80 \
-	TBNZ $1, R25, pair82 \
+	BGE whole81 \
+	TBNZ $1, R25, pair83 \
 	FMOVS (R26), F31 \
-	JMP moved81 \
-pair82: \
+	JMP moved82 \
+pair83: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved81 \
+	TBZ $0, R25, moved82 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved81 \
-whole80: \
+	JMP moved82 \
+whole81: \
 	FMOVQ (R26), F31 \
-moved81: \
+moved82: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -1004,19 +983,19 @@ moved81: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole83 \
-	TBNZ $1, R25, pair85 \
+	BGE whole84 \
+	TBNZ $1, R25, pair86 \
 	FMOVS (R26), F31 \
-	JMP moved84 \
-pair85: \
+	JMP moved85 \
+pair86: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved84 \
+	TBZ $0, R25, moved85 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved84 \
-whole83: \
+	JMP moved85 \
+whole84: \
 	FMOVQ (R26), F31 \
-moved84: \
+moved85: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -1027,19 +1006,19 @@ moved84: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole86 \
-	TBNZ $1, R25, pair88 \
+	BGE whole87 \
+	TBNZ $1, R25, pair89 \
 	FMOVS (R26), F31 \
-	JMP moved87 \
-pair88: \
+	JMP moved88 \
+pair89: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved87 \
+	TBZ $0, R25, moved88 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved87 \
-whole86: \
+	JMP moved88 \
+whole87: \
 	FMOVQ (R26), F31 \
-moved87: \
+moved88: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
@@ -1047,19 +1026,19 @@ moved87: \
 	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
 	ADD $32, R7, R26 \
 	CMP $4, R25 \
-	BGE whole89 \
-	TBNZ $1, R25, pair91 \
+	BGE whole90 \
+	TBNZ $1, R25, pair92 \
 	FMOVS (R26), F31 \
-	JMP moved90 \
-pair91: \
+	JMP moved91 \
+pair92: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved90 \
+	TBZ $0, R25, moved91 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved90 \
-whole89: \
+	JMP moved91 \
+whole90: \
 	FMOVQ (R26), F31 \
-moved90: \
+moved91: \
 	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -1070,19 +1049,19 @@ moved90: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole92 \
-	TBNZ $1, R25, pair94 \
+	BGE whole93 \
+	TBNZ $1, R25, pair95 \
 	FMOVS (R26), F31 \
-	JMP moved93 \
-pair94: \
+	JMP moved94 \
+pair95: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved93 \
+	TBZ $0, R25, moved94 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved93 \
-whole92: \
+	JMP moved94 \
+whole93: \
 	FMOVQ (R26), F31 \
-moved93: \
+moved94: \
 	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -1093,38 +1072,38 @@ moved93: \
 	ADD R5<<1, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole95 \
-	TBNZ $1, R25, pair97 \
+	BGE whole96 \
+	TBNZ $1, R25, pair98 \
 	FMOVS (R26), F31 \
-	JMP moved96 \
-pair97: \
+	JMP moved97 \
+pair98: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved96 \
+	TBZ $0, R25, moved97 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved96 \
-whole95: \
+	JMP moved97 \
+whole96: \
 	FMOVQ (R26), F31 \
-moved96: \
+moved97: \
 	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
-skip79: \
+skip80: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole98 \
-	TBNZ $1, R25, pair100 \
+	BGE whole99 \
+	TBNZ $1, R25, pair101 \
 	FMOVS F5, (R26) \
-	JMP moved99 \
-pair100: \
+	JMP moved100 \
+pair101: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved99 \
+	TBZ $0, R25, moved100 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved99 \
-whole98: \
+	JMP moved100 \
+whole99: \
 	FMOVQ F5, (R26) \
-moved99: \
+moved100: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -1132,19 +1111,19 @@ moved99: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole101 \
-	TBNZ $1, R25, pair103 \
+	BGE whole102 \
+	TBNZ $1, R25, pair104 \
 	FMOVS F8, (R26) \
-	JMP moved102 \
-pair103: \
+	JMP moved103 \
+pair104: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved102 \
+	TBZ $0, R25, moved103 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved102 \
-whole101: \
+	JMP moved103 \
+whole102: \
 	FMOVQ F8, (R26) \
-moved102: \
+moved103: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -1152,36 +1131,36 @@ moved102: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole104 \
-	TBNZ $1, R25, pair106 \
+	BGE whole105 \
+	TBNZ $1, R25, pair107 \
 	FMOVS F11, (R26) \
-	JMP moved105 \
-pair106: \
+	JMP moved106 \
+pair107: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved105 \
+	TBZ $0, R25, moved106 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved105 \
-whole104: \
+	JMP moved106 \
+whole105: \
 	FMOVQ F11, (R26) \
-moved105: \
+moved106: \
 	FMOVQ F12, (R7) \
 	FMOVQ F13, 16(R7) \
 	ADD $32, R7, R26 \
 	CMP $4, R25 \
-	BGE whole107 \
-	TBNZ $1, R25, pair109 \
+	BGE whole108 \
+	TBNZ $1, R25, pair110 \
 	FMOVS F14, (R26) \
-	JMP moved108 \
-pair109: \
+	JMP moved109 \
+pair110: \
 	FMOVD F14, (R26) \
-	TBZ $0, R25, moved108 \
+	TBZ $0, R25, moved109 \
 	ADD $8, R26, R26 \
 	VST1 V14.S[2], (R26) \
-	JMP moved108 \
-whole107: \
+	JMP moved109 \
+whole108: \
 	FMOVQ F14, (R26) \
-moved108: \
+moved109: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F15, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -1189,19 +1168,19 @@ moved108: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole110 \
-	TBNZ $1, R25, pair112 \
+	BGE whole111 \
+	TBNZ $1, R25, pair113 \
 	FMOVS F17, (R26) \
-	JMP moved111 \
-pair112: \
+	JMP moved112 \
+pair113: \
 	FMOVD F17, (R26) \
-	TBZ $0, R25, moved111 \
+	TBZ $0, R25, moved112 \
 	ADD $8, R26, R26 \
 	VST1 V17.S[2], (R26) \
-	JMP moved111 \
-whole110: \
+	JMP moved112 \
+whole111: \
 	FMOVQ F17, (R26) \
-moved111: \
+moved112: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ F18, (R26) \
 	ADD R5<<1, R7, R26 \
@@ -1209,26 +1188,25 @@ moved111: \
 	ADD R5<<1, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole113 \
-	TBNZ $1, R25, pair115 \
+	BGE whole114 \
+	TBNZ $1, R25, pair116 \
 	FMOVS F20, (R26) \
-	JMP moved114 \
-pair115: \
+	JMP moved115 \
+pair116: \
 	FMOVD F20, (R26) \
-	TBZ $0, R25, moved114 \
+	TBZ $0, R25, moved115 \
 	ADD $8, R26, R26 \
 	VST1 V20.S[2], (R26) \
-	JMP moved114 \
-whole113: \
+	JMP moved115 \
+whole114: \
 	FMOVQ F20, (R26) \
-moved114: \
+moved115: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile73 \
+	SUBS $1, R4 \
+	BGT tile74 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -1239,24 +1217,16 @@ moved114: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row72 \
+	BGT row73 \
 	RET \
-skip71:
+skip72:
 	DO_broadcast6x3Masked
 
 #define DO_broadcast6x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row116: \
+row117: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile117: \
+tile118: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -1281,9 +1251,9 @@ tile117: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done119 \
-loop118: \
+	CMP $0, R5 \
+	BLE skip119 \
+loop120: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -1318,10 +1288,9 @@ loop118: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop118 \
-done119: \
+	SUBS $1, R5 \
+	BGT loop120 \
+skip119: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -1331,7 +1300,7 @@ done119: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip120 \
+	BEQ skip121 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -1380,7 +1349,7 @@ done119: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
-skip120: \
+skip121: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -1415,9 +1384,8 @@ skip120: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile117 \
+	SUBS $1, R4 \
+	BGT tile118 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -1428,30 +1396,20 @@ skip120: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row116 \
+	BGT row117 \
 	RET \
-skip4: \
+skip5: \
 	CMP $2, R7 \
-	BLT skip121 \
+	BLT skip122 \
 	CMP $1, R8 \
-	BLT skip122
+	BLT skip123
 	DO_broadcast6x3
 
 #define DO_broadcast6x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row123: \
+row124: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile124: \
+tile125: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -1470,25 +1428,25 @@ tile124: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done126 \
-loop125: \
+	CMP $0, R5 \
+	BLE skip126 \
+loop127: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole127 \
-	TBNZ $1, R25, pair129 \
+	BGE whole128 \
+	TBNZ $1, R25, pair130 \
 	FMOVS (R26), F1 \
-	JMP moved128 \
-pair129: \
+	JMP moved129 \
+pair130: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved128 \
+	TBZ $0, R25, moved129 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved128 \
-whole127: \
+	JMP moved129 \
+whole128: \
 	FMOVQ (R26), F1 \
-moved128: \
+moved129: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -1514,10 +1472,9 @@ moved128: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop125 \
-done126: \
+	SUBS $1, R5 \
+	BGT loop127 \
+skip126: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -1527,24 +1484,24 @@ done126: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip130 \
+	BEQ skip131 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole131 \
-	TBNZ $1, R25, pair133 \
+	BGE whole132 \
+	TBNZ $1, R25, pair134 \
 	FMOVS (R26), F31 \
-	JMP moved132 \
-pair133: \
+	JMP moved133 \
+pair134: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved132 \
+	TBZ $0, R25, moved133 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved132 \
-whole131: \
+	JMP moved133 \
+whole132: \
 	FMOVQ (R26), F31 \
-moved132: \
+moved133: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -1552,19 +1509,19 @@ moved132: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole134 \
-	TBNZ $1, R25, pair136 \
+	BGE whole135 \
+	TBNZ $1, R25, pair137 \
 	FMOVS (R26), F31 \
-	JMP moved135 \
-pair136: \
+	JMP moved136 \
+pair137: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved135 \
+	TBZ $0, R25, moved136 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved135 \
-whole134: \
+	JMP moved136 \
+whole135: \
 	FMOVQ (R26), F31 \
-moved135: \
+moved136: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -1572,37 +1529,37 @@ moved135: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole137 \
-	TBNZ $1, R25, pair139 \
+	BGE whole138 \
+	TBNZ $1, R25, pair140 \
 	FMOVS (R26), F31 \
-	JMP moved138 \
-pair139: \
+	JMP moved139 \
+pair140: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved138 \
+	TBZ $0, R25, moved139 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved138 \
-whole137: \
+	JMP moved139 \
+whole138: \
 	FMOVQ (R26), F31 \
-moved138: \
+moved139: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD $16, R7, R26 \
 	CMP $4, R25 \
-	BGE whole140 \
-	TBNZ $1, R25, pair142 \
+	BGE whole141 \
+	TBNZ $1, R25, pair143 \
 	FMOVS (R26), F31 \
-	JMP moved141 \
-pair142: \
+	JMP moved142 \
+pair143: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved141 \
+	TBZ $0, R25, moved142 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved141 \
-whole140: \
+	JMP moved142 \
+whole141: \
 	FMOVQ (R26), F31 \
-moved141: \
+moved142: \
 	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -1610,19 +1567,19 @@ moved141: \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole143 \
-	TBNZ $1, R25, pair145 \
+	BGE whole144 \
+	TBNZ $1, R25, pair146 \
 	FMOVS (R26), F31 \
-	JMP moved144 \
-pair145: \
+	JMP moved145 \
+pair146: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved144 \
+	TBZ $0, R25, moved145 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved144 \
-whole143: \
+	JMP moved145 \
+whole144: \
 	FMOVQ (R26), F31 \
-moved144: \
+moved145: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -1630,132 +1587,131 @@ moved144: \
 	ADD R5<<1, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole146 \
-	TBNZ $1, R25, pair148 \
+	BGE whole147 \
+	TBNZ $1, R25, pair149 \
 	FMOVS (R26), F31 \
-	JMP moved147 \
-pair148: \
+	JMP moved148 \
+pair149: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved147 \
+	TBZ $0, R25, moved148 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved147 \
-whole146: \
+	JMP moved148 \
+whole147: \
 	FMOVQ (R26), F31 \
-moved147: \
+moved148: \
 	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-skip130: \
+skip131: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole149 \
-	TBNZ $1, R25, pair151 \
+	BGE whole150 \
+	TBNZ $1, R25, pair152 \
 	FMOVS F3, (R26) \
-	JMP moved150 \
-pair151: \
+	JMP moved151 \
+pair152: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved150 \
+	TBZ $0, R25, moved151 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved150 \
-whole149: \
+	JMP moved151 \
+whole150: \
 	FMOVQ F3, (R26) \
-moved150: \
+moved151: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole152 \
-	TBNZ $1, R25, pair154 \
+	BGE whole153 \
+	TBNZ $1, R25, pair155 \
 	FMOVS F5, (R26) \
-	JMP moved153 \
-pair154: \
+	JMP moved154 \
+pair155: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved153 \
+	TBZ $0, R25, moved154 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved153 \
-whole152: \
+	JMP moved154 \
+whole153: \
 	FMOVQ F5, (R26) \
-moved153: \
+moved154: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole155 \
-	TBNZ $1, R25, pair157 \
+	BGE whole156 \
+	TBNZ $1, R25, pair158 \
 	FMOVS F7, (R26) \
-	JMP moved156 \
-pair157: \
+	JMP moved157 \
+pair158: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved156 \
+	TBZ $0, R25, moved157 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved156 \
-whole155: \
+	JMP moved157 \
+whole156: \
 	FMOVQ F7, (R26) \
-moved156: \
+moved157: \
 	FMOVQ F8, (R7) \
 	ADD $16, R7, R26 \
 	CMP $4, R25 \
-	BGE whole158 \
-	TBNZ $1, R25, pair160 \
+	BGE whole159 \
+	TBNZ $1, R25, pair161 \
 	FMOVS F9, (R26) \
-	JMP moved159 \
-pair160: \
+	JMP moved160 \
+pair161: \
 	FMOVD F9, (R26) \
-	TBZ $0, R25, moved159 \
+	TBZ $0, R25, moved160 \
 	ADD $8, R26, R26 \
 	VST1 V9.S[2], (R26) \
-	JMP moved159 \
-whole158: \
+	JMP moved160 \
+whole159: \
 	FMOVQ F9, (R26) \
-moved159: \
+moved160: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F10, (R26) \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole161 \
-	TBNZ $1, R25, pair163 \
+	BGE whole162 \
+	TBNZ $1, R25, pair164 \
 	FMOVS F11, (R26) \
-	JMP moved162 \
-pair163: \
+	JMP moved163 \
+pair164: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved162 \
+	TBZ $0, R25, moved163 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved162 \
-whole161: \
+	JMP moved163 \
+whole162: \
 	FMOVQ F11, (R26) \
-moved162: \
+moved163: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole164 \
-	TBNZ $1, R25, pair166 \
+	BGE whole165 \
+	TBNZ $1, R25, pair167 \
 	FMOVS F13, (R26) \
-	JMP moved165 \
-pair166: \
+	JMP moved166 \
+pair167: \
 	FMOVD F13, (R26) \
-	TBZ $0, R25, moved165 \
+	TBZ $0, R25, moved166 \
 	ADD $8, R26, R26 \
 	VST1 V13.S[2], (R26) \
-	JMP moved165 \
-whole164: \
+	JMP moved166 \
+whole165: \
 	FMOVQ F13, (R26) \
-moved165: \
+moved166: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile124 \
+	SUBS $1, R4 \
+	BGT tile125 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -1766,24 +1722,16 @@ moved165: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row123 \
+	BGT row124 \
 	RET \
-skip122:
+skip123:
 	DO_broadcast6x2Masked
 
 #define DO_broadcast6x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row167: \
+row168: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile168: \
+tile169: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -1802,9 +1750,9 @@ tile168: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done170 \
-loop169: \
+	CMP $0, R5 \
+	BLE skip170 \
+loop171: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -1832,10 +1780,9 @@ loop169: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop169 \
-done170: \
+	SUBS $1, R5 \
+	BGT loop171 \
+skip170: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -1845,7 +1792,7 @@ done170: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip171 \
+	BEQ skip172 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -1878,7 +1825,7 @@ done170: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
-skip171: \
+skip172: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -1903,9 +1850,8 @@ skip171: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile168 \
+	SUBS $1, R4 \
+	BGT tile169 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -1916,28 +1862,18 @@ skip171: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row167 \
+	BGT row168 \
 	RET \
-skip121: \
+skip122: \
 	CMP $1, R8 \
-	BLT skip172
+	BLT skip173
 	DO_broadcast6x2
 
 #define DO_broadcast6x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row173: \
+row174: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile174: \
+tile175: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -1950,23 +1886,23 @@ tile174: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done176 \
-loop175: \
+	CMP $0, R5 \
+	BLE skip176 \
+loop177: \
 	CMP $4, R25 \
-	BGE whole177 \
-	TBNZ $1, R25, pair179 \
+	BGE whole178 \
+	TBNZ $1, R25, pair180 \
 	FMOVS (R8), F0 \
-	JMP moved178 \
-pair179: \
+	JMP moved179 \
+pair180: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved178 \
+	TBZ $0, R25, moved179 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved178 \
-whole177: \
+	JMP moved179 \
+whole178: \
 	FMOVQ (R8), F0 \
-moved178: \
+moved179: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R9<<0, R6, R26 \
@@ -1986,10 +1922,9 @@ moved178: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop175 \
-done176: \
+	SUBS $1, R5 \
+	BGT loop177 \
+skip176: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -1999,197 +1934,196 @@ done176: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip180 \
+	BEQ skip181 \
 	CMP $4, R25 \
-	BGE whole181 \
-	TBNZ $1, R25, pair183 \
+	BGE whole182 \
+	TBNZ $1, R25, pair184 \
 	FMOVS (R6), F31 \
-	JMP moved182 \
-pair183: \
+	JMP moved183 \
+pair184: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved182 \
+	TBZ $0, R25, moved183 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved182 \
-whole181: \
+	JMP moved183 \
+whole182: \
 	FMOVQ (R6), F31 \
-moved182: \
+moved183: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole184 \
-	TBNZ $1, R25, pair186 \
+	BGE whole185 \
+	TBNZ $1, R25, pair187 \
 	FMOVS (R26), F31 \
-	JMP moved185 \
-pair186: \
+	JMP moved186 \
+pair187: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved185 \
+	TBZ $0, R25, moved186 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved185 \
-whole184: \
+	JMP moved186 \
+whole185: \
 	FMOVQ (R26), F31 \
-moved185: \
+moved186: \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole187 \
-	TBNZ $1, R25, pair189 \
+	BGE whole188 \
+	TBNZ $1, R25, pair190 \
 	FMOVS (R26), F31 \
-	JMP moved188 \
-pair189: \
+	JMP moved189 \
+pair190: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved188 \
+	TBZ $0, R25, moved189 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved188 \
-whole187: \
+	JMP moved189 \
+whole188: \
 	FMOVQ (R26), F31 \
-moved188: \
+moved189: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	CMP $4, R25 \
-	BGE whole190 \
-	TBNZ $1, R25, pair192 \
+	BGE whole191 \
+	TBNZ $1, R25, pair193 \
 	FMOVS (R7), F31 \
-	JMP moved191 \
-pair192: \
+	JMP moved192 \
+pair193: \
 	FMOVD (R7), F31 \
-	TBZ $0, R25, moved191 \
+	TBZ $0, R25, moved192 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved191 \
-whole190: \
+	JMP moved192 \
+whole191: \
 	FMOVQ (R7), F31 \
-moved191: \
+moved192: \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD R5<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole193 \
-	TBNZ $1, R25, pair195 \
+	BGE whole194 \
+	TBNZ $1, R25, pair196 \
 	FMOVS (R26), F31 \
-	JMP moved194 \
-pair195: \
+	JMP moved195 \
+pair196: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved194 \
+	TBZ $0, R25, moved195 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved194 \
-whole193: \
+	JMP moved195 \
+whole194: \
 	FMOVQ (R26), F31 \
-moved194: \
+moved195: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R7, R26 \
 	CMP $4, R25 \
-	BGE whole196 \
-	TBNZ $1, R25, pair198 \
+	BGE whole197 \
+	TBNZ $1, R25, pair199 \
 	FMOVS (R26), F31 \
-	JMP moved197 \
-pair198: \
+	JMP moved198 \
+pair199: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved197 \
+	TBZ $0, R25, moved198 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved197 \
-whole196: \
+	JMP moved198 \
+whole197: \
 	FMOVQ (R26), F31 \
-moved197: \
+moved198: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-skip180: \
+skip181: \
 	CMP $4, R25 \
-	BGE whole199 \
-	TBNZ $1, R25, pair201 \
+	BGE whole200 \
+	TBNZ $1, R25, pair202 \
 	FMOVS F1, (R6) \
-	JMP moved200 \
-pair201: \
+	JMP moved201 \
+pair202: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved200 \
+	TBZ $0, R25, moved201 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved200 \
-whole199: \
+	JMP moved201 \
+whole200: \
 	FMOVQ F1, (R6) \
-moved200: \
+moved201: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole202 \
-	TBNZ $1, R25, pair204 \
+	BGE whole203 \
+	TBNZ $1, R25, pair205 \
 	FMOVS F2, (R26) \
-	JMP moved203 \
-pair204: \
+	JMP moved204 \
+pair205: \
 	FMOVD F2, (R26) \
-	TBZ $0, R25, moved203 \
+	TBZ $0, R25, moved204 \
 	ADD $8, R26, R26 \
 	VST1 V2.S[2], (R26) \
-	JMP moved203 \
-whole202: \
+	JMP moved204 \
+whole203: \
 	FMOVQ F2, (R26) \
-moved203: \
+moved204: \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole205 \
-	TBNZ $1, R25, pair207 \
+	BGE whole206 \
+	TBNZ $1, R25, pair208 \
 	FMOVS F3, (R26) \
-	JMP moved206 \
-pair207: \
+	JMP moved207 \
+pair208: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved206 \
+	TBZ $0, R25, moved207 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved206 \
-whole205: \
+	JMP moved207 \
+whole206: \
 	FMOVQ F3, (R26) \
-moved206: \
+moved207: \
 	CMP $4, R25 \
-	BGE whole208 \
-	TBNZ $1, R25, pair210 \
+	BGE whole209 \
+	TBNZ $1, R25, pair211 \
 	FMOVS F4, (R7) \
-	JMP moved209 \
-pair210: \
+	JMP moved210 \
+pair211: \
 	FMOVD F4, (R7) \
-	TBZ $0, R25, moved209 \
+	TBZ $0, R25, moved210 \
 	ADD $8, R7, R26 \
 	VST1 V4.S[2], (R26) \
-	JMP moved209 \
-whole208: \
+	JMP moved210 \
+whole209: \
 	FMOVQ F4, (R7) \
-moved209: \
+moved210: \
 	ADD R5<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole211 \
-	TBNZ $1, R25, pair213 \
+	BGE whole212 \
+	TBNZ $1, R25, pair214 \
 	FMOVS F5, (R26) \
-	JMP moved212 \
-pair213: \
+	JMP moved213 \
+pair214: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved212 \
+	TBZ $0, R25, moved213 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved212 \
-whole211: \
+	JMP moved213 \
+whole212: \
 	FMOVQ F5, (R26) \
-moved212: \
+moved213: \
 	ADD R5<<1, R7, R26 \
 	CMP $4, R25 \
-	BGE whole214 \
-	TBNZ $1, R25, pair216 \
+	BGE whole215 \
+	TBNZ $1, R25, pair217 \
 	FMOVS F6, (R26) \
-	JMP moved215 \
-pair216: \
+	JMP moved216 \
+pair217: \
 	FMOVD F6, (R26) \
-	TBZ $0, R25, moved215 \
+	TBZ $0, R25, moved216 \
 	ADD $8, R26, R26 \
 	VST1 V6.S[2], (R26) \
-	JMP moved215 \
-whole214: \
+	JMP moved216 \
+whole215: \
 	FMOVQ F6, (R26) \
-moved215: \
+moved216: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile174 \
+	SUBS $1, R4 \
+	BGT tile175 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -2200,24 +2134,16 @@ moved215: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row173 \
+	BGT row174 \
 	RET \
-skip172:
+skip173:
 	DO_broadcast6x1Masked
 
 #define DO_broadcast6x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row217: \
+row218: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile218: \
+tile219: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -2230,9 +2156,9 @@ tile218: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done220 \
-loop219: \
+	CMP $0, R5 \
+	BLE skip220 \
+loop221: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -2253,10 +2179,9 @@ loop219: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop219 \
-done220: \
+	SUBS $1, R5 \
+	BGT loop221 \
+skip220: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -2266,7 +2191,7 @@ done220: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip221 \
+	BEQ skip222 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -2283,7 +2208,7 @@ done220: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
-skip221: \
+skip222: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -2298,9 +2223,8 @@ skip221: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile218 \
+	SUBS $1, R4 \
+	BGT tile219 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -2311,35 +2235,25 @@ skip221: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row217 \
+	BGT row218 \
 	RET \
-skip3: \
+skip4: \
 	CMP $3, R7 \
-	BLT skip222 \
-	CMP $4, R7 \
 	BLT skip223 \
+	CMP $4, R7 \
+	BLT skip224 \
 	CMP $1, R8 \
-	BLT skip224
+	BLT skip225
 	DO_broadcast6x1
 
 #define DO_broadcast5x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row225: \
+row226: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile226: \
+tile227: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip227 \
+	BLT skip228 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -2354,7 +2268,7 @@ tile226: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip227: \
+skip228: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -2381,27 +2295,27 @@ skip227: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done229 \
-loop228: \
+	CMP $0, R5 \
+	BLE skip229 \
+loop230: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole230 \
-	TBNZ $1, R25, pair232 \
+	BGE whole231 \
+	TBNZ $1, R25, pair233 \
 	FMOVS (R26), F3 \
-	JMP moved231 \
-pair232: \
+	JMP moved232 \
+pair233: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved231 \
+	TBZ $0, R25, moved232 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved231 \
-whole230: \
+	JMP moved232 \
+whole231: \
 	FMOVQ (R26), F3 \
-moved231: \
+moved232: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -2433,10 +2347,9 @@ moved231: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop228 \
-done229: \
+	SUBS $1, R5 \
+	BGT loop230 \
+skip229: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -2446,7 +2359,7 @@ done229: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip233 \
+	BEQ skip234 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -2455,19 +2368,19 @@ done229: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole234 \
-	TBNZ $1, R25, pair236 \
+	BGE whole235 \
+	TBNZ $1, R25, pair237 \
 	FMOVS (R26), F31 \
-	JMP moved235 \
-pair236: \
+	JMP moved236 \
+pair237: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved235 \
+	TBZ $0, R25, moved236 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved235 \
-whole234: \
+	JMP moved236 \
+whole235: \
 	FMOVQ (R26), F31 \
-moved235: \
+moved236: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2481,19 +2394,19 @@ moved235: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole237 \
-	TBNZ $1, R25, pair239 \
+	BGE whole238 \
+	TBNZ $1, R25, pair240 \
 	FMOVS (R26), F31 \
-	JMP moved238 \
-pair239: \
+	JMP moved239 \
+pair240: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved238 \
+	TBZ $0, R25, moved239 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved238 \
-whole237: \
+	JMP moved239 \
+whole238: \
 	FMOVQ (R26), F31 \
-moved238: \
+moved239: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2507,19 +2420,19 @@ moved238: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole240 \
-	TBNZ $1, R25, pair242 \
+	BGE whole241 \
+	TBNZ $1, R25, pair243 \
 	FMOVS (R26), F31 \
-	JMP moved241 \
-pair242: \
+	JMP moved242 \
+pair243: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved241 \
+	TBZ $0, R25, moved242 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved241 \
-whole240: \
+	JMP moved242 \
+whole241: \
 	FMOVQ (R26), F31 \
-moved241: \
+moved242: \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
@@ -2529,19 +2442,19 @@ moved241: \
 	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole243 \
-	TBNZ $1, R25, pair245 \
+	BGE whole244 \
+	TBNZ $1, R25, pair246 \
 	FMOVS (R26), F31 \
-	JMP moved244 \
-pair245: \
+	JMP moved245 \
+pair246: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved244 \
+	TBZ $0, R25, moved245 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved244 \
-whole243: \
+	JMP moved245 \
+whole244: \
 	FMOVQ (R26), F31 \
-moved244: \
+moved245: \
 	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -2555,39 +2468,39 @@ moved244: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole246 \
-	TBNZ $1, R25, pair248 \
+	BGE whole247 \
+	TBNZ $1, R25, pair249 \
 	FMOVS (R26), F31 \
-	JMP moved247 \
-pair248: \
+	JMP moved248 \
+pair249: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved247 \
+	TBZ $0, R25, moved248 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved247 \
-whole246: \
+	JMP moved248 \
+whole247: \
 	FMOVQ (R26), F31 \
-moved247: \
+moved248: \
 	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
-skip233: \
+skip234: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole249 \
-	TBNZ $1, R25, pair251 \
+	BGE whole250 \
+	TBNZ $1, R25, pair252 \
 	FMOVS F7, (R26) \
-	JMP moved250 \
-pair251: \
+	JMP moved251 \
+pair252: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved250 \
+	TBZ $0, R25, moved251 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved250 \
-whole249: \
+	JMP moved251 \
+whole250: \
 	FMOVQ F7, (R26) \
-moved250: \
+moved251: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -2597,19 +2510,19 @@ moved250: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole252 \
-	TBNZ $1, R25, pair254 \
+	BGE whole253 \
+	TBNZ $1, R25, pair255 \
 	FMOVS F11, (R26) \
-	JMP moved253 \
-pair254: \
+	JMP moved254 \
+pair255: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved253 \
+	TBZ $0, R25, moved254 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved253 \
-whole252: \
+	JMP moved254 \
+whole253: \
 	FMOVQ F11, (R26) \
-moved253: \
+moved254: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -2619,37 +2532,37 @@ moved253: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole255 \
-	TBNZ $1, R25, pair257 \
+	BGE whole256 \
+	TBNZ $1, R25, pair258 \
 	FMOVS F15, (R26) \
-	JMP moved256 \
-pair257: \
+	JMP moved257 \
+pair258: \
 	FMOVD F15, (R26) \
-	TBZ $0, R25, moved256 \
+	TBZ $0, R25, moved257 \
 	ADD $8, R26, R26 \
 	VST1 V15.S[2], (R26) \
-	JMP moved256 \
-whole255: \
+	JMP moved257 \
+whole256: \
 	FMOVQ F15, (R26) \
-moved256: \
+moved257: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole258 \
-	TBNZ $1, R25, pair260 \
+	BGE whole259 \
+	TBNZ $1, R25, pair261 \
 	FMOVS F19, (R26) \
-	JMP moved259 \
-pair260: \
+	JMP moved260 \
+pair261: \
 	FMOVD F19, (R26) \
-	TBZ $0, R25, moved259 \
+	TBZ $0, R25, moved260 \
 	ADD $8, R26, R26 \
 	VST1 V19.S[2], (R26) \
-	JMP moved259 \
-whole258: \
+	JMP moved260 \
+whole259: \
 	FMOVQ F19, (R26) \
-moved259: \
+moved260: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F20, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -2659,26 +2572,25 @@ moved259: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole261 \
-	TBNZ $1, R25, pair263 \
+	BGE whole262 \
+	TBNZ $1, R25, pair264 \
 	FMOVS F23, (R26) \
-	JMP moved262 \
-pair263: \
+	JMP moved263 \
+pair264: \
 	FMOVD F23, (R26) \
-	TBZ $0, R25, moved262 \
+	TBZ $0, R25, moved263 \
 	ADD $8, R26, R26 \
 	VST1 V23.S[2], (R26) \
-	JMP moved262 \
-whole261: \
+	JMP moved263 \
+whole262: \
 	FMOVQ F23, (R26) \
-moved262: \
+moved263: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile226 \
+	SUBS $1, R4 \
+	BGT tile227 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -2689,27 +2601,19 @@ moved262: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row225 \
+	BGT row226 \
 	RET \
-skip224:
+skip225:
 	DO_broadcast5x4Masked
 
 #define DO_broadcast5x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row264: \
+row265: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile265: \
+tile266: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip266 \
+	BLT skip267 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -2724,7 +2628,7 @@ tile265: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip266: \
+skip267: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -2751,9 +2655,9 @@ skip266: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done268 \
-loop267: \
+	CMP $0, R5 \
+	BLE skip268 \
+loop269: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -2789,10 +2693,9 @@ loop267: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop267 \
-done268: \
+	SUBS $1, R5 \
+	BGT loop269 \
+skip268: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -2802,7 +2705,7 @@ done268: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip269 \
+	BEQ skip270 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -2855,7 +2758,7 @@ done268: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
-skip269: \
+skip270: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -2892,9 +2795,8 @@ skip269: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile265 \
+	SUBS $1, R4 \
+	BGT tile266 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -2905,28 +2807,18 @@ skip269: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row264 \
+	BGT row265 \
 	RET \
-skip223: \
+skip224: \
 	CMP $1, R8 \
-	BLT skip270
+	BLT skip271
 	DO_broadcast5x4
 
 #define DO_broadcast5x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row271: \
+row272: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile272: \
+tile273: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -2948,26 +2840,26 @@ tile272: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done274 \
-loop273: \
+	CMP $0, R5 \
+	BLE skip274 \
+loop275: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole275 \
-	TBNZ $1, R25, pair277 \
+	BGE whole276 \
+	TBNZ $1, R25, pair278 \
 	FMOVS (R26), F2 \
-	JMP moved276 \
-pair277: \
+	JMP moved277 \
+pair278: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved276 \
+	TBZ $0, R25, moved277 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved276 \
-whole275: \
+	JMP moved277 \
+whole276: \
 	FMOVQ (R26), F2 \
-moved276: \
+moved277: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -2994,10 +2886,9 @@ moved276: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop273 \
-done274: \
+	SUBS $1, R5 \
+	BGT loop275 \
+skip274: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -3007,26 +2898,26 @@ done274: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip278 \
+	BEQ skip279 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole279 \
-	TBNZ $1, R25, pair281 \
+	BGE whole280 \
+	TBNZ $1, R25, pair282 \
 	FMOVS (R26), F31 \
-	JMP moved280 \
-pair281: \
+	JMP moved281 \
+pair282: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved280 \
+	TBZ $0, R25, moved281 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved280 \
-whole279: \
+	JMP moved281 \
+whole280: \
 	FMOVQ (R26), F31 \
-moved280: \
+moved281: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -3037,19 +2928,19 @@ moved280: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole282 \
-	TBNZ $1, R25, pair284 \
+	BGE whole283 \
+	TBNZ $1, R25, pair285 \
 	FMOVS (R26), F31 \
-	JMP moved283 \
-pair284: \
+	JMP moved284 \
+pair285: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved283 \
+	TBZ $0, R25, moved284 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved283 \
-whole282: \
+	JMP moved284 \
+whole283: \
 	FMOVQ (R26), F31 \
-moved283: \
+moved284: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -3060,19 +2951,19 @@ moved283: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole285 \
-	TBNZ $1, R25, pair287 \
+	BGE whole286 \
+	TBNZ $1, R25, pair288 \
 	FMOVS (R26), F31 \
-	JMP moved286 \
-pair287: \
+	JMP moved287 \
+pair288: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved286 \
+	TBZ $0, R25, moved287 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved286 \
-whole285: \
+	JMP moved287 \
+whole286: \
 	FMOVQ (R26), F31 \
-moved286: \
+moved287: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
@@ -3080,19 +2971,19 @@ moved286: \
 	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
 	ADD $32, R7, R26 \
 	CMP $4, R25 \
-	BGE whole288 \
-	TBNZ $1, R25, pair290 \
+	BGE whole289 \
+	TBNZ $1, R25, pair291 \
 	FMOVS (R26), F31 \
-	JMP moved289 \
-pair290: \
+	JMP moved290 \
+pair291: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved289 \
+	TBZ $0, R25, moved290 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved289 \
-whole288: \
+	JMP moved290 \
+whole289: \
 	FMOVQ (R26), F31 \
-moved289: \
+moved290: \
 	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -3103,38 +2994,38 @@ moved289: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole291 \
-	TBNZ $1, R25, pair293 \
+	BGE whole292 \
+	TBNZ $1, R25, pair294 \
 	FMOVS (R26), F31 \
-	JMP moved292 \
-pair293: \
+	JMP moved293 \
+pair294: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved292 \
+	TBZ $0, R25, moved293 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved292 \
-whole291: \
+	JMP moved293 \
+whole292: \
 	FMOVQ (R26), F31 \
-moved292: \
+moved293: \
 	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-skip278: \
+skip279: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole294 \
-	TBNZ $1, R25, pair296 \
+	BGE whole295 \
+	TBNZ $1, R25, pair297 \
 	FMOVS F5, (R26) \
-	JMP moved295 \
-pair296: \
+	JMP moved296 \
+pair297: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved295 \
+	TBZ $0, R25, moved296 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved295 \
-whole294: \
+	JMP moved296 \
+whole295: \
 	FMOVQ F5, (R26) \
-moved295: \
+moved296: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -3142,19 +3033,19 @@ moved295: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole297 \
-	TBNZ $1, R25, pair299 \
+	BGE whole298 \
+	TBNZ $1, R25, pair300 \
 	FMOVS F8, (R26) \
-	JMP moved298 \
-pair299: \
+	JMP moved299 \
+pair300: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved298 \
+	TBZ $0, R25, moved299 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved298 \
-whole297: \
+	JMP moved299 \
+whole298: \
 	FMOVQ F8, (R26) \
-moved298: \
+moved299: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -3162,36 +3053,36 @@ moved298: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole300 \
-	TBNZ $1, R25, pair302 \
+	BGE whole301 \
+	TBNZ $1, R25, pair303 \
 	FMOVS F11, (R26) \
-	JMP moved301 \
-pair302: \
+	JMP moved302 \
+pair303: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved301 \
+	TBZ $0, R25, moved302 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved301 \
-whole300: \
+	JMP moved302 \
+whole301: \
 	FMOVQ F11, (R26) \
-moved301: \
+moved302: \
 	FMOVQ F12, (R7) \
 	FMOVQ F13, 16(R7) \
 	ADD $32, R7, R26 \
 	CMP $4, R25 \
-	BGE whole303 \
-	TBNZ $1, R25, pair305 \
+	BGE whole304 \
+	TBNZ $1, R25, pair306 \
 	FMOVS F14, (R26) \
-	JMP moved304 \
-pair305: \
+	JMP moved305 \
+pair306: \
 	FMOVD F14, (R26) \
-	TBZ $0, R25, moved304 \
+	TBZ $0, R25, moved305 \
 	ADD $8, R26, R26 \
 	VST1 V14.S[2], (R26) \
-	JMP moved304 \
-whole303: \
+	JMP moved305 \
+whole304: \
 	FMOVQ F14, (R26) \
-moved304: \
+moved305: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F15, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -3199,26 +3090,25 @@ moved304: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole306 \
-	TBNZ $1, R25, pair308 \
+	BGE whole307 \
+	TBNZ $1, R25, pair309 \
 	FMOVS F17, (R26) \
-	JMP moved307 \
-pair308: \
+	JMP moved308 \
+pair309: \
 	FMOVD F17, (R26) \
-	TBZ $0, R25, moved307 \
+	TBZ $0, R25, moved308 \
 	ADD $8, R26, R26 \
 	VST1 V17.S[2], (R26) \
-	JMP moved307 \
-whole306: \
+	JMP moved308 \
+whole307: \
 	FMOVQ F17, (R26) \
-moved307: \
+moved308: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile272 \
+	SUBS $1, R4 \
+	BGT tile273 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -3229,24 +3119,16 @@ moved307: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row271 \
+	BGT row272 \
 	RET \
-skip270:
+skip271:
 	DO_broadcast5x3Masked
 
 #define DO_broadcast5x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row309: \
+row310: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile310: \
+tile311: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -3268,9 +3150,9 @@ tile310: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done312 \
-loop311: \
+	CMP $0, R5 \
+	BLE skip312 \
+loop313: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -3300,10 +3182,9 @@ loop311: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop311 \
-done312: \
+	SUBS $1, R5 \
+	BGT loop313 \
+skip312: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -3313,7 +3194,7 @@ done312: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip313 \
+	BEQ skip314 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -3353,7 +3234,7 @@ done312: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
-skip313: \
+skip314: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -3382,9 +3263,8 @@ skip313: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile310 \
+	SUBS $1, R4 \
+	BGT tile311 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -3395,30 +3275,20 @@ skip313: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row309 \
+	BGT row310 \
 	RET \
-skip222: \
+skip223: \
 	CMP $2, R7 \
-	BLT skip314 \
+	BLT skip315 \
 	CMP $1, R8 \
-	BLT skip315
+	BLT skip316
 	DO_broadcast5x3
 
 #define DO_broadcast5x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row316: \
+row317: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile317: \
+tile318: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -3435,25 +3305,25 @@ tile317: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done319 \
-loop318: \
+	CMP $0, R5 \
+	BLE skip319 \
+loop320: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole320 \
-	TBNZ $1, R25, pair322 \
+	BGE whole321 \
+	TBNZ $1, R25, pair323 \
 	FMOVS (R26), F1 \
-	JMP moved321 \
-pair322: \
+	JMP moved322 \
+pair323: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved321 \
+	TBZ $0, R25, moved322 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved321 \
-whole320: \
+	JMP moved322 \
+whole321: \
 	FMOVQ (R26), F1 \
-moved321: \
+moved322: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -3475,10 +3345,9 @@ moved321: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop318 \
-done319: \
+	SUBS $1, R5 \
+	BGT loop320 \
+skip319: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -3488,24 +3357,24 @@ done319: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip323 \
+	BEQ skip324 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole324 \
-	TBNZ $1, R25, pair326 \
+	BGE whole325 \
+	TBNZ $1, R25, pair327 \
 	FMOVS (R26), F31 \
-	JMP moved325 \
-pair326: \
+	JMP moved326 \
+pair327: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved325 \
+	TBZ $0, R25, moved326 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved325 \
-whole324: \
+	JMP moved326 \
+whole325: \
 	FMOVQ (R26), F31 \
-moved325: \
+moved326: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -3513,19 +3382,19 @@ moved325: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole327 \
-	TBNZ $1, R25, pair329 \
+	BGE whole328 \
+	TBNZ $1, R25, pair330 \
 	FMOVS (R26), F31 \
-	JMP moved328 \
-pair329: \
+	JMP moved329 \
+pair330: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved328 \
+	TBZ $0, R25, moved329 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved328 \
-whole327: \
+	JMP moved329 \
+whole328: \
 	FMOVQ (R26), F31 \
-moved328: \
+moved329: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -3533,37 +3402,37 @@ moved328: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole330 \
-	TBNZ $1, R25, pair332 \
+	BGE whole331 \
+	TBNZ $1, R25, pair333 \
 	FMOVS (R26), F31 \
-	JMP moved331 \
-pair332: \
+	JMP moved332 \
+pair333: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved331 \
+	TBZ $0, R25, moved332 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved331 \
-whole330: \
+	JMP moved332 \
+whole331: \
 	FMOVQ (R26), F31 \
-moved331: \
+moved332: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD $16, R7, R26 \
 	CMP $4, R25 \
-	BGE whole333 \
-	TBNZ $1, R25, pair335 \
+	BGE whole334 \
+	TBNZ $1, R25, pair336 \
 	FMOVS (R26), F31 \
-	JMP moved334 \
-pair335: \
+	JMP moved335 \
+pair336: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved334 \
+	TBZ $0, R25, moved335 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved334 \
-whole333: \
+	JMP moved335 \
+whole334: \
 	FMOVQ (R26), F31 \
-moved334: \
+moved335: \
 	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -3571,114 +3440,113 @@ moved334: \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole336 \
-	TBNZ $1, R25, pair338 \
+	BGE whole337 \
+	TBNZ $1, R25, pair339 \
 	FMOVS (R26), F31 \
-	JMP moved337 \
-pair338: \
+	JMP moved338 \
+pair339: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved337 \
+	TBZ $0, R25, moved338 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved337 \
-whole336: \
+	JMP moved338 \
+whole337: \
 	FMOVQ (R26), F31 \
-moved337: \
+moved338: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip323: \
+skip324: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole339 \
-	TBNZ $1, R25, pair341 \
+	BGE whole340 \
+	TBNZ $1, R25, pair342 \
 	FMOVS F3, (R26) \
-	JMP moved340 \
-pair341: \
+	JMP moved341 \
+pair342: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved340 \
+	TBZ $0, R25, moved341 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved340 \
-whole339: \
+	JMP moved341 \
+whole340: \
 	FMOVQ F3, (R26) \
-moved340: \
+moved341: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole342 \
-	TBNZ $1, R25, pair344 \
+	BGE whole343 \
+	TBNZ $1, R25, pair345 \
 	FMOVS F5, (R26) \
-	JMP moved343 \
-pair344: \
+	JMP moved344 \
+pair345: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved343 \
+	TBZ $0, R25, moved344 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved343 \
-whole342: \
+	JMP moved344 \
+whole343: \
 	FMOVQ F5, (R26) \
-moved343: \
+moved344: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole345 \
-	TBNZ $1, R25, pair347 \
+	BGE whole346 \
+	TBNZ $1, R25, pair348 \
 	FMOVS F7, (R26) \
-	JMP moved346 \
-pair347: \
+	JMP moved347 \
+pair348: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved346 \
+	TBZ $0, R25, moved347 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved346 \
-whole345: \
+	JMP moved347 \
+whole346: \
 	FMOVQ F7, (R26) \
-moved346: \
+moved347: \
 	FMOVQ F8, (R7) \
 	ADD $16, R7, R26 \
 	CMP $4, R25 \
-	BGE whole348 \
-	TBNZ $1, R25, pair350 \
+	BGE whole349 \
+	TBNZ $1, R25, pair351 \
 	FMOVS F9, (R26) \
-	JMP moved349 \
-pair350: \
+	JMP moved350 \
+pair351: \
 	FMOVD F9, (R26) \
-	TBZ $0, R25, moved349 \
+	TBZ $0, R25, moved350 \
 	ADD $8, R26, R26 \
 	VST1 V9.S[2], (R26) \
-	JMP moved349 \
-whole348: \
+	JMP moved350 \
+whole349: \
 	FMOVQ F9, (R26) \
-moved349: \
+moved350: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F10, (R26) \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole351 \
-	TBNZ $1, R25, pair353 \
+	BGE whole352 \
+	TBNZ $1, R25, pair354 \
 	FMOVS F11, (R26) \
-	JMP moved352 \
-pair353: \
+	JMP moved353 \
+pair354: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved352 \
+	TBZ $0, R25, moved353 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved352 \
-whole351: \
+	JMP moved353 \
+whole352: \
 	FMOVQ F11, (R26) \
-moved352: \
+moved353: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile317 \
+	SUBS $1, R4 \
+	BGT tile318 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -3689,24 +3557,16 @@ moved352: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row316 \
+	BGT row317 \
 	RET \
-skip315:
+skip316:
 	DO_broadcast5x2Masked
 
 #define DO_broadcast5x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row354: \
+row355: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile355: \
+tile356: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -3723,9 +3583,9 @@ tile355: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done357 \
-loop356: \
+	CMP $0, R5 \
+	BLE skip357 \
+loop358: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -3749,10 +3609,9 @@ loop356: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop356 \
-done357: \
+	SUBS $1, R5 \
+	BGT loop358 \
+skip357: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -3762,7 +3621,7 @@ done357: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip358 \
+	BEQ skip359 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -3789,7 +3648,7 @@ done357: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip358: \
+skip359: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -3810,9 +3669,8 @@ skip358: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile355 \
+	SUBS $1, R4 \
+	BGT tile356 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -3823,28 +3681,18 @@ skip358: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row354 \
+	BGT row355 \
 	RET \
-skip314: \
+skip315: \
 	CMP $1, R8 \
-	BLT skip359
+	BLT skip360
 	DO_broadcast5x2
 
 #define DO_broadcast5x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row360: \
+row361: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile361: \
+tile362: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -3856,23 +3704,23 @@ tile361: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done363 \
-loop362: \
+	CMP $0, R5 \
+	BLE skip363 \
+loop364: \
 	CMP $4, R25 \
-	BGE whole364 \
-	TBNZ $1, R25, pair366 \
+	BGE whole365 \
+	TBNZ $1, R25, pair367 \
 	FMOVS (R8), F0 \
-	JMP moved365 \
-pair366: \
+	JMP moved366 \
+pair367: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved365 \
+	TBZ $0, R25, moved366 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved365 \
-whole364: \
+	JMP moved366 \
+whole365: \
 	FMOVQ (R8), F0 \
-moved365: \
+moved366: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R9<<0, R6, R26 \
@@ -3889,10 +3737,9 @@ moved365: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop362 \
-done363: \
+	SUBS $1, R5 \
+	BGT loop364 \
+skip363: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -3902,166 +3749,165 @@ done363: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip367 \
+	BEQ skip368 \
 	CMP $4, R25 \
-	BGE whole368 \
-	TBNZ $1, R25, pair370 \
+	BGE whole369 \
+	TBNZ $1, R25, pair371 \
 	FMOVS (R6), F31 \
-	JMP moved369 \
-pair370: \
+	JMP moved370 \
+pair371: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved369 \
+	TBZ $0, R25, moved370 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved369 \
-whole368: \
+	JMP moved370 \
+whole369: \
 	FMOVQ (R6), F31 \
-moved369: \
+moved370: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole371 \
-	TBNZ $1, R25, pair373 \
+	BGE whole372 \
+	TBNZ $1, R25, pair374 \
 	FMOVS (R26), F31 \
-	JMP moved372 \
-pair373: \
+	JMP moved373 \
+pair374: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved372 \
+	TBZ $0, R25, moved373 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved372 \
-whole371: \
+	JMP moved373 \
+whole372: \
 	FMOVQ (R26), F31 \
-moved372: \
+moved373: \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole374 \
-	TBNZ $1, R25, pair376 \
+	BGE whole375 \
+	TBNZ $1, R25, pair377 \
 	FMOVS (R26), F31 \
-	JMP moved375 \
-pair376: \
+	JMP moved376 \
+pair377: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved375 \
+	TBZ $0, R25, moved376 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved375 \
-whole374: \
+	JMP moved376 \
+whole375: \
 	FMOVQ (R26), F31 \
-moved375: \
+moved376: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	CMP $4, R25 \
-	BGE whole377 \
-	TBNZ $1, R25, pair379 \
+	BGE whole378 \
+	TBNZ $1, R25, pair380 \
 	FMOVS (R7), F31 \
-	JMP moved378 \
-pair379: \
+	JMP moved379 \
+pair380: \
 	FMOVD (R7), F31 \
-	TBZ $0, R25, moved378 \
+	TBZ $0, R25, moved379 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved378 \
-whole377: \
+	JMP moved379 \
+whole378: \
 	FMOVQ (R7), F31 \
-moved378: \
+moved379: \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD R5<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole380 \
-	TBNZ $1, R25, pair382 \
+	BGE whole381 \
+	TBNZ $1, R25, pair383 \
 	FMOVS (R26), F31 \
-	JMP moved381 \
-pair382: \
+	JMP moved382 \
+pair383: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved381 \
+	TBZ $0, R25, moved382 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved381 \
-whole380: \
+	JMP moved382 \
+whole381: \
 	FMOVQ (R26), F31 \
-moved381: \
+moved382: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip367: \
+skip368: \
 	CMP $4, R25 \
-	BGE whole383 \
-	TBNZ $1, R25, pair385 \
+	BGE whole384 \
+	TBNZ $1, R25, pair386 \
 	FMOVS F1, (R6) \
-	JMP moved384 \
-pair385: \
+	JMP moved385 \
+pair386: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved384 \
+	TBZ $0, R25, moved385 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved384 \
-whole383: \
+	JMP moved385 \
+whole384: \
 	FMOVQ F1, (R6) \
-moved384: \
+moved385: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole386 \
-	TBNZ $1, R25, pair388 \
+	BGE whole387 \
+	TBNZ $1, R25, pair389 \
 	FMOVS F2, (R26) \
-	JMP moved387 \
-pair388: \
+	JMP moved388 \
+pair389: \
 	FMOVD F2, (R26) \
-	TBZ $0, R25, moved387 \
+	TBZ $0, R25, moved388 \
 	ADD $8, R26, R26 \
 	VST1 V2.S[2], (R26) \
-	JMP moved387 \
-whole386: \
+	JMP moved388 \
+whole387: \
 	FMOVQ F2, (R26) \
-moved387: \
+moved388: \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole389 \
-	TBNZ $1, R25, pair391 \
+	BGE whole390 \
+	TBNZ $1, R25, pair392 \
 	FMOVS F3, (R26) \
-	JMP moved390 \
-pair391: \
+	JMP moved391 \
+pair392: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved390 \
+	TBZ $0, R25, moved391 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved390 \
-whole389: \
+	JMP moved391 \
+whole390: \
 	FMOVQ F3, (R26) \
-moved390: \
+moved391: \
 	CMP $4, R25 \
-	BGE whole392 \
-	TBNZ $1, R25, pair394 \
+	BGE whole393 \
+	TBNZ $1, R25, pair395 \
 	FMOVS F4, (R7) \
-	JMP moved393 \
-pair394: \
+	JMP moved394 \
+pair395: \
 	FMOVD F4, (R7) \
-	TBZ $0, R25, moved393 \
+	TBZ $0, R25, moved394 \
 	ADD $8, R7, R26 \
 	VST1 V4.S[2], (R26) \
-	JMP moved393 \
-whole392: \
+	JMP moved394 \
+whole393: \
 	FMOVQ F4, (R7) \
-moved393: \
+moved394: \
 	ADD R5<<0, R7, R26 \
 	CMP $4, R25 \
-	BGE whole395 \
-	TBNZ $1, R25, pair397 \
+	BGE whole396 \
+	TBNZ $1, R25, pair398 \
 	FMOVS F5, (R26) \
-	JMP moved396 \
-pair397: \
+	JMP moved397 \
+pair398: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved396 \
+	TBZ $0, R25, moved397 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved396 \
-whole395: \
+	JMP moved397 \
+whole396: \
 	FMOVQ F5, (R26) \
-moved396: \
+moved397: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile361 \
+	SUBS $1, R4 \
+	BGT tile362 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -4072,24 +3918,16 @@ moved396: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row360 \
+	BGT row361 \
 	RET \
-skip359:
+skip360:
 	DO_broadcast5x1Masked
 
 #define DO_broadcast5x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row398: \
+row399: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile399: \
+tile400: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -4101,9 +3939,9 @@ tile399: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done401 \
-loop400: \
+	CMP $0, R5 \
+	BLE skip401 \
+loop402: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -4121,10 +3959,9 @@ loop400: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop400 \
-done401: \
+	SUBS $1, R5 \
+	BGT loop402 \
+skip401: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -4134,7 +3971,7 @@ done401: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip402 \
+	BEQ skip403 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -4148,7 +3985,7 @@ done401: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip402: \
+skip403: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -4161,9 +3998,8 @@ skip402: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile399 \
+	SUBS $1, R4 \
+	BGT tile400 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -4174,35 +4010,25 @@ skip402: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row398 \
+	BGT row399 \
 	RET \
-skip2: \
+skip3: \
 	CMP $3, R7 \
-	BLT skip403 \
-	CMP $4, R7 \
 	BLT skip404 \
+	CMP $4, R7 \
+	BLT skip405 \
 	CMP $1, R8 \
-	BLT skip405
+	BLT skip406
 	DO_broadcast5x1
 
 #define DO_broadcast4x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row406: \
+row407: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile407: \
+tile408: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip408 \
+	BLT skip409 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -4215,7 +4041,7 @@ tile407: \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
 	PRFM (R7), PLDL1KEEP \
-skip408: \
+skip409: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -4238,27 +4064,27 @@ skip408: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done410 \
-loop409: \
+	CMP $0, R5 \
+	BLE skip410 \
+loop411: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole411 \
-	TBNZ $1, R25, pair413 \
+	BGE whole412 \
+	TBNZ $1, R25, pair414 \
 	FMOVS (R26), F3 \
-	JMP moved412 \
-pair413: \
+	JMP moved413 \
+pair414: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved412 \
+	TBZ $0, R25, moved413 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved412 \
-whole411: \
+	JMP moved413 \
+whole412: \
 	FMOVQ (R26), F3 \
-moved412: \
+moved413: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -4284,10 +4110,9 @@ moved412: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop409 \
-done410: \
+	SUBS $1, R5 \
+	BGT loop411 \
+skip410: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -4297,7 +4122,7 @@ done410: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip414 \
+	BEQ skip415 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -4306,19 +4131,19 @@ done410: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole415 \
-	TBNZ $1, R25, pair417 \
+	BGE whole416 \
+	TBNZ $1, R25, pair418 \
 	FMOVS (R26), F31 \
-	JMP moved416 \
-pair417: \
+	JMP moved417 \
+pair418: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved416 \
+	TBZ $0, R25, moved417 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved416 \
-whole415: \
+	JMP moved417 \
+whole416: \
 	FMOVQ (R26), F31 \
-moved416: \
+moved417: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4332,19 +4157,19 @@ moved416: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole418 \
-	TBNZ $1, R25, pair420 \
+	BGE whole419 \
+	TBNZ $1, R25, pair421 \
 	FMOVS (R26), F31 \
-	JMP moved419 \
-pair420: \
+	JMP moved420 \
+pair421: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved419 \
+	TBZ $0, R25, moved420 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved419 \
-whole418: \
+	JMP moved420 \
+whole419: \
 	FMOVQ (R26), F31 \
-moved419: \
+moved420: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4358,19 +4183,19 @@ moved419: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole421 \
-	TBNZ $1, R25, pair423 \
+	BGE whole422 \
+	TBNZ $1, R25, pair424 \
 	FMOVS (R26), F31 \
-	JMP moved422 \
-pair423: \
+	JMP moved423 \
+pair424: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved422 \
+	TBZ $0, R25, moved423 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved422 \
-whole421: \
+	JMP moved423 \
+whole422: \
 	FMOVQ (R26), F31 \
-moved422: \
+moved423: \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
@@ -4380,39 +4205,39 @@ moved422: \
 	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole424 \
-	TBNZ $1, R25, pair426 \
+	BGE whole425 \
+	TBNZ $1, R25, pair427 \
 	FMOVS (R26), F31 \
-	JMP moved425 \
-pair426: \
+	JMP moved426 \
+pair427: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved425 \
+	TBZ $0, R25, moved426 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved425 \
-whole424: \
+	JMP moved426 \
+whole425: \
 	FMOVQ (R26), F31 \
-moved425: \
+moved426: \
 	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-skip414: \
+skip415: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole427 \
-	TBNZ $1, R25, pair429 \
+	BGE whole428 \
+	TBNZ $1, R25, pair430 \
 	FMOVS F7, (R26) \
-	JMP moved428 \
-pair429: \
+	JMP moved429 \
+pair430: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved428 \
+	TBZ $0, R25, moved429 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved428 \
-whole427: \
+	JMP moved429 \
+whole428: \
 	FMOVQ F7, (R26) \
-moved428: \
+moved429: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -4422,19 +4247,19 @@ moved428: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole430 \
-	TBNZ $1, R25, pair432 \
+	BGE whole431 \
+	TBNZ $1, R25, pair433 \
 	FMOVS F11, (R26) \
-	JMP moved431 \
-pair432: \
+	JMP moved432 \
+pair433: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved431 \
+	TBZ $0, R25, moved432 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved431 \
-whole430: \
+	JMP moved432 \
+whole431: \
 	FMOVQ F11, (R26) \
-moved431: \
+moved432: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -4444,44 +4269,43 @@ moved431: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole433 \
-	TBNZ $1, R25, pair435 \
+	BGE whole434 \
+	TBNZ $1, R25, pair436 \
 	FMOVS F15, (R26) \
-	JMP moved434 \
-pair435: \
+	JMP moved435 \
+pair436: \
 	FMOVD F15, (R26) \
-	TBZ $0, R25, moved434 \
+	TBZ $0, R25, moved435 \
 	ADD $8, R26, R26 \
 	VST1 V15.S[2], (R26) \
-	JMP moved434 \
-whole433: \
+	JMP moved435 \
+whole434: \
 	FMOVQ F15, (R26) \
-moved434: \
+moved435: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $4, R25 \
-	BGE whole436 \
-	TBNZ $1, R25, pair438 \
+	BGE whole437 \
+	TBNZ $1, R25, pair439 \
 	FMOVS F19, (R26) \
-	JMP moved437 \
-pair438: \
+	JMP moved438 \
+pair439: \
 	FMOVD F19, (R26) \
-	TBZ $0, R25, moved437 \
+	TBZ $0, R25, moved438 \
 	ADD $8, R26, R26 \
 	VST1 V19.S[2], (R26) \
-	JMP moved437 \
-whole436: \
+	JMP moved438 \
+whole437: \
 	FMOVQ F19, (R26) \
-moved437: \
+moved438: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile407 \
+	SUBS $1, R4 \
+	BGT tile408 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -4492,27 +4316,19 @@ moved437: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row406 \
+	BGT row407 \
 	RET \
-skip405:
+skip406:
 	DO_broadcast4x4Masked
 
 #define DO_broadcast4x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row439: \
+row440: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile440: \
+tile441: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip441 \
+	BLT skip442 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -4525,7 +4341,7 @@ tile440: \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
 	PRFM (R7), PLDL1KEEP \
-skip441: \
+skip442: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -4548,9 +4364,9 @@ skip441: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done443 \
-loop442: \
+	CMP $0, R5 \
+	BLE skip443 \
+loop444: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -4580,10 +4396,9 @@ loop442: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop442 \
-done443: \
+	SUBS $1, R5 \
+	BGT loop444 \
+skip443: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -4593,7 +4408,7 @@ done443: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip444 \
+	BEQ skip445 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -4634,7 +4449,7 @@ done443: \
 	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
 	FMOVQ 48(R7), F31 \
 	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
-skip444: \
+skip445: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -4663,9 +4478,8 @@ skip444: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile440 \
+	SUBS $1, R4 \
+	BGT tile441 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -4676,28 +4490,18 @@ skip444: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row439 \
+	BGT row440 \
 	RET \
-skip404: \
+skip405: \
 	CMP $1, R8 \
-	BLT skip445
+	BLT skip446
 	DO_broadcast4x4
 
 #define DO_broadcast4x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row446: \
+row447: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile447: \
+tile448: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -4716,26 +4520,26 @@ tile447: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done449 \
-loop448: \
+	CMP $0, R5 \
+	BLE skip449 \
+loop450: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole450 \
-	TBNZ $1, R25, pair452 \
+	BGE whole451 \
+	TBNZ $1, R25, pair453 \
 	FMOVS (R26), F2 \
-	JMP moved451 \
-pair452: \
+	JMP moved452 \
+pair453: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved451 \
+	TBZ $0, R25, moved452 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved451 \
-whole450: \
+	JMP moved452 \
+whole451: \
 	FMOVQ (R26), F2 \
-moved451: \
+moved452: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -4757,10 +4561,9 @@ moved451: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop448 \
-done449: \
+	SUBS $1, R5 \
+	BGT loop450 \
+skip449: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -4770,26 +4573,26 @@ done449: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip453 \
+	BEQ skip454 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole454 \
-	TBNZ $1, R25, pair456 \
+	BGE whole455 \
+	TBNZ $1, R25, pair457 \
 	FMOVS (R26), F31 \
-	JMP moved455 \
-pair456: \
+	JMP moved456 \
+pair457: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved455 \
+	TBZ $0, R25, moved456 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved455 \
-whole454: \
+	JMP moved456 \
+whole455: \
 	FMOVQ (R26), F31 \
-moved455: \
+moved456: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4800,19 +4603,19 @@ moved455: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole457 \
-	TBNZ $1, R25, pair459 \
+	BGE whole458 \
+	TBNZ $1, R25, pair460 \
 	FMOVS (R26), F31 \
-	JMP moved458 \
-pair459: \
+	JMP moved459 \
+pair460: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved458 \
+	TBZ $0, R25, moved459 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved458 \
-whole457: \
+	JMP moved459 \
+whole458: \
 	FMOVQ (R26), F31 \
-moved458: \
+moved459: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4823,19 +4626,19 @@ moved458: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole460 \
-	TBNZ $1, R25, pair462 \
+	BGE whole461 \
+	TBNZ $1, R25, pair463 \
 	FMOVS (R26), F31 \
-	JMP moved461 \
-pair462: \
+	JMP moved462 \
+pair463: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved461 \
+	TBZ $0, R25, moved462 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved461 \
-whole460: \
+	JMP moved462 \
+whole461: \
 	FMOVQ (R26), F31 \
-moved461: \
+moved462: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
@@ -4843,38 +4646,38 @@ moved461: \
 	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
 	ADD $32, R7, R26 \
 	CMP $4, R25 \
-	BGE whole463 \
-	TBNZ $1, R25, pair465 \
+	BGE whole464 \
+	TBNZ $1, R25, pair466 \
 	FMOVS (R26), F31 \
-	JMP moved464 \
-pair465: \
+	JMP moved465 \
+pair466: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved464 \
+	TBZ $0, R25, moved465 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved464 \
-whole463: \
+	JMP moved465 \
+whole464: \
 	FMOVQ (R26), F31 \
-moved464: \
+moved465: \
 	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-skip453: \
+skip454: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole466 \
-	TBNZ $1, R25, pair468 \
+	BGE whole467 \
+	TBNZ $1, R25, pair469 \
 	FMOVS F5, (R26) \
-	JMP moved467 \
-pair468: \
+	JMP moved468 \
+pair469: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved467 \
+	TBZ $0, R25, moved468 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved467 \
-whole466: \
+	JMP moved468 \
+whole467: \
 	FMOVQ F5, (R26) \
-moved467: \
+moved468: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -4882,19 +4685,19 @@ moved467: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole469 \
-	TBNZ $1, R25, pair471 \
+	BGE whole470 \
+	TBNZ $1, R25, pair472 \
 	FMOVS F8, (R26) \
-	JMP moved470 \
-pair471: \
+	JMP moved471 \
+pair472: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved470 \
+	TBZ $0, R25, moved471 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved470 \
-whole469: \
+	JMP moved471 \
+whole470: \
 	FMOVQ F8, (R26) \
-moved470: \
+moved471: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -4902,43 +4705,42 @@ moved470: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole472 \
-	TBNZ $1, R25, pair474 \
+	BGE whole473 \
+	TBNZ $1, R25, pair475 \
 	FMOVS F11, (R26) \
-	JMP moved473 \
-pair474: \
+	JMP moved474 \
+pair475: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved473 \
+	TBZ $0, R25, moved474 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved473 \
-whole472: \
+	JMP moved474 \
+whole473: \
 	FMOVQ F11, (R26) \
-moved473: \
+moved474: \
 	FMOVQ F12, (R7) \
 	FMOVQ F13, 16(R7) \
 	ADD $32, R7, R26 \
 	CMP $4, R25 \
-	BGE whole475 \
-	TBNZ $1, R25, pair477 \
+	BGE whole476 \
+	TBNZ $1, R25, pair478 \
 	FMOVS F14, (R26) \
-	JMP moved476 \
-pair477: \
+	JMP moved477 \
+pair478: \
 	FMOVD F14, (R26) \
-	TBZ $0, R25, moved476 \
+	TBZ $0, R25, moved477 \
 	ADD $8, R26, R26 \
 	VST1 V14.S[2], (R26) \
-	JMP moved476 \
-whole475: \
+	JMP moved477 \
+whole476: \
 	FMOVQ F14, (R26) \
-moved476: \
+moved477: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile447 \
+	SUBS $1, R4 \
+	BGT tile448 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -4949,24 +4751,16 @@ moved476: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row446 \
+	BGT row447 \
 	RET \
-skip445:
+skip446:
 	DO_broadcast4x3Masked
 
 #define DO_broadcast4x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row478: \
+row479: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile479: \
+tile480: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -4985,9 +4779,9 @@ tile479: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done481 \
-loop480: \
+	CMP $0, R5 \
+	BLE skip481 \
+loop482: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -5012,10 +4806,9 @@ loop480: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop480 \
-done481: \
+	SUBS $1, R5 \
+	BGT loop482 \
+skip481: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -5025,7 +4818,7 @@ done481: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip482 \
+	BEQ skip483 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5056,7 +4849,7 @@ done481: \
 	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
 	FMOVQ 32(R7), F31 \
 	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
-skip482: \
+skip483: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -5079,9 +4872,8 @@ skip482: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile479 \
+	SUBS $1, R4 \
+	BGT tile480 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -5092,30 +4884,20 @@ skip482: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row478 \
+	BGT row479 \
 	RET \
-skip403: \
+skip404: \
 	CMP $2, R7 \
-	BLT skip483 \
+	BLT skip484 \
 	CMP $1, R8 \
-	BLT skip484
+	BLT skip485
 	DO_broadcast4x3
 
 #define DO_broadcast4x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row485: \
+row486: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile486: \
+tile487: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -5130,25 +4912,25 @@ tile486: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done488 \
-loop487: \
+	CMP $0, R5 \
+	BLE skip488 \
+loop489: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole489 \
-	TBNZ $1, R25, pair491 \
+	BGE whole490 \
+	TBNZ $1, R25, pair492 \
 	FMOVS (R26), F1 \
-	JMP moved490 \
-pair491: \
+	JMP moved491 \
+pair492: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved490 \
+	TBZ $0, R25, moved491 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved490 \
-whole489: \
+	JMP moved491 \
+whole490: \
 	FMOVQ (R26), F1 \
-moved490: \
+moved491: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -5166,10 +4948,9 @@ moved490: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop487 \
-done488: \
+	SUBS $1, R5 \
+	BGT loop489 \
+skip488: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -5179,24 +4960,24 @@ done488: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip492 \
+	BEQ skip493 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole493 \
-	TBNZ $1, R25, pair495 \
+	BGE whole494 \
+	TBNZ $1, R25, pair496 \
 	FMOVS (R26), F31 \
-	JMP moved494 \
-pair495: \
+	JMP moved495 \
+pair496: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved494 \
+	TBZ $0, R25, moved495 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved494 \
-whole493: \
+	JMP moved495 \
+whole494: \
 	FMOVQ (R26), F31 \
-moved494: \
+moved495: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5204,19 +4985,19 @@ moved494: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole496 \
-	TBNZ $1, R25, pair498 \
+	BGE whole497 \
+	TBNZ $1, R25, pair499 \
 	FMOVS (R26), F31 \
-	JMP moved497 \
-pair498: \
+	JMP moved498 \
+pair499: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved497 \
+	TBZ $0, R25, moved498 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved497 \
-whole496: \
+	JMP moved498 \
+whole497: \
 	FMOVQ (R26), F31 \
-moved497: \
+moved498: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5224,114 +5005,113 @@ moved497: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole499 \
-	TBNZ $1, R25, pair501 \
+	BGE whole500 \
+	TBNZ $1, R25, pair502 \
 	FMOVS (R26), F31 \
-	JMP moved500 \
-pair501: \
+	JMP moved501 \
+pair502: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved500 \
+	TBZ $0, R25, moved501 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved500 \
-whole499: \
+	JMP moved501 \
+whole500: \
 	FMOVQ (R26), F31 \
-moved500: \
+moved501: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD $16, R7, R26 \
 	CMP $4, R25 \
-	BGE whole502 \
-	TBNZ $1, R25, pair504 \
+	BGE whole503 \
+	TBNZ $1, R25, pair505 \
 	FMOVS (R26), F31 \
-	JMP moved503 \
-pair504: \
+	JMP moved504 \
+pair505: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved503 \
+	TBZ $0, R25, moved504 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved503 \
-whole502: \
+	JMP moved504 \
+whole503: \
 	FMOVQ (R26), F31 \
-moved503: \
+moved504: \
 	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-skip492: \
+skip493: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole505 \
-	TBNZ $1, R25, pair507 \
+	BGE whole506 \
+	TBNZ $1, R25, pair508 \
 	FMOVS F3, (R26) \
-	JMP moved506 \
-pair507: \
+	JMP moved507 \
+pair508: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved506 \
+	TBZ $0, R25, moved507 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved506 \
-whole505: \
+	JMP moved507 \
+whole506: \
 	FMOVQ F3, (R26) \
-moved506: \
+moved507: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole508 \
-	TBNZ $1, R25, pair510 \
+	BGE whole509 \
+	TBNZ $1, R25, pair511 \
 	FMOVS F5, (R26) \
-	JMP moved509 \
-pair510: \
+	JMP moved510 \
+pair511: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved509 \
+	TBZ $0, R25, moved510 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved509 \
-whole508: \
+	JMP moved510 \
+whole509: \
 	FMOVQ F5, (R26) \
-moved509: \
+moved510: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole511 \
-	TBNZ $1, R25, pair513 \
+	BGE whole512 \
+	TBNZ $1, R25, pair514 \
 	FMOVS F7, (R26) \
-	JMP moved512 \
-pair513: \
+	JMP moved513 \
+pair514: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved512 \
+	TBZ $0, R25, moved513 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved512 \
-whole511: \
+	JMP moved513 \
+whole512: \
 	FMOVQ F7, (R26) \
-moved512: \
+moved513: \
 	FMOVQ F8, (R7) \
 	ADD $16, R7, R26 \
 	CMP $4, R25 \
-	BGE whole514 \
-	TBNZ $1, R25, pair516 \
+	BGE whole515 \
+	TBNZ $1, R25, pair517 \
 	FMOVS F9, (R26) \
-	JMP moved515 \
-pair516: \
+	JMP moved516 \
+pair517: \
 	FMOVD F9, (R26) \
-	TBZ $0, R25, moved515 \
+	TBZ $0, R25, moved516 \
 	ADD $8, R26, R26 \
 	VST1 V9.S[2], (R26) \
-	JMP moved515 \
-whole514: \
+	JMP moved516 \
+whole515: \
 	FMOVQ F9, (R26) \
-moved515: \
+moved516: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile486 \
+	SUBS $1, R4 \
+	BGT tile487 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -5342,24 +5122,16 @@ moved515: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row485 \
+	BGT row486 \
 	RET \
-skip484:
+skip485:
 	DO_broadcast4x2Masked
 
 #define DO_broadcast4x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row517: \
+row518: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile518: \
+tile519: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -5374,9 +5146,9 @@ tile518: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done520 \
-loop519: \
+	CMP $0, R5 \
+	BLE skip520 \
+loop521: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -5396,10 +5168,9 @@ loop519: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop519 \
-done520: \
+	SUBS $1, R5 \
+	BGT loop521 \
+skip520: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -5409,7 +5180,7 @@ done520: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip521 \
+	BEQ skip522 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5430,7 +5201,7 @@ done520: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	FMOVQ 16(R7), F31 \
 	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-skip521: \
+skip522: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -5447,9 +5218,8 @@ skip521: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile518 \
+	SUBS $1, R4 \
+	BGT tile519 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -5460,28 +5230,18 @@ skip521: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row517 \
+	BGT row518 \
 	RET \
-skip483: \
+skip484: \
 	CMP $1, R8 \
-	BLT skip522
+	BLT skip523
 	DO_broadcast4x2
 
 #define DO_broadcast4x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row523: \
+row524: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile524: \
+tile525: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -5492,23 +5252,23 @@ tile524: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done526 \
-loop525: \
+	CMP $0, R5 \
+	BLE skip526 \
+loop527: \
 	CMP $4, R25 \
-	BGE whole527 \
-	TBNZ $1, R25, pair529 \
+	BGE whole528 \
+	TBNZ $1, R25, pair530 \
 	FMOVS (R8), F0 \
-	JMP moved528 \
-pair529: \
+	JMP moved529 \
+pair530: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved528 \
+	TBZ $0, R25, moved529 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved528 \
-whole527: \
+	JMP moved529 \
+whole528: \
 	FMOVQ (R8), F0 \
-moved528: \
+moved529: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R9<<0, R6, R26 \
@@ -5522,10 +5282,9 @@ moved528: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop525 \
-done526: \
+	SUBS $1, R5 \
+	BGT loop527 \
+skip526: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -5535,135 +5294,134 @@ done526: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip530 \
+	BEQ skip531 \
 	CMP $4, R25 \
-	BGE whole531 \
-	TBNZ $1, R25, pair533 \
+	BGE whole532 \
+	TBNZ $1, R25, pair534 \
 	FMOVS (R6), F31 \
-	JMP moved532 \
-pair533: \
+	JMP moved533 \
+pair534: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved532 \
+	TBZ $0, R25, moved533 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved532 \
-whole531: \
+	JMP moved533 \
+whole532: \
 	FMOVQ (R6), F31 \
-moved532: \
+moved533: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole534 \
-	TBNZ $1, R25, pair536 \
+	BGE whole535 \
+	TBNZ $1, R25, pair537 \
 	FMOVS (R26), F31 \
-	JMP moved535 \
-pair536: \
+	JMP moved536 \
+pair537: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved535 \
+	TBZ $0, R25, moved536 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved535 \
-whole534: \
+	JMP moved536 \
+whole535: \
 	FMOVQ (R26), F31 \
-moved535: \
+moved536: \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole537 \
-	TBNZ $1, R25, pair539 \
+	BGE whole538 \
+	TBNZ $1, R25, pair540 \
 	FMOVS (R26), F31 \
-	JMP moved538 \
-pair539: \
+	JMP moved539 \
+pair540: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved538 \
+	TBZ $0, R25, moved539 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved538 \
-whole537: \
+	JMP moved539 \
+whole538: \
 	FMOVQ (R26), F31 \
-moved538: \
+moved539: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	CMP $4, R25 \
-	BGE whole540 \
-	TBNZ $1, R25, pair542 \
+	BGE whole541 \
+	TBNZ $1, R25, pair543 \
 	FMOVS (R7), F31 \
-	JMP moved541 \
-pair542: \
+	JMP moved542 \
+pair543: \
 	FMOVD (R7), F31 \
-	TBZ $0, R25, moved541 \
+	TBZ $0, R25, moved542 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved541 \
-whole540: \
+	JMP moved542 \
+whole541: \
 	FMOVQ (R7), F31 \
-moved541: \
+moved542: \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip530: \
+skip531: \
 	CMP $4, R25 \
-	BGE whole543 \
-	TBNZ $1, R25, pair545 \
+	BGE whole544 \
+	TBNZ $1, R25, pair546 \
 	FMOVS F1, (R6) \
-	JMP moved544 \
-pair545: \
+	JMP moved545 \
+pair546: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved544 \
+	TBZ $0, R25, moved545 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved544 \
-whole543: \
+	JMP moved545 \
+whole544: \
 	FMOVQ F1, (R6) \
-moved544: \
+moved545: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole546 \
-	TBNZ $1, R25, pair548 \
+	BGE whole547 \
+	TBNZ $1, R25, pair549 \
 	FMOVS F2, (R26) \
-	JMP moved547 \
-pair548: \
+	JMP moved548 \
+pair549: \
 	FMOVD F2, (R26) \
-	TBZ $0, R25, moved547 \
+	TBZ $0, R25, moved548 \
 	ADD $8, R26, R26 \
 	VST1 V2.S[2], (R26) \
-	JMP moved547 \
-whole546: \
+	JMP moved548 \
+whole547: \
 	FMOVQ F2, (R26) \
-moved547: \
+moved548: \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole549 \
-	TBNZ $1, R25, pair551 \
+	BGE whole550 \
+	TBNZ $1, R25, pair552 \
 	FMOVS F3, (R26) \
-	JMP moved550 \
-pair551: \
+	JMP moved551 \
+pair552: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved550 \
+	TBZ $0, R25, moved551 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved550 \
-whole549: \
+	JMP moved551 \
+whole550: \
 	FMOVQ F3, (R26) \
-moved550: \
+moved551: \
 	CMP $4, R25 \
-	BGE whole552 \
-	TBNZ $1, R25, pair554 \
+	BGE whole553 \
+	TBNZ $1, R25, pair555 \
 	FMOVS F4, (R7) \
-	JMP moved553 \
-pair554: \
+	JMP moved554 \
+pair555: \
 	FMOVD F4, (R7) \
-	TBZ $0, R25, moved553 \
+	TBZ $0, R25, moved554 \
 	ADD $8, R7, R26 \
 	VST1 V4.S[2], (R26) \
-	JMP moved553 \
-whole552: \
+	JMP moved554 \
+whole553: \
 	FMOVQ F4, (R7) \
-moved553: \
+moved554: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile524 \
+	SUBS $1, R4 \
+	BGT tile525 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -5674,24 +5432,16 @@ moved553: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row523 \
+	BGT row524 \
 	RET \
-skip522:
+skip523:
 	DO_broadcast4x1Masked
 
 #define DO_broadcast4x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row555: \
+row556: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile556: \
+tile557: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -5702,9 +5452,9 @@ tile556: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done558 \
-loop557: \
+	CMP $0, R5 \
+	BLE skip558 \
+loop559: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -5719,10 +5469,9 @@ loop557: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop557 \
-done558: \
+	SUBS $1, R5 \
+	BGT loop559 \
+skip558: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -5732,7 +5481,7 @@ done558: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip559 \
+	BEQ skip560 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -5743,7 +5492,7 @@ done558: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
-skip559: \
+skip560: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -5754,9 +5503,8 @@ skip559: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile556 \
+	SUBS $1, R4 \
+	BGT tile557 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -5767,39 +5515,29 @@ skip559: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row555 \
+	BGT row556 \
 	RET \
-skip1: \
+skip2: \
 	CMP $2, R6 \
-	BLT skip560 \
-	CMP $3, R6 \
 	BLT skip561 \
-	CMP $3, R7 \
+	CMP $3, R6 \
 	BLT skip562 \
-	CMP $4, R7 \
+	CMP $3, R7 \
 	BLT skip563 \
+	CMP $4, R7 \
+	BLT skip564 \
 	CMP $1, R8 \
-	BLT skip564
+	BLT skip565
 	DO_broadcast4x1
 
 #define DO_broadcast3x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row565: \
+row566: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile566: \
+tile567: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip567 \
+	BLT skip568 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -5808,7 +5546,7 @@ tile566: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip567: \
+skip568: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -5824,27 +5562,27 @@ skip567: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done569 \
-loop568: \
+	CMP $0, R5 \
+	BLE skip569 \
+loop570: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole570 \
-	TBNZ $1, R25, pair572 \
+	BGE whole571 \
+	TBNZ $1, R25, pair573 \
 	FMOVS (R26), F3 \
-	JMP moved571 \
-pair572: \
+	JMP moved572 \
+pair573: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved571 \
+	TBZ $0, R25, moved572 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved571 \
-whole570: \
+	JMP moved572 \
+whole571: \
 	FMOVQ (R26), F3 \
-moved571: \
+moved572: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -5864,17 +5602,16 @@ moved571: \
 	VFMLA V31.S4, V3.S4, V15.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop568 \
-done569: \
+	SUBS $1, R5 \
+	BGT loop570 \
+skip569: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip573 \
+	BEQ skip574 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5883,19 +5620,19 @@ done569: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole574 \
-	TBNZ $1, R25, pair576 \
+	BGE whole575 \
+	TBNZ $1, R25, pair577 \
 	FMOVS (R26), F31 \
-	JMP moved575 \
-pair576: \
+	JMP moved576 \
+pair577: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved575 \
+	TBZ $0, R25, moved576 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved575 \
-whole574: \
+	JMP moved576 \
+whole575: \
 	FMOVQ (R26), F31 \
-moved575: \
+moved576: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5909,19 +5646,19 @@ moved575: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole577 \
-	TBNZ $1, R25, pair579 \
+	BGE whole578 \
+	TBNZ $1, R25, pair580 \
 	FMOVS (R26), F31 \
-	JMP moved578 \
-pair579: \
+	JMP moved579 \
+pair580: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved578 \
+	TBZ $0, R25, moved579 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved578 \
-whole577: \
+	JMP moved579 \
+whole578: \
 	FMOVQ (R26), F31 \
-moved578: \
+moved579: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5935,39 +5672,39 @@ moved578: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole580 \
-	TBNZ $1, R25, pair582 \
+	BGE whole581 \
+	TBNZ $1, R25, pair583 \
 	FMOVS (R26), F31 \
-	JMP moved581 \
-pair582: \
+	JMP moved582 \
+pair583: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved581 \
+	TBZ $0, R25, moved582 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved581 \
-whole580: \
+	JMP moved582 \
+whole581: \
 	FMOVQ (R26), F31 \
-moved581: \
+moved582: \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-skip573: \
+skip574: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole583 \
-	TBNZ $1, R25, pair585 \
+	BGE whole584 \
+	TBNZ $1, R25, pair586 \
 	FMOVS F7, (R26) \
-	JMP moved584 \
-pair585: \
+	JMP moved585 \
+pair586: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved584 \
+	TBZ $0, R25, moved585 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved584 \
-whole583: \
+	JMP moved585 \
+whole584: \
 	FMOVQ F7, (R26) \
-moved584: \
+moved585: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -5977,19 +5714,19 @@ moved584: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole586 \
-	TBNZ $1, R25, pair588 \
+	BGE whole587 \
+	TBNZ $1, R25, pair589 \
 	FMOVS F11, (R26) \
-	JMP moved587 \
-pair588: \
+	JMP moved588 \
+pair589: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved587 \
+	TBZ $0, R25, moved588 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved587 \
-whole586: \
+	JMP moved588 \
+whole587: \
 	FMOVQ F11, (R26) \
-moved587: \
+moved588: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -5999,26 +5736,25 @@ moved587: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole589 \
-	TBNZ $1, R25, pair591 \
+	BGE whole590 \
+	TBNZ $1, R25, pair592 \
 	FMOVS F15, (R26) \
-	JMP moved590 \
-pair591: \
+	JMP moved591 \
+pair592: \
 	FMOVD F15, (R26) \
-	TBZ $0, R25, moved590 \
+	TBZ $0, R25, moved591 \
 	ADD $8, R26, R26 \
 	VST1 V15.S[2], (R26) \
-	JMP moved590 \
-whole589: \
+	JMP moved591 \
+whole590: \
 	FMOVQ F15, (R26) \
-moved590: \
+moved591: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile566 \
+	SUBS $1, R4 \
+	BGT tile567 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6029,27 +5765,19 @@ moved590: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row565 \
+	BGT row566 \
 	RET \
-skip564:
+skip565:
 	DO_broadcast3x4Masked
 
 #define DO_broadcast3x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row592: \
+row593: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile593: \
+tile594: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip594 \
+	BLT skip595 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
@@ -6058,7 +5786,7 @@ tile593: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip594: \
+skip595: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6074,9 +5802,9 @@ skip594: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done596 \
-loop595: \
+	CMP $0, R5 \
+	BLE skip596 \
+loop597: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6100,17 +5828,16 @@ loop595: \
 	VFMLA V31.S4, V3.S4, V15.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop595 \
-done596: \
+	SUBS $1, R5 \
+	BGT loop597 \
+skip596: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip597 \
+	BEQ skip598 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6143,7 +5870,7 @@ done596: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-skip597: \
+skip598: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -6168,9 +5895,8 @@ skip597: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile593 \
+	SUBS $1, R4 \
+	BGT tile594 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6181,28 +5907,18 @@ skip597: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row592 \
+	BGT row593 \
 	RET \
-skip563: \
+skip564: \
 	CMP $1, R8 \
-	BLT skip598
+	BLT skip599
 	DO_broadcast3x4
 
 #define DO_broadcast3x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row599: \
+row600: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile600: \
+tile601: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6215,26 +5931,26 @@ tile600: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done602 \
-loop601: \
+	CMP $0, R5 \
+	BLE skip602 \
+loop603: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole603 \
-	TBNZ $1, R25, pair605 \
+	BGE whole604 \
+	TBNZ $1, R25, pair606 \
 	FMOVS (R26), F2 \
-	JMP moved604 \
-pair605: \
+	JMP moved605 \
+pair606: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved604 \
+	TBZ $0, R25, moved605 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved604 \
-whole603: \
+	JMP moved605 \
+whole604: \
 	FMOVQ (R26), F2 \
-moved604: \
+moved605: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -6251,36 +5967,35 @@ moved604: \
 	VFMLA V31.S4, V2.S4, V11.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop601 \
-done602: \
+	SUBS $1, R5 \
+	BGT loop603 \
+skip602: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip606 \
+	BEQ skip607 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole607 \
-	TBNZ $1, R25, pair609 \
+	BGE whole608 \
+	TBNZ $1, R25, pair610 \
 	FMOVS (R26), F31 \
-	JMP moved608 \
-pair609: \
+	JMP moved609 \
+pair610: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved608 \
+	TBZ $0, R25, moved609 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved608 \
-whole607: \
+	JMP moved609 \
+whole608: \
 	FMOVQ (R26), F31 \
-moved608: \
+moved609: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6291,19 +6006,19 @@ moved608: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole610 \
-	TBNZ $1, R25, pair612 \
+	BGE whole611 \
+	TBNZ $1, R25, pair613 \
 	FMOVS (R26), F31 \
-	JMP moved611 \
-pair612: \
+	JMP moved612 \
+pair613: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved611 \
+	TBZ $0, R25, moved612 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved611 \
-whole610: \
+	JMP moved612 \
+whole611: \
 	FMOVQ (R26), F31 \
-moved611: \
+moved612: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6314,38 +6029,38 @@ moved611: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole613 \
-	TBNZ $1, R25, pair615 \
+	BGE whole614 \
+	TBNZ $1, R25, pair616 \
 	FMOVS (R26), F31 \
-	JMP moved614 \
-pair615: \
+	JMP moved615 \
+pair616: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved614 \
+	TBZ $0, R25, moved615 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved614 \
-whole613: \
+	JMP moved615 \
+whole614: \
 	FMOVQ (R26), F31 \
-moved614: \
+moved615: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip606: \
+skip607: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole616 \
-	TBNZ $1, R25, pair618 \
+	BGE whole617 \
+	TBNZ $1, R25, pair619 \
 	FMOVS F5, (R26) \
-	JMP moved617 \
-pair618: \
+	JMP moved618 \
+pair619: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved617 \
+	TBZ $0, R25, moved618 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved617 \
-whole616: \
+	JMP moved618 \
+whole617: \
 	FMOVQ F5, (R26) \
-moved617: \
+moved618: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -6353,19 +6068,19 @@ moved617: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole619 \
-	TBNZ $1, R25, pair621 \
+	BGE whole620 \
+	TBNZ $1, R25, pair622 \
 	FMOVS F8, (R26) \
-	JMP moved620 \
-pair621: \
+	JMP moved621 \
+pair622: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved620 \
+	TBZ $0, R25, moved621 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved620 \
-whole619: \
+	JMP moved621 \
+whole620: \
 	FMOVQ F8, (R26) \
-moved620: \
+moved621: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -6373,26 +6088,25 @@ moved620: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole622 \
-	TBNZ $1, R25, pair624 \
+	BGE whole623 \
+	TBNZ $1, R25, pair625 \
 	FMOVS F11, (R26) \
-	JMP moved623 \
-pair624: \
+	JMP moved624 \
+pair625: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved623 \
+	TBZ $0, R25, moved624 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved623 \
-whole622: \
+	JMP moved624 \
+whole623: \
 	FMOVQ F11, (R26) \
-moved623: \
+moved624: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile600 \
+	SUBS $1, R4 \
+	BGT tile601 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6403,24 +6117,16 @@ moved623: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row599 \
+	BGT row600 \
 	RET \
-skip598:
+skip599:
 	DO_broadcast3x3Masked
 
 #define DO_broadcast3x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row625: \
+row626: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile626: \
+tile627: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6433,9 +6139,9 @@ tile626: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done628 \
-loop627: \
+	CMP $0, R5 \
+	BLE skip628 \
+loop629: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6455,17 +6161,16 @@ loop627: \
 	VFMLA V31.S4, V2.S4, V11.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop627 \
-done628: \
+	SUBS $1, R5 \
+	BGT loop629 \
+skip628: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip629 \
+	BEQ skip630 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6490,7 +6195,7 @@ done628: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip629: \
+skip630: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -6510,9 +6215,8 @@ skip629: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile626 \
+	SUBS $1, R4 \
+	BGT tile627 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6523,30 +6227,20 @@ skip629: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row625 \
+	BGT row626 \
 	RET \
-skip562: \
+skip563: \
 	CMP $2, R7 \
-	BLT skip630 \
+	BLT skip631 \
 	CMP $1, R8 \
-	BLT skip631
+	BLT skip632
 	DO_broadcast3x3
 
 #define DO_broadcast3x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row632: \
+row633: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile633: \
+tile634: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6556,25 +6250,25 @@ tile633: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done635 \
-loop634: \
+	CMP $0, R5 \
+	BLE skip635 \
+loop636: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole636 \
-	TBNZ $1, R25, pair638 \
+	BGE whole637 \
+	TBNZ $1, R25, pair639 \
 	FMOVS (R26), F1 \
-	JMP moved637 \
-pair638: \
+	JMP moved638 \
+pair639: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved637 \
+	TBZ $0, R25, moved638 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved637 \
-whole636: \
+	JMP moved638 \
+whole637: \
 	FMOVQ (R26), F1 \
-moved637: \
+moved638: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -6588,34 +6282,33 @@ moved637: \
 	VFMLA V31.S4, V1.S4, V7.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop634 \
-done635: \
+	SUBS $1, R5 \
+	BGT loop636 \
+skip635: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip639 \
+	BEQ skip640 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole640 \
-	TBNZ $1, R25, pair642 \
+	BGE whole641 \
+	TBNZ $1, R25, pair643 \
 	FMOVS (R26), F31 \
-	JMP moved641 \
-pair642: \
+	JMP moved642 \
+pair643: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved641 \
+	TBZ $0, R25, moved642 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved641 \
-whole640: \
+	JMP moved642 \
+whole641: \
 	FMOVQ (R26), F31 \
-moved641: \
+moved642: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6623,19 +6316,19 @@ moved641: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole643 \
-	TBNZ $1, R25, pair645 \
+	BGE whole644 \
+	TBNZ $1, R25, pair646 \
 	FMOVS (R26), F31 \
-	JMP moved644 \
-pair645: \
+	JMP moved645 \
+pair646: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved644 \
+	TBZ $0, R25, moved645 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved644 \
-whole643: \
+	JMP moved645 \
+whole644: \
 	FMOVQ (R26), F31 \
-moved644: \
+moved645: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6643,80 +6336,79 @@ moved644: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole646 \
-	TBNZ $1, R25, pair648 \
+	BGE whole647 \
+	TBNZ $1, R25, pair649 \
 	FMOVS (R26), F31 \
-	JMP moved647 \
-pair648: \
+	JMP moved648 \
+pair649: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved647 \
+	TBZ $0, R25, moved648 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved647 \
-whole646: \
+	JMP moved648 \
+whole647: \
 	FMOVQ (R26), F31 \
-moved647: \
+moved648: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip639: \
+skip640: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole649 \
-	TBNZ $1, R25, pair651 \
+	BGE whole650 \
+	TBNZ $1, R25, pair652 \
 	FMOVS F3, (R26) \
-	JMP moved650 \
-pair651: \
+	JMP moved651 \
+pair652: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved650 \
+	TBZ $0, R25, moved651 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved650 \
-whole649: \
+	JMP moved651 \
+whole650: \
 	FMOVQ F3, (R26) \
-moved650: \
+moved651: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole652 \
-	TBNZ $1, R25, pair654 \
+	BGE whole653 \
+	TBNZ $1, R25, pair655 \
 	FMOVS F5, (R26) \
-	JMP moved653 \
-pair654: \
+	JMP moved654 \
+pair655: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved653 \
+	TBZ $0, R25, moved654 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved653 \
-whole652: \
+	JMP moved654 \
+whole653: \
 	FMOVQ F5, (R26) \
-moved653: \
+moved654: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole655 \
-	TBNZ $1, R25, pair657 \
+	BGE whole656 \
+	TBNZ $1, R25, pair658 \
 	FMOVS F7, (R26) \
-	JMP moved656 \
-pair657: \
+	JMP moved657 \
+pair658: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved656 \
+	TBZ $0, R25, moved657 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved656 \
-whole655: \
+	JMP moved657 \
+whole656: \
 	FMOVQ F7, (R26) \
-moved656: \
+moved657: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile633 \
+	SUBS $1, R4 \
+	BGT tile634 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6727,24 +6419,16 @@ moved656: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row632 \
+	BGT row633 \
 	RET \
-skip631:
+skip632:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row658: \
+row659: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile659: \
+tile660: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6754,9 +6438,9 @@ tile659: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done661 \
-loop660: \
+	CMP $0, R5 \
+	BLE skip661 \
+loop662: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -6772,17 +6456,16 @@ loop660: \
 	VFMLA V31.S4, V1.S4, V7.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop660 \
-done661: \
+	SUBS $1, R5 \
+	BGT loop662 \
+skip661: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip662 \
+	BEQ skip663 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6799,7 +6482,7 @@ done661: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip662: \
+skip663: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -6814,9 +6497,8 @@ skip662: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile659 \
+	SUBS $1, R4 \
+	BGT tile660 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6827,51 +6509,41 @@ skip662: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row658 \
+	BGT row659 \
 	RET \
-skip630: \
+skip631: \
 	CMP $1, R8 \
-	BLT skip663
+	BLT skip664
 	DO_broadcast3x2
 
 #define DO_broadcast3x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row664: \
+row665: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile665: \
+tile666: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done667 \
-loop666: \
+	CMP $0, R5 \
+	BLE skip667 \
+loop668: \
 	CMP $4, R25 \
-	BGE whole668 \
-	TBNZ $1, R25, pair670 \
+	BGE whole669 \
+	TBNZ $1, R25, pair671 \
 	FMOVS (R8), F0 \
-	JMP moved669 \
-pair670: \
+	JMP moved670 \
+pair671: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved669 \
+	TBZ $0, R25, moved670 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved669 \
-whole668: \
+	JMP moved670 \
+whole669: \
 	FMOVQ (R8), F0 \
-moved669: \
+moved670: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R9<<0, R6, R26 \
@@ -6882,116 +6554,114 @@ moved669: \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop666 \
-done667: \
+	SUBS $1, R5 \
+	BGT loop668 \
+skip667: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip671 \
+	BEQ skip672 \
 	CMP $4, R25 \
-	BGE whole672 \
-	TBNZ $1, R25, pair674 \
+	BGE whole673 \
+	TBNZ $1, R25, pair675 \
 	FMOVS (R6), F31 \
-	JMP moved673 \
-pair674: \
+	JMP moved674 \
+pair675: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved673 \
+	TBZ $0, R25, moved674 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved673 \
-whole672: \
+	JMP moved674 \
+whole673: \
 	FMOVQ (R6), F31 \
-moved673: \
+moved674: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole675 \
-	TBNZ $1, R25, pair677 \
+	BGE whole676 \
+	TBNZ $1, R25, pair678 \
 	FMOVS (R26), F31 \
-	JMP moved676 \
-pair677: \
+	JMP moved677 \
+pair678: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved676 \
+	TBZ $0, R25, moved677 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved676 \
-whole675: \
+	JMP moved677 \
+whole676: \
 	FMOVQ (R26), F31 \
-moved676: \
+moved677: \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole678 \
-	TBNZ $1, R25, pair680 \
+	BGE whole679 \
+	TBNZ $1, R25, pair681 \
 	FMOVS (R26), F31 \
-	JMP moved679 \
-pair680: \
+	JMP moved680 \
+pair681: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved679 \
+	TBZ $0, R25, moved680 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved679 \
-whole678: \
+	JMP moved680 \
+whole679: \
 	FMOVQ (R26), F31 \
-moved679: \
+moved680: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip671: \
+skip672: \
 	CMP $4, R25 \
-	BGE whole681 \
-	TBNZ $1, R25, pair683 \
+	BGE whole682 \
+	TBNZ $1, R25, pair684 \
 	FMOVS F1, (R6) \
-	JMP moved682 \
-pair683: \
+	JMP moved683 \
+pair684: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved682 \
+	TBZ $0, R25, moved683 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved682 \
-whole681: \
+	JMP moved683 \
+whole682: \
 	FMOVQ F1, (R6) \
-moved682: \
+moved683: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole684 \
-	TBNZ $1, R25, pair686 \
+	BGE whole685 \
+	TBNZ $1, R25, pair687 \
 	FMOVS F2, (R26) \
-	JMP moved685 \
-pair686: \
+	JMP moved686 \
+pair687: \
 	FMOVD F2, (R26) \
-	TBZ $0, R25, moved685 \
+	TBZ $0, R25, moved686 \
 	ADD $8, R26, R26 \
 	VST1 V2.S[2], (R26) \
-	JMP moved685 \
-whole684: \
+	JMP moved686 \
+whole685: \
 	FMOVQ F2, (R26) \
-moved685: \
+moved686: \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole687 \
-	TBNZ $1, R25, pair689 \
+	BGE whole688 \
+	TBNZ $1, R25, pair690 \
 	FMOVS F3, (R26) \
-	JMP moved688 \
-pair689: \
+	JMP moved689 \
+pair690: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved688 \
+	TBZ $0, R25, moved689 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved688 \
-whole687: \
+	JMP moved689 \
+whole688: \
 	FMOVQ F3, (R26) \
-moved688: \
+moved689: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile665 \
+	SUBS $1, R4 \
+	BGT tile666 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7002,33 +6672,25 @@ moved688: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row664 \
+	BGT row665 \
 	RET \
-skip663:
+skip664:
 	DO_broadcast3x1Masked
 
 #define DO_broadcast3x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row690: \
+row691: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile691: \
+tile692: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done693 \
-loop692: \
+	CMP $0, R5 \
+	BLE skip693 \
+loop694: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -7040,17 +6702,16 @@ loop692: \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop692 \
-done693: \
+	SUBS $1, R5 \
+	BGT loop694 \
+skip693: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip694 \
+	BEQ skip695 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -7059,7 +6720,7 @@ done693: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip694: \
+skip695: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -7069,9 +6730,8 @@ skip694: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile691 \
+	SUBS $1, R4 \
+	BGT tile692 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7082,42 +6742,32 @@ skip694: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row690 \
+	BGT row691 \
 	RET \
-skip561: \
+skip562: \
 	CMP $3, R7 \
-	BLT skip695 \
-	CMP $4, R7 \
 	BLT skip696 \
+	CMP $4, R7 \
+	BLT skip697 \
 	CMP $1, R8 \
-	BLT skip697
+	BLT skip698
 	DO_broadcast3x1
 
 #define DO_broadcast2x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row698: \
+row699: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile699: \
+tile700: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip700 \
+	BLT skip701 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	PRFM (R6), PLDL1KEEP \
 	ADD R5<<0, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip700: \
+skip701: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -7129,27 +6779,27 @@ skip700: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done702 \
-loop701: \
+	CMP $0, R5 \
+	BLE skip702 \
+loop703: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole703 \
-	TBNZ $1, R25, pair705 \
+	BGE whole704 \
+	TBNZ $1, R25, pair706 \
 	FMOVS (R26), F3 \
-	JMP moved704 \
-pair705: \
+	JMP moved705 \
+pair706: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved704 \
+	TBZ $0, R25, moved705 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved704 \
-whole703: \
+	JMP moved705 \
+whole704: \
 	FMOVQ (R26), F3 \
-moved704: \
+moved705: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -7163,17 +6813,16 @@ moved704: \
 	VFMLA V31.S4, V3.S4, V11.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop701 \
-done702: \
+	SUBS $1, R5 \
+	BGT loop703 \
+skip702: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip706 \
+	BEQ skip707 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7182,19 +6831,19 @@ done702: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole707 \
-	TBNZ $1, R25, pair709 \
+	BGE whole708 \
+	TBNZ $1, R25, pair710 \
 	FMOVS (R26), F31 \
-	JMP moved708 \
-pair709: \
+	JMP moved709 \
+pair710: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved708 \
+	TBZ $0, R25, moved709 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved708 \
-whole707: \
+	JMP moved709 \
+whole708: \
 	FMOVQ (R26), F31 \
-moved708: \
+moved709: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -7208,39 +6857,39 @@ moved708: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole710 \
-	TBNZ $1, R25, pair712 \
+	BGE whole711 \
+	TBNZ $1, R25, pair713 \
 	FMOVS (R26), F31 \
-	JMP moved711 \
-pair712: \
+	JMP moved712 \
+pair713: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved711 \
+	TBZ $0, R25, moved712 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved711 \
-whole710: \
+	JMP moved712 \
+whole711: \
 	FMOVQ (R26), F31 \
-moved711: \
+moved712: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip706: \
+skip707: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole713 \
-	TBNZ $1, R25, pair715 \
+	BGE whole714 \
+	TBNZ $1, R25, pair716 \
 	FMOVS F7, (R26) \
-	JMP moved714 \
-pair715: \
+	JMP moved715 \
+pair716: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved714 \
+	TBZ $0, R25, moved715 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved714 \
-whole713: \
+	JMP moved715 \
+whole714: \
 	FMOVQ F7, (R26) \
-moved714: \
+moved715: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -7250,26 +6899,25 @@ moved714: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole716 \
-	TBNZ $1, R25, pair718 \
+	BGE whole717 \
+	TBNZ $1, R25, pair719 \
 	FMOVS F11, (R26) \
-	JMP moved717 \
-pair718: \
+	JMP moved718 \
+pair719: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved717 \
+	TBZ $0, R25, moved718 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved717 \
-whole716: \
+	JMP moved718 \
+whole717: \
 	FMOVQ F11, (R26) \
-moved717: \
+moved718: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile699 \
+	SUBS $1, R4 \
+	BGT tile700 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7280,34 +6928,26 @@ moved717: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row698 \
+	BGT row699 \
 	RET \
-skip697:
+skip698:
 	DO_broadcast2x4Masked
 
 #define DO_broadcast2x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row719: \
+row720: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile720: \
+tile721: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip721 \
+	BLT skip722 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	PRFM (R6), PLDL1KEEP \
 	ADD R5<<0, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip721: \
+skip722: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -7319,9 +6959,9 @@ skip721: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done723 \
-loop722: \
+	CMP $0, R5 \
+	BLE skip723 \
+loop724: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7339,17 +6979,16 @@ loop722: \
 	VFMLA V31.S4, V3.S4, V11.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop722 \
-done723: \
+	SUBS $1, R5 \
+	BGT loop724 \
+skip723: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip724 \
+	BEQ skip725 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7370,7 +7009,7 @@ done723: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip724: \
+skip725: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -7387,9 +7026,8 @@ skip724: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile720 \
+	SUBS $1, R4 \
+	BGT tile721 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7400,28 +7038,18 @@ skip724: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row719 \
+	BGT row720 \
 	RET \
-skip696: \
+skip697: \
 	CMP $1, R8 \
-	BLT skip725
+	BLT skip726
 	DO_broadcast2x4
 
 #define DO_broadcast2x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row726: \
+row727: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile727: \
+tile728: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7431,26 +7059,26 @@ tile727: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done729 \
-loop728: \
+	CMP $0, R5 \
+	BLE skip729 \
+loop730: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole730 \
-	TBNZ $1, R25, pair732 \
+	BGE whole731 \
+	TBNZ $1, R25, pair733 \
 	FMOVS (R26), F2 \
-	JMP moved731 \
-pair732: \
+	JMP moved732 \
+pair733: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved731 \
+	TBZ $0, R25, moved732 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved731 \
-whole730: \
+	JMP moved732 \
+whole731: \
 	FMOVQ (R26), F2 \
-moved731: \
+moved732: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -7462,36 +7090,35 @@ moved731: \
 	VFMLA V31.S4, V2.S4, V8.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop728 \
-done729: \
+	SUBS $1, R5 \
+	BGT loop730 \
+skip729: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip733 \
+	BEQ skip734 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole734 \
-	TBNZ $1, R25, pair736 \
+	BGE whole735 \
+	TBNZ $1, R25, pair737 \
 	FMOVS (R26), F31 \
-	JMP moved735 \
-pair736: \
+	JMP moved736 \
+pair737: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved735 \
+	TBZ $0, R25, moved736 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved735 \
-whole734: \
+	JMP moved736 \
+whole735: \
 	FMOVQ (R26), F31 \
-moved735: \
+moved736: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -7502,38 +7129,38 @@ moved735: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole737 \
-	TBNZ $1, R25, pair739 \
+	BGE whole738 \
+	TBNZ $1, R25, pair740 \
 	FMOVS (R26), F31 \
-	JMP moved738 \
-pair739: \
+	JMP moved739 \
+pair740: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved738 \
+	TBZ $0, R25, moved739 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved738 \
-whole737: \
+	JMP moved739 \
+whole738: \
 	FMOVQ (R26), F31 \
-moved738: \
+moved739: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip733: \
+skip734: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole740 \
-	TBNZ $1, R25, pair742 \
+	BGE whole741 \
+	TBNZ $1, R25, pair743 \
 	FMOVS F5, (R26) \
-	JMP moved741 \
-pair742: \
+	JMP moved742 \
+pair743: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved741 \
+	TBZ $0, R25, moved742 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved741 \
-whole740: \
+	JMP moved742 \
+whole741: \
 	FMOVQ F5, (R26) \
-moved741: \
+moved742: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -7541,26 +7168,25 @@ moved741: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole743 \
-	TBNZ $1, R25, pair745 \
+	BGE whole744 \
+	TBNZ $1, R25, pair746 \
 	FMOVS F8, (R26) \
-	JMP moved744 \
-pair745: \
+	JMP moved745 \
+pair746: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved744 \
+	TBZ $0, R25, moved745 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved744 \
-whole743: \
+	JMP moved745 \
+whole744: \
 	FMOVQ F8, (R26) \
-moved744: \
+moved745: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile727 \
+	SUBS $1, R4 \
+	BGT tile728 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7571,24 +7197,16 @@ moved744: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row726 \
+	BGT row727 \
 	RET \
-skip725:
+skip726:
 	DO_broadcast2x3Masked
 
 #define DO_broadcast2x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row746: \
+row747: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile747: \
+tile748: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7598,9 +7216,9 @@ tile747: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done749 \
-loop748: \
+	CMP $0, R5 \
+	BLE skip749 \
+loop750: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7615,17 +7233,16 @@ loop748: \
 	VFMLA V31.S4, V2.S4, V8.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop748 \
-done749: \
+	SUBS $1, R5 \
+	BGT loop750 \
+skip749: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip750 \
+	BEQ skip751 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7641,7 +7258,7 @@ done749: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip750: \
+skip751: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -7655,9 +7272,8 @@ skip750: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile747 \
+	SUBS $1, R4 \
+	BGT tile748 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7668,30 +7284,20 @@ skip750: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row746 \
+	BGT row747 \
 	RET \
-skip695: \
+skip696: \
 	CMP $2, R7 \
-	BLT skip751 \
+	BLT skip752 \
 	CMP $1, R8 \
-	BLT skip752
+	BLT skip753
 	DO_broadcast2x3
 
 #define DO_broadcast2x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row753: \
+row754: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile754: \
+tile755: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -7699,25 +7305,25 @@ tile754: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done756 \
-loop755: \
+	CMP $0, R5 \
+	BLE skip756 \
+loop757: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole757 \
-	TBNZ $1, R25, pair759 \
+	BGE whole758 \
+	TBNZ $1, R25, pair760 \
 	FMOVS (R26), F1 \
-	JMP moved758 \
-pair759: \
+	JMP moved759 \
+pair760: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved758 \
+	TBZ $0, R25, moved759 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved758 \
-whole757: \
+	JMP moved759 \
+whole758: \
 	FMOVQ (R26), F1 \
-moved758: \
+moved759: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -7727,34 +7333,33 @@ moved758: \
 	VFMLA V31.S4, V1.S4, V5.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop755 \
-done756: \
+	SUBS $1, R5 \
+	BGT loop757 \
+skip756: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip760 \
+	BEQ skip761 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole761 \
-	TBNZ $1, R25, pair763 \
+	BGE whole762 \
+	TBNZ $1, R25, pair764 \
 	FMOVS (R26), F31 \
-	JMP moved762 \
-pair763: \
+	JMP moved763 \
+pair764: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved762 \
+	TBZ $0, R25, moved763 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved762 \
-whole761: \
+	JMP moved763 \
+whole762: \
 	FMOVQ (R26), F31 \
-moved762: \
+moved763: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -7762,62 +7367,61 @@ moved762: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole764 \
-	TBNZ $1, R25, pair766 \
+	BGE whole765 \
+	TBNZ $1, R25, pair767 \
 	FMOVS (R26), F31 \
-	JMP moved765 \
-pair766: \
+	JMP moved766 \
+pair767: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved765 \
+	TBZ $0, R25, moved766 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved765 \
-whole764: \
+	JMP moved766 \
+whole765: \
 	FMOVQ (R26), F31 \
-moved765: \
+moved766: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip760: \
+skip761: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole767 \
-	TBNZ $1, R25, pair769 \
+	BGE whole768 \
+	TBNZ $1, R25, pair770 \
 	FMOVS F3, (R26) \
-	JMP moved768 \
-pair769: \
+	JMP moved769 \
+pair770: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved768 \
+	TBZ $0, R25, moved769 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved768 \
-whole767: \
+	JMP moved769 \
+whole768: \
 	FMOVQ F3, (R26) \
-moved768: \
+moved769: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole770 \
-	TBNZ $1, R25, pair772 \
+	BGE whole771 \
+	TBNZ $1, R25, pair773 \
 	FMOVS F5, (R26) \
-	JMP moved771 \
-pair772: \
+	JMP moved772 \
+pair773: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved771 \
+	TBZ $0, R25, moved772 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved771 \
-whole770: \
+	JMP moved772 \
+whole771: \
 	FMOVQ F5, (R26) \
-moved771: \
+moved772: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile754 \
+	SUBS $1, R4 \
+	BGT tile755 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7828,24 +7432,16 @@ moved771: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row753 \
+	BGT row754 \
 	RET \
-skip752:
+skip753:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row773: \
+row774: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile774: \
+tile775: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -7853,9 +7449,9 @@ tile774: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done776 \
-loop775: \
+	CMP $0, R5 \
+	BLE skip776 \
+loop777: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -7867,17 +7463,16 @@ loop775: \
 	VFMLA V31.S4, V1.S4, V5.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop775 \
-done776: \
+	SUBS $1, R5 \
+	BGT loop777 \
+skip776: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip777 \
+	BEQ skip778 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7888,7 +7483,7 @@ done776: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip777: \
+skip778: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -7899,9 +7494,8 @@ skip777: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile774 \
+	SUBS $1, R4 \
+	BGT tile775 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7912,50 +7506,40 @@ skip777: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row773 \
+	BGT row774 \
 	RET \
-skip751: \
+skip752: \
 	CMP $1, R8 \
-	BLT skip778
+	BLT skip779
 	DO_broadcast2x2
 
 #define DO_broadcast2x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row779: \
+row780: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile780: \
+tile781: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done782 \
-loop781: \
+	CMP $0, R5 \
+	BLE skip782 \
+loop783: \
 	CMP $4, R25 \
-	BGE whole783 \
-	TBNZ $1, R25, pair785 \
+	BGE whole784 \
+	TBNZ $1, R25, pair786 \
 	FMOVS (R8), F0 \
-	JMP moved784 \
-pair785: \
+	JMP moved785 \
+pair786: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved784 \
+	TBZ $0, R25, moved785 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved784 \
-whole783: \
+	JMP moved785 \
+whole784: \
 	FMOVQ (R8), F0 \
-moved784: \
+moved785: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R9<<0, R6, R26 \
@@ -7963,85 +7547,83 @@ moved784: \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop781 \
-done782: \
+	SUBS $1, R5 \
+	BGT loop783 \
+skip782: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip786 \
+	BEQ skip787 \
 	CMP $4, R25 \
-	BGE whole787 \
-	TBNZ $1, R25, pair789 \
+	BGE whole788 \
+	TBNZ $1, R25, pair790 \
 	FMOVS (R6), F31 \
-	JMP moved788 \
-pair789: \
+	JMP moved789 \
+pair790: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved788 \
+	TBZ $0, R25, moved789 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved788 \
-whole787: \
+	JMP moved789 \
+whole788: \
 	FMOVQ (R6), F31 \
-moved788: \
+moved789: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole790 \
-	TBNZ $1, R25, pair792 \
+	BGE whole791 \
+	TBNZ $1, R25, pair793 \
 	FMOVS (R26), F31 \
-	JMP moved791 \
-pair792: \
+	JMP moved792 \
+pair793: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved791 \
+	TBZ $0, R25, moved792 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved791 \
-whole790: \
+	JMP moved792 \
+whole791: \
 	FMOVQ (R26), F31 \
-moved791: \
+moved792: \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip786: \
+skip787: \
 	CMP $4, R25 \
-	BGE whole793 \
-	TBNZ $1, R25, pair795 \
+	BGE whole794 \
+	TBNZ $1, R25, pair796 \
 	FMOVS F1, (R6) \
-	JMP moved794 \
-pair795: \
+	JMP moved795 \
+pair796: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved794 \
+	TBZ $0, R25, moved795 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved794 \
-whole793: \
+	JMP moved795 \
+whole794: \
 	FMOVQ F1, (R6) \
-moved794: \
+moved795: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole796 \
-	TBNZ $1, R25, pair798 \
+	BGE whole797 \
+	TBNZ $1, R25, pair799 \
 	FMOVS F2, (R26) \
-	JMP moved797 \
-pair798: \
+	JMP moved798 \
+pair799: \
 	FMOVD F2, (R26) \
-	TBZ $0, R25, moved797 \
+	TBZ $0, R25, moved798 \
 	ADD $8, R26, R26 \
 	VST1 V2.S[2], (R26) \
-	JMP moved797 \
-whole796: \
+	JMP moved798 \
+whole797: \
 	FMOVQ F2, (R26) \
-moved797: \
+moved798: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile780 \
+	SUBS $1, R4 \
+	BGT tile781 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8052,32 +7634,24 @@ moved797: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row779 \
+	BGT row780 \
 	RET \
-skip778:
+skip779:
 	DO_broadcast2x1Masked
 
 #define DO_broadcast2x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row799: \
+row800: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile800: \
+tile801: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done802 \
-loop801: \
+	CMP $0, R5 \
+	BLE skip802 \
+loop803: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -8086,23 +7660,22 @@ loop801: \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop801 \
-done802: \
+	SUBS $1, R5 \
+	BGT loop803 \
+skip802: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip803 \
+	BEQ skip804 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip803: \
+skip804: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -8110,9 +7683,8 @@ skip803: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile800 \
+	SUBS $1, R4 \
+	BGT tile801 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8123,32 +7695,22 @@ skip803: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row799 \
+	BGT row800 \
 	RET \
-skip560: \
+skip561: \
 	CMP $3, R7 \
-	BLT skip804 \
-	CMP $4, R7 \
 	BLT skip805 \
+	CMP $4, R7 \
+	BLT skip806 \
 	CMP $1, R8 \
-	BLT skip806
+	BLT skip807
 	DO_broadcast2x1
 
 #define DO_broadcast1x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row807: \
+row808: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile808: \
+tile809: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -8156,27 +7718,27 @@ tile808: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done810 \
-loop809: \
+	CMP $0, R5 \
+	BLE skip810 \
+loop811: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole811 \
-	TBNZ $1, R25, pair813 \
+	BGE whole812 \
+	TBNZ $1, R25, pair814 \
 	FMOVS (R26), F3 \
-	JMP moved812 \
-pair813: \
+	JMP moved813 \
+pair814: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved812 \
+	TBZ $0, R25, moved813 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved812 \
-whole811: \
+	JMP moved813 \
+whole812: \
 	FMOVQ (R26), F3 \
-moved812: \
+moved813: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -8184,17 +7746,16 @@ moved812: \
 	VFMLA V31.S4, V3.S4, V7.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop809 \
-done810: \
+	SUBS $1, R5 \
+	BGT loop811 \
+skip810: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip814 \
+	BEQ skip815 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -8203,46 +7764,45 @@ done810: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole815 \
-	TBNZ $1, R25, pair817 \
+	BGE whole816 \
+	TBNZ $1, R25, pair818 \
 	FMOVS (R26), F31 \
-	JMP moved816 \
-pair817: \
+	JMP moved817 \
+pair818: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved816 \
+	TBZ $0, R25, moved817 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved816 \
-whole815: \
+	JMP moved817 \
+whole816: \
 	FMOVQ (R26), F31 \
-moved816: \
+moved817: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip814: \
+skip815: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole818 \
-	TBNZ $1, R25, pair820 \
+	BGE whole819 \
+	TBNZ $1, R25, pair821 \
 	FMOVS F7, (R26) \
-	JMP moved819 \
-pair820: \
+	JMP moved820 \
+pair821: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved819 \
+	TBZ $0, R25, moved820 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved819 \
-whole818: \
+	JMP moved820 \
+whole819: \
 	FMOVQ F7, (R26) \
-moved819: \
+moved820: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile808 \
+	SUBS $1, R4 \
+	BGT tile809 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8253,24 +7813,16 @@ moved819: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row807 \
+	BGT row808 \
 	RET \
-skip806:
+skip807:
 	DO_broadcast1x4Masked
 
 #define DO_broadcast1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row821: \
+row822: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile822: \
+tile823: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -8278,9 +7830,9 @@ tile822: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done824 \
-loop823: \
+	CMP $0, R5 \
+	BLE skip824 \
+loop825: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8292,17 +7844,16 @@ loop823: \
 	VFMLA V31.S4, V3.S4, V7.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop823 \
-done824: \
+	SUBS $1, R5 \
+	BGT loop825 \
+skip824: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip825 \
+	BEQ skip826 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -8311,7 +7862,7 @@ done824: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip825: \
+skip826: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -8320,9 +7871,8 @@ skip825: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile822 \
+	SUBS $1, R4 \
+	BGT tile823 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8333,116 +7883,104 @@ skip825: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row821 \
+	BGT row822 \
 	RET \
-skip805: \
+skip806: \
 	CMP $1, R8 \
-	BLT skip826
+	BLT skip827
 	DO_broadcast1x4
 
 #define DO_broadcast1x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row827: \
+row828: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile828: \
+tile829: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done830 \
-loop829: \
+	CMP $0, R5 \
+	BLE skip830 \
+loop831: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole831 \
-	TBNZ $1, R25, pair833 \
+	BGE whole832 \
+	TBNZ $1, R25, pair834 \
 	FMOVS (R26), F2 \
-	JMP moved832 \
-pair833: \
+	JMP moved833 \
+pair834: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved832 \
+	TBZ $0, R25, moved833 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved832 \
-whole831: \
+	JMP moved833 \
+whole832: \
 	FMOVQ (R26), F2 \
-moved832: \
+moved833: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
 	VFMLA V31.S4, V2.S4, V5.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop829 \
-done830: \
+	SUBS $1, R5 \
+	BGT loop831 \
+skip830: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip834 \
+	BEQ skip835 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole835 \
-	TBNZ $1, R25, pair837 \
+	BGE whole836 \
+	TBNZ $1, R25, pair838 \
 	FMOVS (R26), F31 \
-	JMP moved836 \
-pair837: \
+	JMP moved837 \
+pair838: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved836 \
+	TBZ $0, R25, moved837 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved836 \
-whole835: \
+	JMP moved837 \
+whole836: \
 	FMOVQ (R26), F31 \
-moved836: \
+moved837: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip834: \
+skip835: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole838 \
-	TBNZ $1, R25, pair840 \
+	BGE whole839 \
+	TBNZ $1, R25, pair841 \
 	FMOVS F5, (R26) \
-	JMP moved839 \
-pair840: \
+	JMP moved840 \
+pair841: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved839 \
+	TBZ $0, R25, moved840 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved839 \
-whole838: \
+	JMP moved840 \
+whole839: \
 	FMOVQ F5, (R26) \
-moved839: \
+moved840: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile828 \
+	SUBS $1, R4 \
+	BGT tile829 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8453,33 +7991,25 @@ moved839: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row827 \
+	BGT row828 \
 	RET \
-skip826:
+skip827:
 	DO_broadcast1x3Masked
 
 #define DO_broadcast1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row841: \
+row842: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile842: \
+tile843: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done844 \
-loop843: \
+	CMP $0, R5 \
+	BLE skip844 \
+loop845: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8489,24 +8019,23 @@ loop843: \
 	VFMLA V31.S4, V2.S4, V5.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop843 \
-done844: \
+	SUBS $1, R5 \
+	BGT loop845 \
+skip844: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip845 \
+	BEQ skip846 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip845: \
+skip846: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -8514,9 +8043,8 @@ skip845: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile842 \
+	SUBS $1, R4 \
+	BGT tile843 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8527,112 +8055,100 @@ skip845: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row841 \
+	BGT row842 \
 	RET \
-skip804: \
+skip805: \
 	CMP $2, R7 \
-	BLT skip846 \
+	BLT skip847 \
 	CMP $1, R8 \
-	BLT skip847
+	BLT skip848
 	DO_broadcast1x3
 
 #define DO_broadcast1x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row848: \
+row849: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile849: \
+tile850: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done851 \
-loop850: \
+	CMP $0, R5 \
+	BLE skip851 \
+loop852: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole852 \
-	TBNZ $1, R25, pair854 \
+	BGE whole853 \
+	TBNZ $1, R25, pair855 \
 	FMOVS (R26), F1 \
-	JMP moved853 \
-pair854: \
+	JMP moved854 \
+pair855: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved853 \
+	TBZ $0, R25, moved854 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved853 \
-whole852: \
+	JMP moved854 \
+whole853: \
 	FMOVQ (R26), F1 \
-moved853: \
+moved854: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop850 \
-done851: \
+	SUBS $1, R5 \
+	BGT loop852 \
+skip851: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip855 \
+	BEQ skip856 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole856 \
-	TBNZ $1, R25, pair858 \
+	BGE whole857 \
+	TBNZ $1, R25, pair859 \
 	FMOVS (R26), F31 \
-	JMP moved857 \
-pair858: \
+	JMP moved858 \
+pair859: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved857 \
+	TBZ $0, R25, moved858 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved857 \
-whole856: \
+	JMP moved858 \
+whole857: \
 	FMOVQ (R26), F31 \
-moved857: \
+moved858: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip855: \
+skip856: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole859 \
-	TBNZ $1, R25, pair861 \
+	BGE whole860 \
+	TBNZ $1, R25, pair862 \
 	FMOVS F3, (R26) \
-	JMP moved860 \
-pair861: \
+	JMP moved861 \
+pair862: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved860 \
+	TBZ $0, R25, moved861 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved860 \
-whole859: \
+	JMP moved861 \
+whole860: \
 	FMOVQ F3, (R26) \
-moved860: \
+moved861: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile849 \
+	SUBS $1, R4 \
+	BGT tile850 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8643,32 +8159,24 @@ moved860: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row848 \
+	BGT row849 \
 	RET \
-skip847:
+skip848:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row862: \
+row863: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile863: \
+tile864: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done865 \
-loop864: \
+	CMP $0, R5 \
+	BLE skip865 \
+loop866: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -8676,31 +8184,29 @@ loop864: \
 	VFMLA V31.S4, V1.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop864 \
-done865: \
+	SUBS $1, R5 \
+	BGT loop866 \
+skip865: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip866 \
+	BEQ skip867 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip866: \
+skip867: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile863 \
+	SUBS $1, R4 \
+	BGT tile864 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8711,101 +8217,89 @@ skip866: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row862 \
+	BGT row863 \
 	RET \
-skip846: \
+skip847: \
 	CMP $1, R8 \
-	BLT skip867
+	BLT skip868
 	DO_broadcast1x2
 
 #define DO_broadcast1x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row868: \
+row869: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile869: \
+tile870: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done871 \
-loop870: \
+	CMP $0, R5 \
+	BLE skip871 \
+loop872: \
 	CMP $4, R25 \
-	BGE whole872 \
-	TBNZ $1, R25, pair874 \
+	BGE whole873 \
+	TBNZ $1, R25, pair875 \
 	FMOVS (R8), F0 \
-	JMP moved873 \
-pair874: \
+	JMP moved874 \
+pair875: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved873 \
+	TBZ $0, R25, moved874 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved873 \
-whole872: \
+	JMP moved874 \
+whole873: \
 	FMOVQ (R8), F0 \
-moved873: \
+moved874: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop870 \
-done871: \
+	SUBS $1, R5 \
+	BGT loop872 \
+skip871: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip875 \
+	BEQ skip876 \
 	CMP $4, R25 \
-	BGE whole876 \
-	TBNZ $1, R25, pair878 \
+	BGE whole877 \
+	TBNZ $1, R25, pair879 \
 	FMOVS (R6), F31 \
-	JMP moved877 \
-pair878: \
+	JMP moved878 \
+pair879: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved877 \
+	TBZ $0, R25, moved878 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved877 \
-whole876: \
+	JMP moved878 \
+whole877: \
 	FMOVQ (R6), F31 \
-moved877: \
+moved878: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip875: \
+skip876: \
 	CMP $4, R25 \
-	BGE whole879 \
-	TBNZ $1, R25, pair881 \
+	BGE whole880 \
+	TBNZ $1, R25, pair882 \
 	FMOVS F1, (R6) \
-	JMP moved880 \
-pair881: \
+	JMP moved881 \
+pair882: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved880 \
+	TBZ $0, R25, moved881 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved880 \
-whole879: \
+	JMP moved881 \
+whole880: \
 	FMOVQ F1, (R6) \
-moved880: \
+moved881: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile869 \
+	SUBS $1, R4 \
+	BGT tile870 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8816,58 +8310,48 @@ moved880: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row868 \
+	BGT row869 \
 	RET \
-skip867:
+skip868:
 	DO_broadcast1x1Masked
 
 #define DO_broadcast1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row882: \
+row883: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile883: \
+tile884: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done885 \
-loop884: \
+	CMP $0, R5 \
+	BLE skip885 \
+loop886: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop884 \
-done885: \
+	SUBS $1, R5 \
+	BGT loop886 \
+skip885: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip886 \
+	BEQ skip887 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip886: \
+skip887: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile883 \
+	SUBS $1, R4 \
+	BGT tile884 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8878,7 +8362,7 @@ skip886: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row882 \
+	BGT row883 \
 	RET
 	DO_broadcast1x1
 
@@ -8886,18 +8370,8 @@ TEXT ·rowBroadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowBroadcast \
 	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_rows+0)(R0), R6 \
-	MOVD (tileArgs_units+0)(R0), R7 \
-	MOVD (tileArgs_edge+0)(R0), R8 \
-	CMP $3, R7 \
-	BLT skip1 \
-	CMP $4, R7 \
-	BLT skip2 \
-	CMP $1, R8 \
-	BLT skip3
-	DO_rowBroadcast
-
-#define DO_rowBroadcast1x4Masked \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -8905,13 +8379,26 @@ TEXT ·rowBroadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $2, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
+	CMP $0, R5 \
+	BEQ skip1 \
 	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row4: \
+skip1: \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $3, R7 \
+	BLT skip2 \
+	CMP $4, R7 \
+	BLT skip3 \
+	CMP $1, R8 \
+	BLT skip4
+	DO_rowBroadcast
+
+#define DO_rowBroadcast1x4Masked \
+row5: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile5: \
+tile6: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -8924,26 +8411,26 @@ tile5: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done7 \
-loop6: \
+	BLT done8 \
+loop7: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole8 \
-	TBNZ $1, R25, pair10 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
 	FMOVS (R26), F3 \
-	JMP moved9 \
-pair10: \
+	JMP moved10 \
+pair11: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved9 \
+	TBZ $0, R25, moved10 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved9 \
-whole8: \
+	JMP moved10 \
+whole9: \
 	FMOVQ (R26), F3 \
-moved9: \
+moved10: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -8956,19 +8443,19 @@ moved9: \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole11 \
-	TBNZ $1, R25, pair13 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
 	FMOVS (R26), F3 \
-	JMP moved12 \
-pair13: \
+	JMP moved13 \
+pair14: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved12 \
+	TBZ $0, R25, moved13 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved12 \
-whole11: \
+	JMP moved13 \
+whole12: \
 	FMOVQ (R26), F3 \
-moved12: \
+moved13: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V8.S4 \
 	VFMLA V31.S4, V1.S4, V9.S4 \
@@ -8978,29 +8465,29 @@ moved12: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop6 \
-done7: \
-	CMP $1, R5 \
-	BLT done15 \
-loop14: \
+	BGE loop7 \
+done8: \
+	CMP $0, R5 \
+	BLE skip15 \
+loop16: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole16 \
-	TBNZ $1, R25, pair18 \
+	BGE whole17 \
+	TBNZ $1, R25, pair19 \
 	FMOVS (R26), F3 \
-	JMP moved17 \
-pair18: \
+	JMP moved18 \
+pair19: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved17 \
+	TBZ $0, R25, moved18 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved17 \
-whole16: \
+	JMP moved18 \
+whole17: \
 	FMOVQ (R26), F3 \
-moved17: \
+moved18: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -9008,10 +8495,9 @@ moved17: \
 	VFMLA V31.S4, V3.S4, V7.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop14 \
-done15: \
+	SUBS $1, R5 \
+	BGT loop16 \
+skip15: \
 	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
 	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
 	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
@@ -9022,7 +8508,7 @@ done15: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip19 \
+	BEQ skip20 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -9031,46 +8517,45 @@ done15: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole20 \
-	TBNZ $1, R25, pair22 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
 	FMOVS (R26), F31 \
-	JMP moved21 \
-pair22: \
+	JMP moved22 \
+pair23: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved21 \
+	TBZ $0, R25, moved22 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved21 \
-whole20: \
+	JMP moved22 \
+whole21: \
 	FMOVQ (R26), F31 \
-moved21: \
+moved22: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip19: \
+skip20: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole23 \
-	TBNZ $1, R25, pair25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
 	FMOVS F7, (R26) \
-	JMP moved24 \
-pair25: \
+	JMP moved25 \
+pair26: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved24 \
+	TBZ $0, R25, moved25 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved24 \
-whole23: \
+	JMP moved25 \
+whole24: \
 	FMOVQ F7, (R26) \
-moved24: \
+moved25: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile5 \
+	SUBS $1, R4 \
+	BGT tile6 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9081,24 +8566,16 @@ moved24: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row4 \
+	BGT row5 \
 	RET \
-skip3:
+skip4:
 	DO_rowBroadcast1x4Masked
 
 #define DO_rowBroadcast1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row26: \
+row27: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile27: \
+tile28: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -9111,8 +8588,8 @@ tile27: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done29 \
-loop28: \
+	BLT done30 \
+loop29: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -9137,11 +8614,11 @@ loop28: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop28 \
-done29: \
-	CMP $1, R5 \
-	BLT done31 \
-loop30: \
+	BGE loop29 \
+done30: \
+	CMP $0, R5 \
+	BLE skip31 \
+loop32: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -9153,10 +8630,9 @@ loop30: \
 	VFMLA V31.S4, V3.S4, V7.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop30 \
-done31: \
+	SUBS $1, R5 \
+	BGT loop32 \
+skip31: \
 	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
 	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
 	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
@@ -9167,7 +8643,7 @@ done31: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip32 \
+	BEQ skip33 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -9176,7 +8652,7 @@ done31: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip32: \
+skip33: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -9185,9 +8661,8 @@ skip32: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile27 \
+	SUBS $1, R4 \
+	BGT tile28 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9198,28 +8673,18 @@ skip32: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row26 \
+	BGT row27 \
 	RET \
-skip2: \
+skip3: \
 	CMP $1, R8 \
-	BLT skip33
+	BLT skip34
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row34: \
+row35: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile35: \
+tile36: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -9230,25 +8695,25 @@ tile35: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done37 \
-loop36: \
+	BLT done38 \
+loop37: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole38 \
-	TBNZ $1, R25, pair40 \
+	BGE whole39 \
+	TBNZ $1, R25, pair41 \
 	FMOVS (R26), F2 \
-	JMP moved39 \
-pair40: \
+	JMP moved40 \
+pair41: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved39 \
+	TBZ $0, R25, moved40 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved39 \
-whole38: \
+	JMP moved40 \
+whole39: \
 	FMOVQ (R26), F2 \
-moved39: \
+moved40: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -9259,19 +8724,19 @@ moved39: \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole41 \
-	TBNZ $1, R25, pair43 \
+	BGE whole42 \
+	TBNZ $1, R25, pair44 \
 	FMOVS (R26), F2 \
-	JMP moved42 \
-pair43: \
+	JMP moved43 \
+pair44: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved42 \
+	TBZ $0, R25, moved43 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved42 \
-whole41: \
+	JMP moved43 \
+whole42: \
 	FMOVQ (R26), F2 \
-moved42: \
+moved43: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V6.S4 \
 	VFMLA V31.S4, V1.S4, V7.S4 \
@@ -9280,38 +8745,37 @@ moved42: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop36 \
-done37: \
-	CMP $1, R5 \
-	BLT done45 \
-loop44: \
+	BGE loop37 \
+done38: \
+	CMP $0, R5 \
+	BLE skip45 \
+loop46: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
+	BGE whole47 \
+	TBNZ $1, R25, pair49 \
 	FMOVS (R26), F2 \
-	JMP moved47 \
-pair48: \
+	JMP moved48 \
+pair49: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved47 \
+	TBZ $0, R25, moved48 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved47 \
-whole46: \
+	JMP moved48 \
+whole47: \
 	FMOVQ (R26), F2 \
-moved47: \
+moved48: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
 	VFMLA V31.S4, V2.S4, V5.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop44 \
-done45: \
+	SUBS $1, R5 \
+	BGT loop46 \
+skip45: \
 	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
@@ -9321,52 +8785,51 @@ done45: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip49 \
+	BEQ skip50 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole50 \
-	TBNZ $1, R25, pair52 \
+	BGE whole51 \
+	TBNZ $1, R25, pair53 \
 	FMOVS (R26), F31 \
-	JMP moved51 \
-pair52: \
+	JMP moved52 \
+pair53: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved51 \
+	TBZ $0, R25, moved52 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved51 \
-whole50: \
+	JMP moved52 \
+whole51: \
 	FMOVQ (R26), F31 \
-moved51: \
+moved52: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip49: \
+skip50: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole53 \
-	TBNZ $1, R25, pair55 \
+	BGE whole54 \
+	TBNZ $1, R25, pair56 \
 	FMOVS F5, (R26) \
-	JMP moved54 \
-pair55: \
+	JMP moved55 \
+pair56: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved54 \
+	TBZ $0, R25, moved55 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved54 \
-whole53: \
+	JMP moved55 \
+whole54: \
 	FMOVQ F5, (R26) \
-moved54: \
+moved55: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile35 \
+	SUBS $1, R4 \
+	BGT tile36 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9377,24 +8840,16 @@ moved54: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row34 \
+	BGT row35 \
 	RET \
-skip33:
+skip34:
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row56: \
+row57: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile57: \
+tile58: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -9405,8 +8860,8 @@ tile57: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done59 \
-loop58: \
+	BLT done60 \
+loop59: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -9427,11 +8882,11 @@ loop58: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop58 \
-done59: \
-	CMP $1, R5 \
-	BLT done61 \
-loop60: \
+	BGE loop59 \
+done60: \
+	CMP $0, R5 \
+	BLE skip61 \
+loop62: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -9441,10 +8896,9 @@ loop60: \
 	VFMLA V31.S4, V2.S4, V5.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop60 \
-done61: \
+	SUBS $1, R5 \
+	BGT loop62 \
+skip61: \
 	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
@@ -9454,14 +8908,14 @@ done61: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip62 \
+	BEQ skip63 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip62: \
+skip63: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -9469,9 +8923,8 @@ skip62: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile57 \
+	SUBS $1, R4 \
+	BGT tile58 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9482,30 +8935,20 @@ skip62: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row56 \
+	BGT row57 \
 	RET \
-skip1: \
+skip2: \
 	CMP $2, R7 \
-	BLT skip63 \
+	BLT skip64 \
 	CMP $1, R8 \
-	BLT skip64
+	BLT skip65
 	DO_rowBroadcast1x3
 
 #define DO_rowBroadcast1x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row65: \
+row66: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile66: \
+tile67: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -9514,24 +8957,24 @@ tile66: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done68 \
-loop67: \
+	BLT done69 \
+loop68: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole69 \
-	TBNZ $1, R25, pair71 \
+	BGE whole70 \
+	TBNZ $1, R25, pair72 \
 	FMOVS (R26), F1 \
-	JMP moved70 \
-pair71: \
+	JMP moved71 \
+pair72: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved70 \
+	TBZ $0, R25, moved71 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved70 \
-whole69: \
+	JMP moved71 \
+whole70: \
 	FMOVQ (R26), F1 \
-moved70: \
+moved71: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -9540,19 +8983,19 @@ moved70: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole72 \
-	TBNZ $1, R25, pair74 \
+	BGE whole73 \
+	TBNZ $1, R25, pair75 \
 	FMOVS (R26), F1 \
-	JMP moved73 \
-pair74: \
+	JMP moved74 \
+pair75: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved73 \
+	TBZ $0, R25, moved74 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved73 \
-whole72: \
+	JMP moved74 \
+whole73: \
 	FMOVQ (R26), F1 \
-moved73: \
+moved74: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -9560,36 +9003,35 @@ moved73: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop67 \
-done68: \
-	CMP $1, R5 \
-	BLT done76 \
-loop75: \
+	BGE loop68 \
+done69: \
+	CMP $0, R5 \
+	BLE skip76 \
+loop77: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole77 \
-	TBNZ $1, R25, pair79 \
+	BGE whole78 \
+	TBNZ $1, R25, pair80 \
 	FMOVS (R26), F1 \
-	JMP moved78 \
-pair79: \
+	JMP moved79 \
+pair80: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved78 \
+	TBZ $0, R25, moved79 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved78 \
-whole77: \
+	JMP moved79 \
+whole78: \
 	FMOVQ (R26), F1 \
-moved78: \
+moved79: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop75 \
-done76: \
+	SUBS $1, R5 \
+	BGT loop77 \
+skip76: \
 	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -9598,49 +9040,48 @@ done76: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip80 \
+	BEQ skip81 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole81 \
-	TBNZ $1, R25, pair83 \
+	BGE whole82 \
+	TBNZ $1, R25, pair84 \
 	FMOVS (R26), F31 \
-	JMP moved82 \
-pair83: \
+	JMP moved83 \
+pair84: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved82 \
+	TBZ $0, R25, moved83 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved82 \
-whole81: \
+	JMP moved83 \
+whole82: \
 	FMOVQ (R26), F31 \
-moved82: \
+moved83: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip80: \
+skip81: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole84 \
-	TBNZ $1, R25, pair86 \
+	BGE whole85 \
+	TBNZ $1, R25, pair87 \
 	FMOVS F3, (R26) \
-	JMP moved85 \
-pair86: \
+	JMP moved86 \
+pair87: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved85 \
+	TBZ $0, R25, moved86 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved85 \
-whole84: \
+	JMP moved86 \
+whole85: \
 	FMOVQ F3, (R26) \
-moved85: \
+moved86: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile66 \
+	SUBS $1, R4 \
+	BGT tile67 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9651,24 +9092,16 @@ moved85: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row65 \
+	BGT row66 \
 	RET \
-skip64:
+skip65:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row87: \
+row88: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile88: \
+tile89: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -9677,8 +9110,8 @@ tile88: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done90 \
-loop89: \
+	BLT done91 \
+loop90: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -9695,11 +9128,11 @@ loop89: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop89 \
-done90: \
-	CMP $1, R5 \
-	BLT done92 \
-loop91: \
+	BGE loop90 \
+done91: \
+	CMP $0, R5 \
+	BLE skip92 \
+loop93: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -9707,10 +9140,9 @@ loop91: \
 	VFMLA V31.S4, V1.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop91 \
-done92: \
+	SUBS $1, R5 \
+	BGT loop93 \
+skip92: \
 	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -9719,21 +9151,20 @@ done92: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip93 \
+	BEQ skip94 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip93: \
+skip94: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile88 \
+	SUBS $1, R4 \
+	BGT tile89 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9744,101 +9175,90 @@ skip93: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row87 \
+	BGT row88 \
 	RET \
-skip63: \
+skip64: \
 	CMP $1, R8 \
-	BLT skip94
+	BLT skip95
 	DO_rowBroadcast1x2
 
 #define DO_rowBroadcast1x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row95: \
+row96: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile96: \
+tile97: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done98 \
-loop97: \
+	BLT done99 \
+loop98: \
 	CMP $4, R25 \
-	BGE whole99 \
-	TBNZ $1, R25, pair101 \
+	BGE whole100 \
+	TBNZ $1, R25, pair102 \
 	FMOVS (R8), F0 \
-	JMP moved100 \
-pair101: \
+	JMP moved101 \
+pair102: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved100 \
+	TBZ $0, R25, moved101 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved100 \
-whole99: \
+	JMP moved101 \
+whole100: \
 	FMOVQ (R8), F0 \
-moved100: \
+moved101: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	CMP $4, R25 \
-	BGE whole102 \
-	TBNZ $1, R25, pair104 \
+	BGE whole103 \
+	TBNZ $1, R25, pair105 \
 	FMOVS (R8), F0 \
-	JMP moved103 \
-pair104: \
+	JMP moved104 \
+pair105: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved103 \
+	TBZ $0, R25, moved104 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved103 \
-whole102: \
+	JMP moved104 \
+whole103: \
 	FMOVQ (R8), F0 \
-moved103: \
+moved104: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop97 \
-done98: \
-	CMP $1, R5 \
-	BLT done106 \
-loop105: \
+	BGE loop98 \
+done99: \
+	CMP $0, R5 \
+	BLE skip106 \
+loop107: \
 	CMP $4, R25 \
-	BGE whole107 \
-	TBNZ $1, R25, pair109 \
+	BGE whole108 \
+	TBNZ $1, R25, pair110 \
 	FMOVS (R8), F0 \
-	JMP moved108 \
-pair109: \
+	JMP moved109 \
+pair110: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved108 \
+	TBZ $0, R25, moved109 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved108 \
-whole107: \
+	JMP moved109 \
+whole108: \
 	FMOVQ (R8), F0 \
-moved108: \
+moved109: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop105 \
-done106: \
+	SUBS $1, R5 \
+	BGT loop107 \
+skip106: \
 	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
@@ -9846,44 +9266,43 @@ done106: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip110 \
+	BEQ skip111 \
 	CMP $4, R25 \
-	BGE whole111 \
-	TBNZ $1, R25, pair113 \
+	BGE whole112 \
+	TBNZ $1, R25, pair114 \
 	FMOVS (R6), F31 \
-	JMP moved112 \
-pair113: \
+	JMP moved113 \
+pair114: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved112 \
+	TBZ $0, R25, moved113 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved112 \
-whole111: \
+	JMP moved113 \
+whole112: \
 	FMOVQ (R6), F31 \
-moved112: \
+moved113: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip110: \
+skip111: \
 	CMP $4, R25 \
-	BGE whole114 \
-	TBNZ $1, R25, pair116 \
+	BGE whole115 \
+	TBNZ $1, R25, pair117 \
 	FMOVS F1, (R6) \
-	JMP moved115 \
-pair116: \
+	JMP moved116 \
+pair117: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved115 \
+	TBZ $0, R25, moved116 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved115 \
-whole114: \
+	JMP moved116 \
+whole115: \
 	FMOVQ F1, (R6) \
-moved115: \
+moved116: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile96 \
+	SUBS $1, R4 \
+	BGT tile97 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9894,32 +9313,24 @@ moved115: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row95 \
+	BGT row96 \
 	RET \
-skip94:
+skip95:
 	DO_rowBroadcast1x1Masked
 
 #define DO_rowBroadcast1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $2, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row117: \
+row118: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile118: \
+tile119: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done120 \
-loop119: \
+	BLT done121 \
+loop120: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -9932,20 +9343,19 @@ loop119: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop119 \
-done120: \
-	CMP $1, R5 \
-	BLT done122 \
-loop121: \
+	BGE loop120 \
+done121: \
+	CMP $0, R5 \
+	BLE skip122 \
+loop123: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop121 \
-done122: \
+	SUBS $1, R5 \
+	BGT loop123 \
+skip122: \
 	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
@@ -9953,18 +9363,17 @@ done122: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip123 \
+	BEQ skip124 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip123: \
+skip124: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile118 \
+	SUBS $1, R4 \
+	BGT tile119 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9975,7 +9384,7 @@ skip123: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row117 \
+	BGT row118 \
 	RET
 	DO_rowBroadcast1x1
 
@@ -9983,6 +9392,12 @@ TEXT ·dotNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_dot \
 	MOVD args+24(FP), R0 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \
@@ -9999,12 +9414,6 @@ TEXT ·dotNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	DO_dot
 
 #define DO_dot6x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row6: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -10562,8 +9971,7 @@ moved77: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile7 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -10581,12 +9989,6 @@ skip5:
 	DO_dot6x4
 
 #define DO_dot6x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row79: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -11065,8 +10467,7 @@ moved146: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile80 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -11086,12 +10487,6 @@ skip4: \
 	DO_dot6x3
 
 #define DO_dot6x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row149: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -11517,8 +10912,7 @@ moved213: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile150 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -11536,12 +10930,6 @@ skip148:
 	DO_dot6x2
 
 #define DO_dot6x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row215: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -11932,8 +11320,7 @@ moved276: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile216 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -11955,12 +11342,6 @@ skip3: \
 	DO_dot6x1
 
 #define DO_dot5x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row280: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -12407,8 +11788,7 @@ moved341: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile281 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -12426,12 +11806,6 @@ skip279:
 	DO_dot5x4
 
 #define DO_dot5x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row343: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -12844,8 +12218,7 @@ moved401: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile344 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -12865,12 +12238,6 @@ skip278: \
 	DO_dot5x3
 
 #define DO_dot5x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row404: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13236,8 +12603,7 @@ moved459: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile405 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -13255,12 +12621,6 @@ skip403:
 	DO_dot5x2
 
 #define DO_dot5x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row461: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13594,8 +12954,7 @@ moved513: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile462 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -13617,12 +12976,6 @@ skip2: \
 	DO_dot5x1
 
 #define DO_dot4x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row517: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14000,8 +13353,7 @@ moved569: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile518 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -14019,12 +13371,6 @@ skip516:
 	DO_dot4x4
 
 #define DO_dot4x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row571: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14371,8 +13717,7 @@ moved620: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile572 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -14392,12 +13737,6 @@ skip515: \
 	DO_dot4x3
 
 #define DO_dot4x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row623: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14703,8 +14042,7 @@ moved669: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile624 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -14722,12 +14060,6 @@ skip622:
 	DO_dot4x2
 
 #define DO_dot4x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row671: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15004,8 +14336,7 @@ moved714: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile672 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -15031,12 +14362,6 @@ skip1: \
 	DO_dot4x1
 
 #define DO_dot3x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row720: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15342,8 +14667,7 @@ moved763: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile721 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -15361,12 +14685,6 @@ skip719:
 	DO_dot3x4
 
 #define DO_dot3x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row765: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15644,8 +14962,7 @@ moved805: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile766 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -15665,12 +14982,6 @@ skip718: \
 	DO_dot3x3
 
 #define DO_dot3x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row808: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15913,8 +15224,7 @@ moved845: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile809 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -15932,12 +15242,6 @@ skip807:
 	DO_dot3x2
 
 #define DO_dot3x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row847: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -16154,8 +15458,7 @@ moved881: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile848 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -16177,12 +15480,6 @@ skip717: \
 	DO_dot3x1
 
 #define DO_dot2x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row885: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -16419,8 +15716,7 @@ moved919: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile886 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -16438,12 +15734,6 @@ skip884:
 	DO_dot2x4
 
 #define DO_dot2x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row921: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -16655,8 +15945,7 @@ moved952: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile922 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -16676,12 +15965,6 @@ skip883: \
 	DO_dot2x3
 
 #define DO_dot2x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row955: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -16864,8 +16147,7 @@ moved983: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile956 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -16883,12 +16165,6 @@ skip954:
 	DO_dot2x2
 
 #define DO_dot2x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row985: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -17048,8 +16324,7 @@ moved1010: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile986 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -17071,12 +16346,6 @@ skip716: \
 	DO_dot2x1
 
 #define DO_dot1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row1014: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -17244,8 +16513,7 @@ moved1039: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile1015 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -17263,12 +16531,6 @@ skip1013:
 	DO_dot1x4
 
 #define DO_dot1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row1041: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -17414,8 +16676,7 @@ moved1063: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile1042 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -17435,12 +16696,6 @@ skip1012: \
 	DO_dot1x3
 
 #define DO_dot1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row1066: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -17563,8 +16818,7 @@ moved1085: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile1067 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -17582,12 +16836,6 @@ skip1065:
 	DO_dot1x2
 
 #define DO_dot1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row1087: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -17690,8 +16938,7 @@ moved1103: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile1088 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -17711,6 +16958,12 @@ TEXT ·rowDotNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowDot \
 	MOVD args+24(FP), R0 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \
@@ -17723,12 +16976,6 @@ TEXT ·rowDotNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	DO_rowDot
 
 #define DO_rowDot1x8 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row4: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -18025,8 +17272,7 @@ moved48: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile5 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -18044,12 +17290,6 @@ skip3:
 	DO_rowDot1x8
 
 #define DO_rowDot1x7 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row50: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -18326,8 +17566,7 @@ moved91: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $28, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile51 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -18347,12 +17586,6 @@ skip2: \
 	DO_rowDot1x7
 
 #define DO_rowDot1x6 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row94: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -18604,8 +17837,7 @@ moved132: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile95 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -18623,12 +17855,6 @@ skip93:
 	DO_rowDot1x6
 
 #define DO_rowDot1x5 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row134: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -18860,8 +18086,7 @@ moved169: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $20, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile135 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -18883,12 +18108,6 @@ skip1: \
 	DO_rowDot1x5
 
 #define DO_rowDot1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row173: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -19056,8 +18275,7 @@ moved198: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile174 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -19075,12 +18293,6 @@ skip172:
 	DO_rowDot1x4
 
 #define DO_rowDot1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row200: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -19226,8 +18438,7 @@ moved222: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $12, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile201 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -19247,12 +18458,6 @@ skip171: \
 	DO_rowDot1x3
 
 #define DO_rowDot1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row225: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -19375,8 +18580,7 @@ moved244: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile226 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -19394,12 +18598,6 @@ skip224:
 	DO_rowDot1x2
 
 #define DO_rowDot1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $2, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $2, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row246: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -19502,8 +18700,7 @@ moved262: \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $4, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile247 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
@@ -19838,15 +19035,15 @@ TEXT ·cutPanelsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
 	MOVD panels+40(FP), R5 \
 	LSL $2, R2, R2 \
 	LSL $2, R3, R3 \
-	CMP $1, R4 \
-	BLT done2 \
-loop1: \
+	CMP $0, R4 \
+	BLE skip1 \
+loop2: \
 	MOVD R0, R6 \
 	MOVD R1, R7 \
 	MOVD R5, R8 \
-	CMP $1, R8 \
-	BLT done4 \
-loop3: \
+	CMP $0, R8 \
+	BLE skip3 \
+loop4: \
 	ADD R3<<2, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
 	FMOVQ (R7), F0 \
@@ -19859,16 +19056,14 @@ loop3: \
 	FMOVQ F3, 48(R6) \
 	ADD $64, R7, R7 \
 	ADD R2, R6, R6 \
-	SUB $1, R8, R8 \
-	CMP $1, R8 \
-	BGE loop3 \
-done4: \
+	SUBS $1, R8 \
+	BGT loop4 \
+skip3: \
 	ADD $64, R0, R0 \
 	ADD R3, R1, R1 \
-	SUB $1, R4, R4 \
-	CMP $1, R4 \
-	BGE loop1 \
-done2: \
+	SUBS $1, R4 \
+	BGT loop2 \
+skip1: \
 	RET
 	DO_cutPanels
 
@@ -19901,9 +19096,9 @@ TEXT ·peakNEONF32(SB), NOSPLIT|NOFRAME, $0-8
 	VMOVI $0, V22.B16 \
 	VMOVI $0, V23.B16 \
 	VMOVI $0, V24.B16 \
-	CMP $1, R0 \
-	BLT done2 \
-loop1: \
+	CMP $0, R0 \
+	BLE skip1 \
+loop2: \
 	VFMLA V0.S4, V0.S4, V1.S4 \
 	VFMLA V0.S4, V0.S4, V2.S4 \
 	VFMLA V0.S4, V0.S4, V3.S4 \
@@ -19928,9 +19123,8 @@ loop1: \
 	VFMLA V0.S4, V0.S4, V22.S4 \
 	VFMLA V0.S4, V0.S4, V23.S4 \
 	VFMLA V0.S4, V0.S4, V24.S4 \
-	SUB $1, R0, R0 \
-	CMP $1, R0 \
-	BGE loop1 \
-done2: \
+	SUBS $1, R0 \
+	BGT loop2 \
+skip1: \
 	RET
 	DO_peak

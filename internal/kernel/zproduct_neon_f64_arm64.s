@@ -9,24 +9,8 @@ TEXT ·broadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_broadcast \
 	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_rows+0)(R0), R6 \
-	MOVD (tileArgs_units+0)(R0), R7 \
-	MOVD (tileArgs_edge+0)(R0), R8 \
-	CMP $4, R6 \
-	BLT skip1 \
-	CMP $5, R6 \
-	BLT skip2 \
-	CMP $6, R6 \
-	BLT skip3 \
-	CMP $3, R7 \
-	BLT skip4 \
-	CMP $4, R7 \
-	BLT skip5 \
-	CMP $1, R8 \
-	BLT skip6
-	DO_broadcast
-
-#define DO_broadcast6x4Masked \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -34,16 +18,35 @@ TEXT ·broadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
+	CMP $0, R5 \
+	BEQ skip1 \
 	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row7: \
+skip1: \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $4, R6 \
+	BLT skip2 \
+	CMP $5, R6 \
+	BLT skip3 \
+	CMP $6, R6 \
+	BLT skip4 \
+	CMP $3, R7 \
+	BLT skip5 \
+	CMP $4, R7 \
+	BLT skip6 \
+	CMP $1, R8 \
+	BLT skip7
+	DO_broadcast
+
+#define DO_broadcast6x4Masked \
+row8: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile8: \
+tile9: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip9 \
+	BLT skip10 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -60,7 +63,7 @@ tile8: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip9: \
+skip10: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -91,20 +94,20 @@ skip9: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done11 \
-loop10: \
+	CMP $0, R5 \
+	BLE skip11 \
+loop12: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole12 \
+	BGE whole13 \
 	FMOVD (R26), F3 \
-	JMP moved13 \
-whole12: \
+	JMP moved14 \
+whole13: \
 	FMOVQ (R26), F3 \
-moved13: \
+moved14: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -142,10 +145,9 @@ moved13: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop10 \
-done11: \
+	SUBS $1, R5 \
+	BGT loop12 \
+skip11: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -155,7 +157,7 @@ done11: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip14 \
+	BEQ skip15 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -164,12 +166,12 @@ done11: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole15 \
+	BGE whole16 \
 	FMOVD (R26), F31 \
-	JMP moved16 \
-whole15: \
+	JMP moved17 \
+whole16: \
 	FMOVQ (R26), F31 \
-moved16: \
+moved17: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -183,12 +185,12 @@ moved16: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole17 \
+	BGE whole18 \
 	FMOVD (R26), F31 \
-	JMP moved18 \
-whole17: \
+	JMP moved19 \
+whole18: \
 	FMOVQ (R26), F31 \
-moved18: \
+moved19: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -202,12 +204,12 @@ moved18: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole19 \
+	BGE whole20 \
 	FMOVD (R26), F31 \
-	JMP moved20 \
-whole19: \
+	JMP moved21 \
+whole20: \
 	FMOVQ (R26), F31 \
-moved20: \
+moved21: \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
@@ -217,12 +219,12 @@ moved20: \
 	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole21 \
+	BGE whole22 \
 	FMOVD (R26), F31 \
-	JMP moved22 \
-whole21: \
+	JMP moved23 \
+whole22: \
 	FMOVQ (R26), F31 \
-moved22: \
+moved23: \
 	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -236,12 +238,12 @@ moved22: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole23 \
+	BGE whole24 \
 	FMOVD (R26), F31 \
-	JMP moved24 \
-whole23: \
+	JMP moved25 \
+whole24: \
 	FMOVQ (R26), F31 \
-moved24: \
+moved25: \
 	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -255,25 +257,25 @@ moved24: \
 	ADD R5<<1, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole25 \
+	BGE whole26 \
 	FMOVD (R26), F31 \
-	JMP moved26 \
-whole25: \
+	JMP moved27 \
+whole26: \
 	FMOVQ (R26), F31 \
-moved26: \
+moved27: \
 	WORD $0x4e7fd77b /* fadd v27 v27 v31 */ \
-skip14: \
+skip15: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole27 \
+	BGE whole28 \
 	FMOVD F7, (R26) \
-	JMP moved28 \
-whole27: \
+	JMP moved29 \
+whole28: \
 	FMOVQ F7, (R26) \
-moved28: \
+moved29: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -283,12 +285,12 @@ moved28: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole29 \
+	BGE whole30 \
 	FMOVD F11, (R26) \
-	JMP moved30 \
-whole29: \
+	JMP moved31 \
+whole30: \
 	FMOVQ F11, (R26) \
-moved30: \
+moved31: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -298,23 +300,23 @@ moved30: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole31 \
+	BGE whole32 \
 	FMOVD F15, (R26) \
-	JMP moved32 \
-whole31: \
+	JMP moved33 \
+whole32: \
 	FMOVQ F15, (R26) \
-moved32: \
+moved33: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole33 \
+	BGE whole34 \
 	FMOVD F19, (R26) \
-	JMP moved34 \
-whole33: \
+	JMP moved35 \
+whole34: \
 	FMOVQ F19, (R26) \
-moved34: \
+moved35: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F20, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -324,12 +326,12 @@ moved34: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole35 \
+	BGE whole36 \
 	FMOVD F23, (R26) \
-	JMP moved36 \
-whole35: \
+	JMP moved37 \
+whole36: \
 	FMOVQ F23, (R26) \
-moved36: \
+moved37: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ F24, (R26) \
 	ADD R5<<1, R7, R26 \
@@ -339,19 +341,18 @@ moved36: \
 	ADD R5<<1, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole37 \
+	BGE whole38 \
 	FMOVD F27, (R26) \
-	JMP moved38 \
-whole37: \
+	JMP moved39 \
+whole38: \
 	FMOVQ F27, (R26) \
-moved38: \
+moved39: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile8 \
+	SUBS $1, R4 \
+	BGT tile9 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -362,27 +363,19 @@ moved38: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row7 \
+	BGT row8 \
 	RET \
-skip6:
+skip7:
 	DO_broadcast6x4Masked
 
 #define DO_broadcast6x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row39: \
+row40: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile40: \
+tile41: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip41 \
+	BLT skip42 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -399,7 +392,7 @@ tile40: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip41: \
+skip42: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -433,14 +426,14 @@ skip41: \
 	MOVD (tileArgs_fetching+0)(R0), R10 \
 	AND $1, R10, R10 \
 	CMP $0, R10 \
-	BEQ skip42 \
+	BEQ skip43 \
 	CMP $16, R5 \
-	BLT done44 \
-loop43: \
+	BLT done45 \
+loop44: \
 	MOVD R5, (tileArgs_termsLeft+0)(R0) \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip45 \
+	BEQ skip46 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
@@ -448,7 +441,7 @@ loop43: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip46 \
+	BLT skip47 \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0) \
@@ -460,11 +453,11 @@ loop43: \
 	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip47: \
 skip46: \
-skip45: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip47 \
+	BEQ skip48 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
@@ -472,7 +465,7 @@ skip45: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip48 \
+	BLT skip49 \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0) \
@@ -484,11 +477,11 @@ skip45: \
 	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip49: \
 skip48: \
-skip47: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip49 \
+	BEQ skip50 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
@@ -496,7 +489,7 @@ skip47: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip50 \
+	BLT skip51 \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0) \
@@ -508,11 +501,11 @@ skip47: \
 	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip51: \
 skip50: \
-skip49: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10 \
 	CMP $0, R10 \
-	BEQ skip51 \
+	BEQ skip52 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5 \
 	ADD $64, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
@@ -520,7 +513,7 @@ skip49: \
 	PRFM (R26), PLDL1KEEP \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
 	CMP R10, R5 \
-	BLT skip52 \
+	BLT skip53 \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5 \
 	ADD $-1, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0) \
@@ -532,69 +525,13 @@ skip49: \
 	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
 	ADD R10, R5, R5 \
 	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip53: \
 skip52: \
-skip51: \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
 	LSL $3, R10, R10 \
 	MOVD $16, R5 \
-	CMP $1, R5 \
-	BLT done54 \
-loop53: \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	FMOVQ 32(R8), F2 \
-	FMOVQ 48(R8), F3 \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	VFMLA V31.D2, V2.D2, V6.D2 \
-	VFMLA V31.D2, V3.D2, V7.D2 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V8.D2 \
-	VFMLA V31.D2, V1.D2, V9.D2 \
-	VFMLA V31.D2, V2.D2, V10.D2 \
-	VFMLA V31.D2, V3.D2, V11.D2 \
-	ADD R9<<1, R6, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V12.D2 \
-	VFMLA V31.D2, V1.D2, V13.D2 \
-	VFMLA V31.D2, V2.D2, V14.D2 \
-	VFMLA V31.D2, V3.D2, V15.D2 \
-	VLD1R (R7), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V16.D2 \
-	VFMLA V31.D2, V1.D2, V17.D2 \
-	VFMLA V31.D2, V2.D2, V18.D2 \
-	VFMLA V31.D2, V3.D2, V19.D2 \
-	ADD R9<<0, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V20.D2 \
-	VFMLA V31.D2, V1.D2, V21.D2 \
-	VFMLA V31.D2, V2.D2, V22.D2 \
-	VFMLA V31.D2, V3.D2, V23.D2 \
-	ADD R9<<1, R7, R26 \
-	VLD1R (R26), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V24.D2 \
-	VFMLA V31.D2, V1.D2, V25.D2 \
-	VFMLA V31.D2, V2.D2, V26.D2 \
-	VFMLA V31.D2, V3.D2, V27.D2 \
-	ADD R10, R6, R6 \
-	ADD R10, R7, R7 \
-	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop53 \
-done54: \
-	MOVD (tileArgs_termsLeft+0)(R0), R5 \
-	SUB $16, R5, R5 \
-	CMP $16, R5 \
-	BGE loop43 \
-done44: \
-skip42: \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	CMP $1, R5 \
-	BLT done56 \
+	CMP $0, R5 \
+	BLE skip54 \
 loop55: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
@@ -637,10 +574,64 @@ loop55: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop55 \
-done56: \
+	SUBS $1, R5 \
+	BGT loop55 \
+skip54: \
+	MOVD (tileArgs_termsLeft+0)(R0), R5 \
+	SUB $16, R5, R5 \
+	CMP $16, R5 \
+	BGE loop44 \
+done45: \
+skip43: \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	CMP $0, R5 \
+	BLE skip56 \
+loop57: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V20.D2 \
+	VFMLA V31.D2, V1.D2, V21.D2 \
+	VFMLA V31.D2, V2.D2, V22.D2 \
+	VFMLA V31.D2, V3.D2, V23.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V24.D2 \
+	VFMLA V31.D2, V1.D2, V25.D2 \
+	VFMLA V31.D2, V2.D2, V26.D2 \
+	VFMLA V31.D2, V3.D2, V27.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUBS $1, R5 \
+	BGT loop57 \
+skip56: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -650,7 +641,7 @@ done56: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip57 \
+	BEQ skip58 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -715,7 +706,7 @@ done56: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e7fd77b /* fadd v27 v27 v31 */ \
-skip57: \
+skip58: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -760,9 +751,8 @@ skip57: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile40 \
+	SUBS $1, R4 \
+	BGT tile41 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -773,28 +763,18 @@ skip57: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row39 \
+	BGT row40 \
 	RET \
-skip5: \
+skip6: \
 	CMP $1, R8 \
-	BLT skip58
+	BLT skip59
 	DO_broadcast6x4
 
 #define DO_broadcast6x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row59: \
+row60: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile60: \
+tile61: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -819,19 +799,19 @@ tile60: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done62 \
-loop61: \
+	CMP $0, R5 \
+	BLE skip62 \
+loop63: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole63 \
+	BGE whole64 \
 	FMOVD (R26), F2 \
-	JMP moved64 \
-whole63: \
+	JMP moved65 \
+whole64: \
 	FMOVQ (R26), F2 \
-moved64: \
+moved65: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -863,10 +843,9 @@ moved64: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop61 \
-done62: \
+	SUBS $1, R5 \
+	BGT loop63 \
+skip62: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -876,19 +855,19 @@ done62: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip65 \
+	BEQ skip66 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole66 \
+	BGE whole67 \
 	FMOVD (R26), F31 \
-	JMP moved67 \
-whole66: \
+	JMP moved68 \
+whole67: \
 	FMOVQ (R26), F31 \
-moved67: \
+moved68: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -899,12 +878,12 @@ moved67: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole68 \
+	BGE whole69 \
 	FMOVD (R26), F31 \
-	JMP moved69 \
-whole68: \
+	JMP moved70 \
+whole69: \
 	FMOVQ (R26), F31 \
-moved69: \
+moved70: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -915,12 +894,12 @@ moved69: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole70 \
+	BGE whole71 \
 	FMOVD (R26), F31 \
-	JMP moved71 \
-whole70: \
+	JMP moved72 \
+whole71: \
 	FMOVQ (R26), F31 \
-moved71: \
+moved72: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
@@ -928,12 +907,12 @@ moved71: \
 	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
 	ADD $32, R7, R26 \
 	CMP $2, R25 \
-	BGE whole72 \
+	BGE whole73 \
 	FMOVD (R26), F31 \
-	JMP moved73 \
-whole72: \
+	JMP moved74 \
+whole73: \
 	FMOVQ (R26), F31 \
-moved73: \
+moved74: \
 	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -944,12 +923,12 @@ moved73: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole74 \
+	BGE whole75 \
 	FMOVD (R26), F31 \
-	JMP moved75 \
-whole74: \
+	JMP moved76 \
+whole75: \
 	FMOVQ (R26), F31 \
-moved75: \
+moved76: \
 	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -960,24 +939,24 @@ moved75: \
 	ADD R5<<1, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole76 \
+	BGE whole77 \
 	FMOVD (R26), F31 \
-	JMP moved77 \
-whole76: \
+	JMP moved78 \
+whole77: \
 	FMOVQ (R26), F31 \
-moved77: \
+moved78: \
 	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
-skip65: \
+skip66: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole78 \
+	BGE whole79 \
 	FMOVD F5, (R26) \
-	JMP moved79 \
-whole78: \
+	JMP moved80 \
+whole79: \
 	FMOVQ F5, (R26) \
-moved79: \
+moved80: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -985,12 +964,12 @@ moved79: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole80 \
+	BGE whole81 \
 	FMOVD F8, (R26) \
-	JMP moved81 \
-whole80: \
+	JMP moved82 \
+whole81: \
 	FMOVQ F8, (R26) \
-moved81: \
+moved82: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -998,22 +977,22 @@ moved81: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole82 \
+	BGE whole83 \
 	FMOVD F11, (R26) \
-	JMP moved83 \
-whole82: \
+	JMP moved84 \
+whole83: \
 	FMOVQ F11, (R26) \
-moved83: \
+moved84: \
 	FMOVQ F12, (R7) \
 	FMOVQ F13, 16(R7) \
 	ADD $32, R7, R26 \
 	CMP $2, R25 \
-	BGE whole84 \
+	BGE whole85 \
 	FMOVD F14, (R26) \
-	JMP moved85 \
-whole84: \
+	JMP moved86 \
+whole85: \
 	FMOVQ F14, (R26) \
-moved85: \
+moved86: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F15, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -1021,12 +1000,12 @@ moved85: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole86 \
+	BGE whole87 \
 	FMOVD F17, (R26) \
-	JMP moved87 \
-whole86: \
+	JMP moved88 \
+whole87: \
 	FMOVQ F17, (R26) \
-moved87: \
+moved88: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ F18, (R26) \
 	ADD R5<<1, R7, R26 \
@@ -1034,19 +1013,18 @@ moved87: \
 	ADD R5<<1, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole88 \
+	BGE whole89 \
 	FMOVD F20, (R26) \
-	JMP moved89 \
-whole88: \
+	JMP moved90 \
+whole89: \
 	FMOVQ F20, (R26) \
-moved89: \
+moved90: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile60 \
+	SUBS $1, R4 \
+	BGT tile61 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -1057,24 +1035,16 @@ moved89: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row59 \
+	BGT row60 \
 	RET \
-skip58:
+skip59:
 	DO_broadcast6x3Masked
 
 #define DO_broadcast6x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row90: \
+row91: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile91: \
+tile92: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -1099,9 +1069,9 @@ tile91: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done93 \
-loop92: \
+	CMP $0, R5 \
+	BLE skip93 \
+loop94: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -1136,10 +1106,9 @@ loop92: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop92 \
-done93: \
+	SUBS $1, R5 \
+	BGT loop94 \
+skip93: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -1149,7 +1118,7 @@ done93: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip94 \
+	BEQ skip95 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -1198,7 +1167,7 @@ done93: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
-skip94: \
+skip95: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -1233,9 +1202,8 @@ skip94: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile91 \
+	SUBS $1, R4 \
+	BGT tile92 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -1246,30 +1214,20 @@ skip94: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row90 \
+	BGT row91 \
 	RET \
-skip4: \
+skip5: \
 	CMP $2, R7 \
-	BLT skip95 \
+	BLT skip96 \
 	CMP $1, R8 \
-	BLT skip96
+	BLT skip97
 	DO_broadcast6x3
 
 #define DO_broadcast6x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row97: \
+row98: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile98: \
+tile99: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -1288,18 +1246,18 @@ tile98: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done100 \
-loop99: \
+	CMP $0, R5 \
+	BLE skip100 \
+loop101: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole101 \
+	BGE whole102 \
 	FMOVD (R26), F1 \
-	JMP moved102 \
-whole101: \
+	JMP moved103 \
+whole102: \
 	FMOVQ (R26), F1 \
-moved102: \
+moved103: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -1325,10 +1283,9 @@ moved102: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop99 \
-done100: \
+	SUBS $1, R5 \
+	BGT loop101 \
+skip100: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -1338,17 +1295,17 @@ done100: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip103 \
+	BEQ skip104 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole104 \
+	BGE whole105 \
 	FMOVD (R26), F31 \
-	JMP moved105 \
-whole104: \
+	JMP moved106 \
+whole105: \
 	FMOVQ (R26), F31 \
-moved105: \
+moved106: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -1356,12 +1313,12 @@ moved105: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole106 \
+	BGE whole107 \
 	FMOVD (R26), F31 \
-	JMP moved107 \
-whole106: \
+	JMP moved108 \
+whole107: \
 	FMOVQ (R26), F31 \
-moved107: \
+moved108: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -1369,23 +1326,23 @@ moved107: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole108 \
+	BGE whole109 \
 	FMOVD (R26), F31 \
-	JMP moved109 \
-whole108: \
+	JMP moved110 \
+whole109: \
 	FMOVQ (R26), F31 \
-moved109: \
+moved110: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole110 \
+	BGE whole111 \
 	FMOVD (R26), F31 \
-	JMP moved111 \
-whole110: \
+	JMP moved112 \
+whole111: \
 	FMOVQ (R26), F31 \
-moved111: \
+moved112: \
 	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -1393,12 +1350,12 @@ moved111: \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole112 \
+	BGE whole113 \
 	FMOVD (R26), F31 \
-	JMP moved113 \
-whole112: \
+	JMP moved114 \
+whole113: \
 	FMOVQ (R26), F31 \
-moved113: \
+moved114: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -1406,83 +1363,82 @@ moved113: \
 	ADD R5<<1, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole114 \
+	BGE whole115 \
 	FMOVD (R26), F31 \
-	JMP moved115 \
-whole114: \
+	JMP moved116 \
+whole115: \
 	FMOVQ (R26), F31 \
-moved115: \
+moved116: \
 	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-skip103: \
+skip104: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole116 \
+	BGE whole117 \
 	FMOVD F3, (R26) \
-	JMP moved117 \
-whole116: \
+	JMP moved118 \
+whole117: \
 	FMOVQ F3, (R26) \
-moved117: \
+moved118: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole118 \
+	BGE whole119 \
 	FMOVD F5, (R26) \
-	JMP moved119 \
-whole118: \
+	JMP moved120 \
+whole119: \
 	FMOVQ F5, (R26) \
-moved119: \
+moved120: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole120 \
+	BGE whole121 \
 	FMOVD F7, (R26) \
-	JMP moved121 \
-whole120: \
+	JMP moved122 \
+whole121: \
 	FMOVQ F7, (R26) \
-moved121: \
+moved122: \
 	FMOVQ F8, (R7) \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole122 \
+	BGE whole123 \
 	FMOVD F9, (R26) \
-	JMP moved123 \
-whole122: \
+	JMP moved124 \
+whole123: \
 	FMOVQ F9, (R26) \
-moved123: \
+moved124: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F10, (R26) \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole124 \
+	BGE whole125 \
 	FMOVD F11, (R26) \
-	JMP moved125 \
-whole124: \
+	JMP moved126 \
+whole125: \
 	FMOVQ F11, (R26) \
-moved125: \
+moved126: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole126 \
+	BGE whole127 \
 	FMOVD F13, (R26) \
-	JMP moved127 \
-whole126: \
+	JMP moved128 \
+whole127: \
 	FMOVQ F13, (R26) \
-moved127: \
+moved128: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile98 \
+	SUBS $1, R4 \
+	BGT tile99 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -1493,24 +1449,16 @@ moved127: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row97 \
+	BGT row98 \
 	RET \
-skip96:
+skip97:
 	DO_broadcast6x2Masked
 
 #define DO_broadcast6x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row128: \
+row129: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile129: \
+tile130: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -1529,9 +1477,9 @@ tile129: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done131 \
-loop130: \
+	CMP $0, R5 \
+	BLE skip131 \
+loop132: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -1559,10 +1507,9 @@ loop130: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop130 \
-done131: \
+	SUBS $1, R5 \
+	BGT loop132 \
+skip131: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -1572,7 +1519,7 @@ done131: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip132 \
+	BEQ skip133 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -1605,7 +1552,7 @@ done131: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
-skip132: \
+skip133: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -1630,9 +1577,8 @@ skip132: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile129 \
+	SUBS $1, R4 \
+	BGT tile130 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -1643,28 +1589,18 @@ skip132: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row128 \
+	BGT row129 \
 	RET \
-skip95: \
+skip96: \
 	CMP $1, R8 \
-	BLT skip133
+	BLT skip134
 	DO_broadcast6x2
 
 #define DO_broadcast6x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row134: \
+row135: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile135: \
+tile136: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -1677,16 +1613,16 @@ tile135: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done137 \
-loop136: \
+	CMP $0, R5 \
+	BLE skip137 \
+loop138: \
 	CMP $2, R25 \
-	BGE whole138 \
+	BGE whole139 \
 	FMOVD (R8), F0 \
-	JMP moved139 \
-whole138: \
+	JMP moved140 \
+whole139: \
 	FMOVQ (R8), F0 \
-moved139: \
+moved140: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R9<<0, R6, R26 \
@@ -1706,10 +1642,9 @@ moved139: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop136 \
-done137: \
+	SUBS $1, R5 \
+	BGT loop138 \
+skip137: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -1719,113 +1654,112 @@ done137: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip140 \
+	BEQ skip141 \
 	CMP $2, R25 \
-	BGE whole141 \
+	BGE whole142 \
 	FMOVD (R6), F31 \
-	JMP moved142 \
-whole141: \
+	JMP moved143 \
+whole142: \
 	FMOVQ (R6), F31 \
-moved142: \
+moved143: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole143 \
+	BGE whole144 \
 	FMOVD (R26), F31 \
-	JMP moved144 \
-whole143: \
+	JMP moved145 \
+whole144: \
 	FMOVQ (R26), F31 \
-moved144: \
+moved145: \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole145 \
+	BGE whole146 \
 	FMOVD (R26), F31 \
-	JMP moved146 \
-whole145: \
+	JMP moved147 \
+whole146: \
 	FMOVQ (R26), F31 \
-moved146: \
+moved147: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	CMP $2, R25 \
-	BGE whole147 \
+	BGE whole148 \
 	FMOVD (R7), F31 \
-	JMP moved148 \
-whole147: \
+	JMP moved149 \
+whole148: \
 	FMOVQ (R7), F31 \
-moved148: \
+moved149: \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD R5<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole149 \
+	BGE whole150 \
 	FMOVD (R26), F31 \
-	JMP moved150 \
-whole149: \
+	JMP moved151 \
+whole150: \
 	FMOVQ (R26), F31 \
-moved150: \
+moved151: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R7, R26 \
 	CMP $2, R25 \
-	BGE whole151 \
+	BGE whole152 \
 	FMOVD (R26), F31 \
-	JMP moved152 \
-whole151: \
+	JMP moved153 \
+whole152: \
 	FMOVQ (R26), F31 \
-moved152: \
+moved153: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip140: \
+skip141: \
 	CMP $2, R25 \
-	BGE whole153 \
+	BGE whole154 \
 	FMOVD F1, (R6) \
-	JMP moved154 \
-whole153: \
+	JMP moved155 \
+whole154: \
 	FMOVQ F1, (R6) \
-moved154: \
+moved155: \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole155 \
+	BGE whole156 \
 	FMOVD F2, (R26) \
-	JMP moved156 \
-whole155: \
+	JMP moved157 \
+whole156: \
 	FMOVQ F2, (R26) \
-moved156: \
+moved157: \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole157 \
+	BGE whole158 \
 	FMOVD F3, (R26) \
-	JMP moved158 \
-whole157: \
+	JMP moved159 \
+whole158: \
 	FMOVQ F3, (R26) \
-moved158: \
+moved159: \
 	CMP $2, R25 \
-	BGE whole159 \
+	BGE whole160 \
 	FMOVD F4, (R7) \
-	JMP moved160 \
-whole159: \
+	JMP moved161 \
+whole160: \
 	FMOVQ F4, (R7) \
-moved160: \
+moved161: \
 	ADD R5<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole161 \
+	BGE whole162 \
 	FMOVD F5, (R26) \
-	JMP moved162 \
-whole161: \
+	JMP moved163 \
+whole162: \
 	FMOVQ F5, (R26) \
-moved162: \
+moved163: \
 	ADD R5<<1, R7, R26 \
 	CMP $2, R25 \
-	BGE whole163 \
+	BGE whole164 \
 	FMOVD F6, (R26) \
-	JMP moved164 \
-whole163: \
+	JMP moved165 \
+whole164: \
 	FMOVQ F6, (R26) \
-moved164: \
+moved165: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile135 \
+	SUBS $1, R4 \
+	BGT tile136 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -1836,24 +1770,16 @@ moved164: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row134 \
+	BGT row135 \
 	RET \
-skip133:
+skip134:
 	DO_broadcast6x1Masked
 
 #define DO_broadcast6x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row165: \
+row166: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile166: \
+tile167: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -1866,9 +1792,9 @@ tile166: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done168 \
-loop167: \
+	CMP $0, R5 \
+	BLE skip168 \
+loop169: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -1889,10 +1815,9 @@ loop167: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop167 \
-done168: \
+	SUBS $1, R5 \
+	BGT loop169 \
+skip168: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -1902,7 +1827,7 @@ done168: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip169 \
+	BEQ skip170 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -1919,7 +1844,7 @@ done168: \
 	ADD R5<<1, R7, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-skip169: \
+skip170: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -1934,9 +1859,8 @@ skip169: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile166 \
+	SUBS $1, R4 \
+	BGT tile167 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -1947,35 +1871,25 @@ skip169: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row165 \
+	BGT row166 \
 	RET \
-skip3: \
+skip4: \
 	CMP $3, R7 \
-	BLT skip170 \
-	CMP $4, R7 \
 	BLT skip171 \
+	CMP $4, R7 \
+	BLT skip172 \
 	CMP $1, R8 \
-	BLT skip172
+	BLT skip173
 	DO_broadcast6x1
 
 #define DO_broadcast5x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row173: \
+row174: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile174: \
+tile175: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip175 \
+	BLT skip176 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -1990,7 +1904,7 @@ tile174: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip175: \
+skip176: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -2017,20 +1931,20 @@ skip175: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done177 \
-loop176: \
+	CMP $0, R5 \
+	BLE skip177 \
+loop178: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole178 \
+	BGE whole179 \
 	FMOVD (R26), F3 \
-	JMP moved179 \
-whole178: \
+	JMP moved180 \
+whole179: \
 	FMOVQ (R26), F3 \
-moved179: \
+moved180: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -2062,10 +1976,9 @@ moved179: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop176 \
-done177: \
+	SUBS $1, R5 \
+	BGT loop178 \
+skip177: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -2075,7 +1988,7 @@ done177: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip180 \
+	BEQ skip181 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -2084,12 +1997,12 @@ done177: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole181 \
+	BGE whole182 \
 	FMOVD (R26), F31 \
-	JMP moved182 \
-whole181: \
+	JMP moved183 \
+whole182: \
 	FMOVQ (R26), F31 \
-moved182: \
+moved183: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2103,12 +2016,12 @@ moved182: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole183 \
+	BGE whole184 \
 	FMOVD (R26), F31 \
-	JMP moved184 \
-whole183: \
+	JMP moved185 \
+whole184: \
 	FMOVQ (R26), F31 \
-moved184: \
+moved185: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2122,12 +2035,12 @@ moved184: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole185 \
+	BGE whole186 \
 	FMOVD (R26), F31 \
-	JMP moved186 \
-whole185: \
+	JMP moved187 \
+whole186: \
 	FMOVQ (R26), F31 \
-moved186: \
+moved187: \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
@@ -2137,12 +2050,12 @@ moved186: \
 	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole187 \
+	BGE whole188 \
 	FMOVD (R26), F31 \
-	JMP moved188 \
-whole187: \
+	JMP moved189 \
+whole188: \
 	FMOVQ (R26), F31 \
-moved188: \
+moved189: \
 	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -2156,25 +2069,25 @@ moved188: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole189 \
+	BGE whole190 \
 	FMOVD (R26), F31 \
-	JMP moved190 \
-whole189: \
+	JMP moved191 \
+whole190: \
 	FMOVQ (R26), F31 \
-moved190: \
+moved191: \
 	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
-skip180: \
+skip181: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole191 \
+	BGE whole192 \
 	FMOVD F7, (R26) \
-	JMP moved192 \
-whole191: \
+	JMP moved193 \
+whole192: \
 	FMOVQ F7, (R26) \
-moved192: \
+moved193: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -2184,12 +2097,12 @@ moved192: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole193 \
+	BGE whole194 \
 	FMOVD F11, (R26) \
-	JMP moved194 \
-whole193: \
+	JMP moved195 \
+whole194: \
 	FMOVQ F11, (R26) \
-moved194: \
+moved195: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -2199,23 +2112,23 @@ moved194: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole195 \
+	BGE whole196 \
 	FMOVD F15, (R26) \
-	JMP moved196 \
-whole195: \
+	JMP moved197 \
+whole196: \
 	FMOVQ F15, (R26) \
-moved196: \
+moved197: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole197 \
+	BGE whole198 \
 	FMOVD F19, (R26) \
-	JMP moved198 \
-whole197: \
+	JMP moved199 \
+whole198: \
 	FMOVQ F19, (R26) \
-moved198: \
+moved199: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F20, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -2225,19 +2138,18 @@ moved198: \
 	ADD R5<<0, R7, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole199 \
+	BGE whole200 \
 	FMOVD F23, (R26) \
-	JMP moved200 \
-whole199: \
+	JMP moved201 \
+whole200: \
 	FMOVQ F23, (R26) \
-moved200: \
+moved201: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile174 \
+	SUBS $1, R4 \
+	BGT tile175 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -2248,27 +2160,19 @@ moved200: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row173 \
+	BGT row174 \
 	RET \
-skip172:
+skip173:
 	DO_broadcast5x4Masked
 
 #define DO_broadcast5x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row201: \
+row202: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile202: \
+tile203: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip203 \
+	BLT skip204 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -2283,7 +2187,7 @@ tile202: \
 	PRFM (R7), PLDL1KEEP \
 	ADD R5<<0, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip203: \
+skip204: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -2310,9 +2214,9 @@ skip203: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done205 \
-loop204: \
+	CMP $0, R5 \
+	BLE skip205 \
+loop206: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -2348,10 +2252,9 @@ loop204: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop204 \
-done205: \
+	SUBS $1, R5 \
+	BGT loop206 \
+skip205: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -2361,7 +2264,7 @@ done205: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip206 \
+	BEQ skip207 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -2414,7 +2317,7 @@ done205: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
-skip206: \
+skip207: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -2451,9 +2354,8 @@ skip206: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile202 \
+	SUBS $1, R4 \
+	BGT tile203 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -2464,28 +2366,18 @@ skip206: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row201 \
+	BGT row202 \
 	RET \
-skip171: \
+skip172: \
 	CMP $1, R8 \
-	BLT skip207
+	BLT skip208
 	DO_broadcast5x4
 
 #define DO_broadcast5x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row208: \
+row209: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile209: \
+tile210: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -2507,19 +2399,19 @@ tile209: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done211 \
-loop210: \
+	CMP $0, R5 \
+	BLE skip211 \
+loop212: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole212 \
+	BGE whole213 \
 	FMOVD (R26), F2 \
-	JMP moved213 \
-whole212: \
+	JMP moved214 \
+whole213: \
 	FMOVQ (R26), F2 \
-moved213: \
+moved214: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -2546,10 +2438,9 @@ moved213: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop210 \
-done211: \
+	SUBS $1, R5 \
+	BGT loop212 \
+skip211: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -2559,19 +2450,19 @@ done211: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip214 \
+	BEQ skip215 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole215 \
+	BGE whole216 \
 	FMOVD (R26), F31 \
-	JMP moved216 \
-whole215: \
+	JMP moved217 \
+whole216: \
 	FMOVQ (R26), F31 \
-moved216: \
+moved217: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2582,12 +2473,12 @@ moved216: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole217 \
+	BGE whole218 \
 	FMOVD (R26), F31 \
-	JMP moved218 \
-whole217: \
+	JMP moved219 \
+whole218: \
 	FMOVQ (R26), F31 \
-moved218: \
+moved219: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2598,12 +2489,12 @@ moved218: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole219 \
+	BGE whole220 \
 	FMOVD (R26), F31 \
-	JMP moved220 \
-whole219: \
+	JMP moved221 \
+whole220: \
 	FMOVQ (R26), F31 \
-moved220: \
+moved221: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
@@ -2611,12 +2502,12 @@ moved220: \
 	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
 	ADD $32, R7, R26 \
 	CMP $2, R25 \
-	BGE whole221 \
+	BGE whole222 \
 	FMOVD (R26), F31 \
-	JMP moved222 \
-whole221: \
+	JMP moved223 \
+whole222: \
 	FMOVQ (R26), F31 \
-moved222: \
+moved223: \
 	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -2627,24 +2518,24 @@ moved222: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole223 \
+	BGE whole224 \
 	FMOVD (R26), F31 \
-	JMP moved224 \
-whole223: \
+	JMP moved225 \
+whole224: \
 	FMOVQ (R26), F31 \
-moved224: \
+moved225: \
 	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-skip214: \
+skip215: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole225 \
+	BGE whole226 \
 	FMOVD F5, (R26) \
-	JMP moved226 \
-whole225: \
+	JMP moved227 \
+whole226: \
 	FMOVQ F5, (R26) \
-moved226: \
+moved227: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -2652,12 +2543,12 @@ moved226: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole227 \
+	BGE whole228 \
 	FMOVD F8, (R26) \
-	JMP moved228 \
-whole227: \
+	JMP moved229 \
+whole228: \
 	FMOVQ F8, (R26) \
-moved228: \
+moved229: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -2665,22 +2556,22 @@ moved228: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole229 \
+	BGE whole230 \
 	FMOVD F11, (R26) \
-	JMP moved230 \
-whole229: \
+	JMP moved231 \
+whole230: \
 	FMOVQ F11, (R26) \
-moved230: \
+moved231: \
 	FMOVQ F12, (R7) \
 	FMOVQ F13, 16(R7) \
 	ADD $32, R7, R26 \
 	CMP $2, R25 \
-	BGE whole231 \
+	BGE whole232 \
 	FMOVD F14, (R26) \
-	JMP moved232 \
-whole231: \
+	JMP moved233 \
+whole232: \
 	FMOVQ F14, (R26) \
-moved232: \
+moved233: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F15, (R26) \
 	ADD R5<<0, R7, R26 \
@@ -2688,19 +2579,18 @@ moved232: \
 	ADD R5<<0, R7, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole233 \
+	BGE whole234 \
 	FMOVD F17, (R26) \
-	JMP moved234 \
-whole233: \
+	JMP moved235 \
+whole234: \
 	FMOVQ F17, (R26) \
-moved234: \
+moved235: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile209 \
+	SUBS $1, R4 \
+	BGT tile210 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -2711,24 +2601,16 @@ moved234: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row208 \
+	BGT row209 \
 	RET \
-skip207:
+skip208:
 	DO_broadcast5x3Masked
 
 #define DO_broadcast5x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row235: \
+row236: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile236: \
+tile237: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -2750,9 +2632,9 @@ tile236: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done238 \
-loop237: \
+	CMP $0, R5 \
+	BLE skip238 \
+loop239: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -2782,10 +2664,9 @@ loop237: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop237 \
-done238: \
+	SUBS $1, R5 \
+	BGT loop239 \
+skip238: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -2795,7 +2676,7 @@ done238: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip239 \
+	BEQ skip240 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -2835,7 +2716,7 @@ done238: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
-skip239: \
+skip240: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -2864,9 +2745,8 @@ skip239: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile236 \
+	SUBS $1, R4 \
+	BGT tile237 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -2877,30 +2757,20 @@ skip239: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row235 \
+	BGT row236 \
 	RET \
-skip170: \
+skip171: \
 	CMP $2, R7 \
-	BLT skip240 \
+	BLT skip241 \
 	CMP $1, R8 \
-	BLT skip241
+	BLT skip242
 	DO_broadcast5x3
 
 #define DO_broadcast5x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row242: \
+row243: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile243: \
+tile244: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -2917,18 +2787,18 @@ tile243: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done245 \
-loop244: \
+	CMP $0, R5 \
+	BLE skip245 \
+loop246: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole246 \
+	BGE whole247 \
 	FMOVD (R26), F1 \
-	JMP moved247 \
-whole246: \
+	JMP moved248 \
+whole247: \
 	FMOVQ (R26), F1 \
-moved247: \
+moved248: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -2950,10 +2820,9 @@ moved247: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop244 \
-done245: \
+	SUBS $1, R5 \
+	BGT loop246 \
+skip245: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -2963,17 +2832,17 @@ done245: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip248 \
+	BEQ skip249 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole249 \
+	BGE whole250 \
 	FMOVD (R26), F31 \
-	JMP moved250 \
-whole249: \
+	JMP moved251 \
+whole250: \
 	FMOVQ (R26), F31 \
-moved250: \
+moved251: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2981,12 +2850,12 @@ moved250: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole251 \
+	BGE whole252 \
 	FMOVD (R26), F31 \
-	JMP moved252 \
-whole251: \
+	JMP moved253 \
+whole252: \
 	FMOVQ (R26), F31 \
-moved252: \
+moved253: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -2994,23 +2863,23 @@ moved252: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole253 \
+	BGE whole254 \
 	FMOVD (R26), F31 \
-	JMP moved254 \
-whole253: \
+	JMP moved255 \
+whole254: \
 	FMOVQ (R26), F31 \
-moved254: \
+moved255: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole255 \
+	BGE whole256 \
 	FMOVD (R26), F31 \
-	JMP moved256 \
-whole255: \
+	JMP moved257 \
+whole256: \
 	FMOVQ (R26), F31 \
-moved256: \
+moved257: \
 	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
@@ -3018,72 +2887,71 @@ moved256: \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole257 \
+	BGE whole258 \
 	FMOVD (R26), F31 \
-	JMP moved258 \
-whole257: \
+	JMP moved259 \
+whole258: \
 	FMOVQ (R26), F31 \
-moved258: \
+moved259: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip248: \
+skip249: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole259 \
+	BGE whole260 \
 	FMOVD F3, (R26) \
-	JMP moved260 \
-whole259: \
+	JMP moved261 \
+whole260: \
 	FMOVQ F3, (R26) \
-moved260: \
+moved261: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole261 \
+	BGE whole262 \
 	FMOVD F5, (R26) \
-	JMP moved262 \
-whole261: \
+	JMP moved263 \
+whole262: \
 	FMOVQ F5, (R26) \
-moved262: \
+moved263: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole263 \
+	BGE whole264 \
 	FMOVD F7, (R26) \
-	JMP moved264 \
-whole263: \
+	JMP moved265 \
+whole264: \
 	FMOVQ F7, (R26) \
-moved264: \
+moved265: \
 	FMOVQ F8, (R7) \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole265 \
+	BGE whole266 \
 	FMOVD F9, (R26) \
-	JMP moved266 \
-whole265: \
+	JMP moved267 \
+whole266: \
 	FMOVQ F9, (R26) \
-moved266: \
+moved267: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ F10, (R26) \
 	ADD R5<<0, R7, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole267 \
+	BGE whole268 \
 	FMOVD F11, (R26) \
-	JMP moved268 \
-whole267: \
+	JMP moved269 \
+whole268: \
 	FMOVQ F11, (R26) \
-moved268: \
+moved269: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile243 \
+	SUBS $1, R4 \
+	BGT tile244 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -3094,24 +2962,16 @@ moved268: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row242 \
+	BGT row243 \
 	RET \
-skip241:
+skip242:
 	DO_broadcast5x2Masked
 
 #define DO_broadcast5x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row269: \
+row270: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile270: \
+tile271: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -3128,9 +2988,9 @@ tile270: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done272 \
-loop271: \
+	CMP $0, R5 \
+	BLE skip272 \
+loop273: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -3154,10 +3014,9 @@ loop271: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop271 \
-done272: \
+	SUBS $1, R5 \
+	BGT loop273 \
+skip272: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -3167,7 +3026,7 @@ done272: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip273 \
+	BEQ skip274 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -3194,7 +3053,7 @@ done272: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip273: \
+skip274: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -3215,9 +3074,8 @@ skip273: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile270 \
+	SUBS $1, R4 \
+	BGT tile271 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -3228,28 +3086,18 @@ skip273: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row269 \
+	BGT row270 \
 	RET \
-skip240: \
+skip241: \
 	CMP $1, R8 \
-	BLT skip274
+	BLT skip275
 	DO_broadcast5x2
 
 #define DO_broadcast5x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row275: \
+row276: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile276: \
+tile277: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -3261,16 +3109,16 @@ tile276: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done278 \
-loop277: \
+	CMP $0, R5 \
+	BLE skip278 \
+loop279: \
 	CMP $2, R25 \
-	BGE whole279 \
+	BGE whole280 \
 	FMOVD (R8), F0 \
-	JMP moved280 \
-whole279: \
+	JMP moved281 \
+whole280: \
 	FMOVQ (R8), F0 \
-moved280: \
+moved281: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R9<<0, R6, R26 \
@@ -3287,10 +3135,9 @@ moved280: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop277 \
-done278: \
+	SUBS $1, R5 \
+	BGT loop279 \
+skip278: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -3300,96 +3147,95 @@ done278: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip281 \
+	BEQ skip282 \
 	CMP $2, R25 \
-	BGE whole282 \
+	BGE whole283 \
 	FMOVD (R6), F31 \
-	JMP moved283 \
-whole282: \
+	JMP moved284 \
+whole283: \
 	FMOVQ (R6), F31 \
-moved283: \
+moved284: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole284 \
+	BGE whole285 \
 	FMOVD (R26), F31 \
-	JMP moved285 \
-whole284: \
+	JMP moved286 \
+whole285: \
 	FMOVQ (R26), F31 \
-moved285: \
+moved286: \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole286 \
+	BGE whole287 \
 	FMOVD (R26), F31 \
-	JMP moved287 \
-whole286: \
+	JMP moved288 \
+whole287: \
 	FMOVQ (R26), F31 \
-moved287: \
+moved288: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	CMP $2, R25 \
-	BGE whole288 \
+	BGE whole289 \
 	FMOVD (R7), F31 \
-	JMP moved289 \
-whole288: \
+	JMP moved290 \
+whole289: \
 	FMOVQ (R7), F31 \
-moved289: \
+moved290: \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD R5<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole290 \
+	BGE whole291 \
 	FMOVD (R26), F31 \
-	JMP moved291 \
-whole290: \
+	JMP moved292 \
+whole291: \
 	FMOVQ (R26), F31 \
-moved291: \
+moved292: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip281: \
+skip282: \
 	CMP $2, R25 \
-	BGE whole292 \
+	BGE whole293 \
 	FMOVD F1, (R6) \
-	JMP moved293 \
-whole292: \
+	JMP moved294 \
+whole293: \
 	FMOVQ F1, (R6) \
-moved293: \
+moved294: \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole294 \
+	BGE whole295 \
 	FMOVD F2, (R26) \
-	JMP moved295 \
-whole294: \
+	JMP moved296 \
+whole295: \
 	FMOVQ F2, (R26) \
-moved295: \
+moved296: \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole296 \
+	BGE whole297 \
 	FMOVD F3, (R26) \
-	JMP moved297 \
-whole296: \
+	JMP moved298 \
+whole297: \
 	FMOVQ F3, (R26) \
-moved297: \
+moved298: \
 	CMP $2, R25 \
-	BGE whole298 \
+	BGE whole299 \
 	FMOVD F4, (R7) \
-	JMP moved299 \
-whole298: \
+	JMP moved300 \
+whole299: \
 	FMOVQ F4, (R7) \
-moved299: \
+moved300: \
 	ADD R5<<0, R7, R26 \
 	CMP $2, R25 \
-	BGE whole300 \
+	BGE whole301 \
 	FMOVD F5, (R26) \
-	JMP moved301 \
-whole300: \
+	JMP moved302 \
+whole301: \
 	FMOVQ F5, (R26) \
-moved301: \
+moved302: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile276 \
+	SUBS $1, R4 \
+	BGT tile277 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -3400,24 +3246,16 @@ moved301: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row275 \
+	BGT row276 \
 	RET \
-skip274:
+skip275:
 	DO_broadcast5x1Masked
 
 #define DO_broadcast5x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row302: \
+row303: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile303: \
+tile304: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -3429,9 +3267,9 @@ tile303: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done305 \
-loop304: \
+	CMP $0, R5 \
+	BLE skip305 \
+loop306: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -3449,10 +3287,9 @@ loop304: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop304 \
-done305: \
+	SUBS $1, R5 \
+	BGT loop306 \
+skip305: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -3462,7 +3299,7 @@ done305: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip306 \
+	BEQ skip307 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -3476,7 +3313,7 @@ done305: \
 	ADD R5<<0, R7, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip306: \
+skip307: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -3489,9 +3326,8 @@ skip306: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile303 \
+	SUBS $1, R4 \
+	BGT tile304 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -3502,35 +3338,25 @@ skip306: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row302 \
+	BGT row303 \
 	RET \
-skip2: \
+skip3: \
 	CMP $3, R7 \
-	BLT skip307 \
-	CMP $4, R7 \
 	BLT skip308 \
+	CMP $4, R7 \
+	BLT skip309 \
 	CMP $1, R8 \
-	BLT skip309
+	BLT skip310
 	DO_broadcast5x1
 
 #define DO_broadcast4x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row310: \
+row311: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile311: \
+tile312: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip312 \
+	BLT skip313 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -3543,7 +3369,7 @@ tile311: \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
 	PRFM (R7), PLDL1KEEP \
-skip312: \
+skip313: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -3566,20 +3392,20 @@ skip312: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done314 \
-loop313: \
+	CMP $0, R5 \
+	BLE skip314 \
+loop315: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole315 \
+	BGE whole316 \
 	FMOVD (R26), F3 \
-	JMP moved316 \
-whole315: \
+	JMP moved317 \
+whole316: \
 	FMOVQ (R26), F3 \
-moved316: \
+moved317: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -3605,10 +3431,9 @@ moved316: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop313 \
-done314: \
+	SUBS $1, R5 \
+	BGT loop315 \
+skip314: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -3618,7 +3443,7 @@ done314: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip317 \
+	BEQ skip318 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -3627,12 +3452,12 @@ done314: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole318 \
+	BGE whole319 \
 	FMOVD (R26), F31 \
-	JMP moved319 \
-whole318: \
+	JMP moved320 \
+whole319: \
 	FMOVQ (R26), F31 \
-moved319: \
+moved320: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -3646,12 +3471,12 @@ moved319: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole320 \
+	BGE whole321 \
 	FMOVD (R26), F31 \
-	JMP moved321 \
-whole320: \
+	JMP moved322 \
+whole321: \
 	FMOVQ (R26), F31 \
-moved321: \
+moved322: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -3665,12 +3490,12 @@ moved321: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole322 \
+	BGE whole323 \
 	FMOVD (R26), F31 \
-	JMP moved323 \
-whole322: \
+	JMP moved324 \
+whole323: \
 	FMOVQ (R26), F31 \
-moved323: \
+moved324: \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
@@ -3680,25 +3505,25 @@ moved323: \
 	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole324 \
+	BGE whole325 \
 	FMOVD (R26), F31 \
-	JMP moved325 \
-whole324: \
+	JMP moved326 \
+whole325: \
 	FMOVQ (R26), F31 \
-moved325: \
+moved326: \
 	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-skip317: \
+skip318: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole326 \
+	BGE whole327 \
 	FMOVD F7, (R26) \
-	JMP moved327 \
-whole326: \
+	JMP moved328 \
+whole327: \
 	FMOVQ F7, (R26) \
-moved327: \
+moved328: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -3708,12 +3533,12 @@ moved327: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole328 \
+	BGE whole329 \
 	FMOVD F11, (R26) \
-	JMP moved329 \
-whole328: \
+	JMP moved330 \
+whole329: \
 	FMOVQ F11, (R26) \
-moved329: \
+moved330: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -3723,30 +3548,29 @@ moved329: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole330 \
+	BGE whole331 \
 	FMOVD F15, (R26) \
-	JMP moved331 \
-whole330: \
+	JMP moved332 \
+whole331: \
 	FMOVQ F15, (R26) \
-moved331: \
+moved332: \
 	FMOVQ F16, (R7) \
 	FMOVQ F17, 16(R7) \
 	FMOVQ F18, 32(R7) \
 	ADD $48, R7, R26 \
 	CMP $2, R25 \
-	BGE whole332 \
+	BGE whole333 \
 	FMOVD F19, (R26) \
-	JMP moved333 \
-whole332: \
+	JMP moved334 \
+whole333: \
 	FMOVQ F19, (R26) \
-moved333: \
+moved334: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile311 \
+	SUBS $1, R4 \
+	BGT tile312 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -3757,27 +3581,19 @@ moved333: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row310 \
+	BGT row311 \
 	RET \
-skip309:
+skip310:
 	DO_broadcast4x4Masked
 
 #define DO_broadcast4x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row334: \
+row335: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile335: \
+tile336: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip336 \
+	BLT skip337 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -3790,7 +3606,7 @@ tile335: \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
 	PRFM (R7), PLDL1KEEP \
-skip336: \
+skip337: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -3813,9 +3629,9 @@ skip336: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done338 \
-loop337: \
+	CMP $0, R5 \
+	BLE skip338 \
+loop339: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -3845,10 +3661,9 @@ loop337: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop337 \
-done338: \
+	SUBS $1, R5 \
+	BGT loop339 \
+skip338: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -3858,7 +3673,7 @@ done338: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip339 \
+	BEQ skip340 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -3899,7 +3714,7 @@ done338: \
 	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
 	FMOVQ 48(R7), F31 \
 	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
-skip339: \
+skip340: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -3928,9 +3743,8 @@ skip339: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile335 \
+	SUBS $1, R4 \
+	BGT tile336 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -3941,28 +3755,18 @@ skip339: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row334 \
+	BGT row335 \
 	RET \
-skip308: \
+skip309: \
 	CMP $1, R8 \
-	BLT skip340
+	BLT skip341
 	DO_broadcast4x4
 
 #define DO_broadcast4x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row341: \
+row342: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile342: \
+tile343: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -3981,19 +3785,19 @@ tile342: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done344 \
-loop343: \
+	CMP $0, R5 \
+	BLE skip344 \
+loop345: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole345 \
+	BGE whole346 \
 	FMOVD (R26), F2 \
-	JMP moved346 \
-whole345: \
+	JMP moved347 \
+whole346: \
 	FMOVQ (R26), F2 \
-moved346: \
+moved347: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -4015,10 +3819,9 @@ moved346: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop343 \
-done344: \
+	SUBS $1, R5 \
+	BGT loop345 \
+skip344: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -4028,19 +3831,19 @@ done344: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip347 \
+	BEQ skip348 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole348 \
+	BGE whole349 \
 	FMOVD (R26), F31 \
-	JMP moved349 \
-whole348: \
+	JMP moved350 \
+whole349: \
 	FMOVQ (R26), F31 \
-moved349: \
+moved350: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4051,12 +3854,12 @@ moved349: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole350 \
+	BGE whole351 \
 	FMOVD (R26), F31 \
-	JMP moved351 \
-whole350: \
+	JMP moved352 \
+whole351: \
 	FMOVQ (R26), F31 \
-moved351: \
+moved352: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4067,12 +3870,12 @@ moved351: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole352 \
+	BGE whole353 \
 	FMOVD (R26), F31 \
-	JMP moved353 \
-whole352: \
+	JMP moved354 \
+whole353: \
 	FMOVQ (R26), F31 \
-moved353: \
+moved354: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
@@ -4080,24 +3883,24 @@ moved353: \
 	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
 	ADD $32, R7, R26 \
 	CMP $2, R25 \
-	BGE whole354 \
+	BGE whole355 \
 	FMOVD (R26), F31 \
-	JMP moved355 \
-whole354: \
+	JMP moved356 \
+whole355: \
 	FMOVQ (R26), F31 \
-moved355: \
+moved356: \
 	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-skip347: \
+skip348: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole356 \
+	BGE whole357 \
 	FMOVD F5, (R26) \
-	JMP moved357 \
-whole356: \
+	JMP moved358 \
+whole357: \
 	FMOVQ F5, (R26) \
-moved357: \
+moved358: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -4105,12 +3908,12 @@ moved357: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole358 \
+	BGE whole359 \
 	FMOVD F8, (R26) \
-	JMP moved359 \
-whole358: \
+	JMP moved360 \
+whole359: \
 	FMOVQ F8, (R26) \
-moved359: \
+moved360: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -4118,29 +3921,28 @@ moved359: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole360 \
+	BGE whole361 \
 	FMOVD F11, (R26) \
-	JMP moved361 \
-whole360: \
+	JMP moved362 \
+whole361: \
 	FMOVQ F11, (R26) \
-moved361: \
+moved362: \
 	FMOVQ F12, (R7) \
 	FMOVQ F13, 16(R7) \
 	ADD $32, R7, R26 \
 	CMP $2, R25 \
-	BGE whole362 \
+	BGE whole363 \
 	FMOVD F14, (R26) \
-	JMP moved363 \
-whole362: \
+	JMP moved364 \
+whole363: \
 	FMOVQ F14, (R26) \
-moved363: \
+moved364: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile342 \
+	SUBS $1, R4 \
+	BGT tile343 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -4151,24 +3953,16 @@ moved363: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row341 \
+	BGT row342 \
 	RET \
-skip340:
+skip341:
 	DO_broadcast4x3Masked
 
 #define DO_broadcast4x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row364: \
+row365: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile365: \
+tile366: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -4187,9 +3981,9 @@ tile365: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done367 \
-loop366: \
+	CMP $0, R5 \
+	BLE skip367 \
+loop368: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -4214,10 +4008,9 @@ loop366: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop366 \
-done367: \
+	SUBS $1, R5 \
+	BGT loop368 \
+skip367: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -4227,7 +4020,7 @@ done367: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip368 \
+	BEQ skip369 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -4258,7 +4051,7 @@ done367: \
 	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
 	FMOVQ 32(R7), F31 \
 	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
-skip368: \
+skip369: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -4281,9 +4074,8 @@ skip368: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile365 \
+	SUBS $1, R4 \
+	BGT tile366 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -4294,30 +4086,20 @@ skip368: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row364 \
+	BGT row365 \
 	RET \
-skip307: \
+skip308: \
 	CMP $2, R7 \
-	BLT skip369 \
+	BLT skip370 \
 	CMP $1, R8 \
-	BLT skip370
+	BLT skip371
 	DO_broadcast4x3
 
 #define DO_broadcast4x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row371: \
+row372: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile372: \
+tile373: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -4332,18 +4114,18 @@ tile372: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done374 \
-loop373: \
+	CMP $0, R5 \
+	BLE skip374 \
+loop375: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole375 \
+	BGE whole376 \
 	FMOVD (R26), F1 \
-	JMP moved376 \
-whole375: \
+	JMP moved377 \
+whole376: \
 	FMOVQ (R26), F1 \
-moved376: \
+moved377: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -4361,10 +4143,9 @@ moved376: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop373 \
-done374: \
+	SUBS $1, R5 \
+	BGT loop375 \
+skip374: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -4374,17 +4155,17 @@ done374: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip377 \
+	BEQ skip378 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole378 \
+	BGE whole379 \
 	FMOVD (R26), F31 \
-	JMP moved379 \
-whole378: \
+	JMP moved380 \
+whole379: \
 	FMOVQ (R26), F31 \
-moved379: \
+moved380: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4392,12 +4173,12 @@ moved379: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole380 \
+	BGE whole381 \
 	FMOVD (R26), F31 \
-	JMP moved381 \
-whole380: \
+	JMP moved382 \
+whole381: \
 	FMOVQ (R26), F31 \
-moved381: \
+moved382: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4405,72 +4186,71 @@ moved381: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole382 \
+	BGE whole383 \
 	FMOVD (R26), F31 \
-	JMP moved383 \
-whole382: \
+	JMP moved384 \
+whole383: \
 	FMOVQ (R26), F31 \
-moved383: \
+moved384: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole384 \
+	BGE whole385 \
 	FMOVD (R26), F31 \
-	JMP moved385 \
-whole384: \
+	JMP moved386 \
+whole385: \
 	FMOVQ (R26), F31 \
-moved385: \
+moved386: \
 	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-skip377: \
+skip378: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole386 \
+	BGE whole387 \
 	FMOVD F3, (R26) \
-	JMP moved387 \
-whole386: \
+	JMP moved388 \
+whole387: \
 	FMOVQ F3, (R26) \
-moved387: \
+moved388: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole388 \
+	BGE whole389 \
 	FMOVD F5, (R26) \
-	JMP moved389 \
-whole388: \
+	JMP moved390 \
+whole389: \
 	FMOVQ F5, (R26) \
-moved389: \
+moved390: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole390 \
+	BGE whole391 \
 	FMOVD F7, (R26) \
-	JMP moved391 \
-whole390: \
+	JMP moved392 \
+whole391: \
 	FMOVQ F7, (R26) \
-moved391: \
+moved392: \
 	FMOVQ F8, (R7) \
 	ADD $16, R7, R26 \
 	CMP $2, R25 \
-	BGE whole392 \
+	BGE whole393 \
 	FMOVD F9, (R26) \
-	JMP moved393 \
-whole392: \
+	JMP moved394 \
+whole393: \
 	FMOVQ F9, (R26) \
-moved393: \
+moved394: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile372 \
+	SUBS $1, R4 \
+	BGT tile373 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -4481,24 +4261,16 @@ moved393: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row371 \
+	BGT row372 \
 	RET \
-skip370:
+skip371:
 	DO_broadcast4x2Masked
 
 #define DO_broadcast4x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row394: \
+row395: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile395: \
+tile396: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -4513,9 +4285,9 @@ tile395: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done397 \
-loop396: \
+	CMP $0, R5 \
+	BLE skip397 \
+loop398: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -4535,10 +4307,9 @@ loop396: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop396 \
-done397: \
+	SUBS $1, R5 \
+	BGT loop398 \
+skip397: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -4548,7 +4319,7 @@ done397: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip398 \
+	BEQ skip399 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -4569,7 +4340,7 @@ done397: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	FMOVQ 16(R7), F31 \
 	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-skip398: \
+skip399: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -4586,9 +4357,8 @@ skip398: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile395 \
+	SUBS $1, R4 \
+	BGT tile396 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -4599,28 +4369,18 @@ skip398: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row394 \
+	BGT row395 \
 	RET \
-skip369: \
+skip370: \
 	CMP $1, R8 \
-	BLT skip399
+	BLT skip400
 	DO_broadcast4x2
 
 #define DO_broadcast4x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row400: \
+row401: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile401: \
+tile402: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -4631,16 +4391,16 @@ tile401: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done403 \
-loop402: \
+	CMP $0, R5 \
+	BLE skip403 \
+loop404: \
 	CMP $2, R25 \
-	BGE whole404 \
+	BGE whole405 \
 	FMOVD (R8), F0 \
-	JMP moved405 \
-whole404: \
+	JMP moved406 \
+whole405: \
 	FMOVQ (R8), F0 \
-moved405: \
+moved406: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R9<<0, R6, R26 \
@@ -4654,10 +4414,9 @@ moved405: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop402 \
-done403: \
+	SUBS $1, R5 \
+	BGT loop404 \
+skip403: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -4667,79 +4426,78 @@ done403: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip406 \
+	BEQ skip407 \
 	CMP $2, R25 \
-	BGE whole407 \
+	BGE whole408 \
 	FMOVD (R6), F31 \
-	JMP moved408 \
-whole407: \
+	JMP moved409 \
+whole408: \
 	FMOVQ (R6), F31 \
-moved408: \
+moved409: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole409 \
+	BGE whole410 \
 	FMOVD (R26), F31 \
-	JMP moved410 \
-whole409: \
+	JMP moved411 \
+whole410: \
 	FMOVQ (R26), F31 \
-moved410: \
+moved411: \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole411 \
+	BGE whole412 \
 	FMOVD (R26), F31 \
-	JMP moved412 \
-whole411: \
+	JMP moved413 \
+whole412: \
 	FMOVQ (R26), F31 \
-moved412: \
+moved413: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	CMP $2, R25 \
-	BGE whole413 \
+	BGE whole414 \
 	FMOVD (R7), F31 \
-	JMP moved414 \
-whole413: \
+	JMP moved415 \
+whole414: \
 	FMOVQ (R7), F31 \
-moved414: \
+moved415: \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip406: \
+skip407: \
 	CMP $2, R25 \
-	BGE whole415 \
+	BGE whole416 \
 	FMOVD F1, (R6) \
-	JMP moved416 \
-whole415: \
+	JMP moved417 \
+whole416: \
 	FMOVQ F1, (R6) \
-moved416: \
+moved417: \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole417 \
+	BGE whole418 \
 	FMOVD F2, (R26) \
-	JMP moved418 \
-whole417: \
+	JMP moved419 \
+whole418: \
 	FMOVQ F2, (R26) \
-moved418: \
+moved419: \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole419 \
+	BGE whole420 \
 	FMOVD F3, (R26) \
-	JMP moved420 \
-whole419: \
+	JMP moved421 \
+whole420: \
 	FMOVQ F3, (R26) \
-moved420: \
+moved421: \
 	CMP $2, R25 \
-	BGE whole421 \
+	BGE whole422 \
 	FMOVD F4, (R7) \
-	JMP moved422 \
-whole421: \
+	JMP moved423 \
+whole422: \
 	FMOVQ F4, (R7) \
-moved422: \
+moved423: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile401 \
+	SUBS $1, R4 \
+	BGT tile402 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -4750,24 +4508,16 @@ moved422: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row400 \
+	BGT row401 \
 	RET \
-skip399:
+skip400:
 	DO_broadcast4x1Masked
 
 #define DO_broadcast4x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row423: \
+row424: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile424: \
+tile425: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -4778,9 +4528,9 @@ tile424: \
 	ADD R9, R7, R7 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done426 \
-loop425: \
+	CMP $0, R5 \
+	BLE skip426 \
+loop427: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -4795,10 +4545,9 @@ loop425: \
 	ADD R10, R6, R6 \
 	ADD R10, R7, R7 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop425 \
-done426: \
+	SUBS $1, R5 \
+	BGT loop427 \
+skip426: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -4808,7 +4557,7 @@ done426: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip427 \
+	BEQ skip428 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -4819,7 +4568,7 @@ done426: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ (R7), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-skip427: \
+skip428: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -4830,9 +4579,8 @@ skip427: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile424 \
+	SUBS $1, R4 \
+	BGT tile425 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -4843,39 +4591,29 @@ skip427: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row423 \
+	BGT row424 \
 	RET \
-skip1: \
+skip2: \
 	CMP $2, R6 \
-	BLT skip428 \
-	CMP $3, R6 \
 	BLT skip429 \
-	CMP $3, R7 \
+	CMP $3, R6 \
 	BLT skip430 \
-	CMP $4, R7 \
+	CMP $3, R7 \
 	BLT skip431 \
+	CMP $4, R7 \
+	BLT skip432 \
 	CMP $1, R8 \
-	BLT skip432
+	BLT skip433
 	DO_broadcast4x1
 
 #define DO_broadcast3x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row433: \
+row434: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile434: \
+tile435: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip435 \
+	BLT skip436 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -4884,7 +4622,7 @@ tile434: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip435: \
+skip436: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -4900,20 +4638,20 @@ skip435: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done437 \
-loop436: \
+	CMP $0, R5 \
+	BLE skip437 \
+loop438: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole438 \
+	BGE whole439 \
 	FMOVD (R26), F3 \
-	JMP moved439 \
-whole438: \
+	JMP moved440 \
+whole439: \
 	FMOVQ (R26), F3 \
-moved439: \
+moved440: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -4933,17 +4671,16 @@ moved439: \
 	VFMLA V31.D2, V3.D2, V15.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop436 \
-done437: \
+	SUBS $1, R5 \
+	BGT loop438 \
+skip437: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip440 \
+	BEQ skip441 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -4952,12 +4689,12 @@ done437: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole441 \
+	BGE whole442 \
 	FMOVD (R26), F31 \
-	JMP moved442 \
-whole441: \
+	JMP moved443 \
+whole442: \
 	FMOVQ (R26), F31 \
-moved442: \
+moved443: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4971,12 +4708,12 @@ moved442: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole443 \
+	BGE whole444 \
 	FMOVD (R26), F31 \
-	JMP moved444 \
-whole443: \
+	JMP moved445 \
+whole444: \
 	FMOVQ (R26), F31 \
-moved444: \
+moved445: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4990,25 +4727,25 @@ moved444: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole445 \
+	BGE whole446 \
 	FMOVD (R26), F31 \
-	JMP moved446 \
-whole445: \
+	JMP moved447 \
+whole446: \
 	FMOVQ (R26), F31 \
-moved446: \
+moved447: \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-skip440: \
+skip441: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole447 \
+	BGE whole448 \
 	FMOVD F7, (R26) \
-	JMP moved448 \
-whole447: \
+	JMP moved449 \
+whole448: \
 	FMOVQ F7, (R26) \
-moved448: \
+moved449: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -5018,12 +4755,12 @@ moved448: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole449 \
+	BGE whole450 \
 	FMOVD F11, (R26) \
-	JMP moved450 \
-whole449: \
+	JMP moved451 \
+whole450: \
 	FMOVQ F11, (R26) \
-moved450: \
+moved451: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -5033,19 +4770,18 @@ moved450: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole451 \
+	BGE whole452 \
 	FMOVD F15, (R26) \
-	JMP moved452 \
-whole451: \
+	JMP moved453 \
+whole452: \
 	FMOVQ F15, (R26) \
-moved452: \
+moved453: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile434 \
+	SUBS $1, R4 \
+	BGT tile435 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5056,27 +4792,19 @@ moved452: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row433 \
+	BGT row434 \
 	RET \
-skip432:
+skip433:
 	DO_broadcast3x4Masked
 
 #define DO_broadcast3x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row453: \
+row454: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile454: \
+tile455: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip455 \
+	BLT skip456 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
@@ -5085,7 +4813,7 @@ tile454: \
 	PRFM (R26), PLDL1KEEP \
 	ADD R5<<1, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip455: \
+skip456: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -5101,9 +4829,9 @@ skip455: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done457 \
-loop456: \
+	CMP $0, R5 \
+	BLE skip457 \
+loop458: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -5127,17 +4855,16 @@ loop456: \
 	VFMLA V31.D2, V3.D2, V15.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop456 \
-done457: \
+	SUBS $1, R5 \
+	BGT loop458 \
+skip457: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip458 \
+	BEQ skip459 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5170,7 +4897,7 @@ done457: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-skip458: \
+skip459: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -5195,9 +4922,8 @@ skip458: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile454 \
+	SUBS $1, R4 \
+	BGT tile455 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5208,28 +4934,18 @@ skip458: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row453 \
+	BGT row454 \
 	RET \
-skip431: \
+skip432: \
 	CMP $1, R8 \
-	BLT skip459
+	BLT skip460
 	DO_broadcast3x4
 
 #define DO_broadcast3x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row460: \
+row461: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile461: \
+tile462: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -5242,19 +4958,19 @@ tile461: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done463 \
-loop462: \
+	CMP $0, R5 \
+	BLE skip463 \
+loop464: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole464 \
+	BGE whole465 \
 	FMOVD (R26), F2 \
-	JMP moved465 \
-whole464: \
+	JMP moved466 \
+whole465: \
 	FMOVQ (R26), F2 \
-moved465: \
+moved466: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -5271,29 +4987,28 @@ moved465: \
 	VFMLA V31.D2, V2.D2, V11.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop462 \
-done463: \
+	SUBS $1, R5 \
+	BGT loop464 \
+skip463: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip466 \
+	BEQ skip467 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole467 \
+	BGE whole468 \
 	FMOVD (R26), F31 \
-	JMP moved468 \
-whole467: \
+	JMP moved469 \
+whole468: \
 	FMOVQ (R26), F31 \
-moved468: \
+moved469: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5304,12 +5019,12 @@ moved468: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole469 \
+	BGE whole470 \
 	FMOVD (R26), F31 \
-	JMP moved470 \
-whole469: \
+	JMP moved471 \
+whole470: \
 	FMOVQ (R26), F31 \
-moved470: \
+moved471: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5320,24 +5035,24 @@ moved470: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole471 \
+	BGE whole472 \
 	FMOVD (R26), F31 \
-	JMP moved472 \
-whole471: \
+	JMP moved473 \
+whole472: \
 	FMOVQ (R26), F31 \
-moved472: \
+moved473: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip466: \
+skip467: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole473 \
+	BGE whole474 \
 	FMOVD F5, (R26) \
-	JMP moved474 \
-whole473: \
+	JMP moved475 \
+whole474: \
 	FMOVQ F5, (R26) \
-moved474: \
+moved475: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -5345,12 +5060,12 @@ moved474: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole475 \
+	BGE whole476 \
 	FMOVD F8, (R26) \
-	JMP moved476 \
-whole475: \
+	JMP moved477 \
+whole476: \
 	FMOVQ F8, (R26) \
-moved476: \
+moved477: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -5358,19 +5073,18 @@ moved476: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole477 \
+	BGE whole478 \
 	FMOVD F11, (R26) \
-	JMP moved478 \
-whole477: \
+	JMP moved479 \
+whole478: \
 	FMOVQ F11, (R26) \
-moved478: \
+moved479: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile461 \
+	SUBS $1, R4 \
+	BGT tile462 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5381,24 +5095,16 @@ moved478: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row460 \
+	BGT row461 \
 	RET \
-skip459:
+skip460:
 	DO_broadcast3x3Masked
 
 #define DO_broadcast3x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row479: \
+row480: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile480: \
+tile481: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -5411,9 +5117,9 @@ tile480: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done482 \
-loop481: \
+	CMP $0, R5 \
+	BLE skip482 \
+loop483: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -5433,17 +5139,16 @@ loop481: \
 	VFMLA V31.D2, V2.D2, V11.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop481 \
-done482: \
+	SUBS $1, R5 \
+	BGT loop483 \
+skip482: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip483 \
+	BEQ skip484 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5468,7 +5173,7 @@ done482: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip483: \
+skip484: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -5488,9 +5193,8 @@ skip483: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile480 \
+	SUBS $1, R4 \
+	BGT tile481 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5501,30 +5205,20 @@ skip483: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row479 \
+	BGT row480 \
 	RET \
-skip430: \
+skip431: \
 	CMP $2, R7 \
-	BLT skip484 \
+	BLT skip485 \
 	CMP $1, R8 \
-	BLT skip485
+	BLT skip486
 	DO_broadcast3x3
 
 #define DO_broadcast3x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row486: \
+row487: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile487: \
+tile488: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -5534,18 +5228,18 @@ tile487: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done489 \
-loop488: \
+	CMP $0, R5 \
+	BLE skip489 \
+loop490: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole490 \
+	BGE whole491 \
 	FMOVD (R26), F1 \
-	JMP moved491 \
-whole490: \
+	JMP moved492 \
+whole491: \
 	FMOVQ (R26), F1 \
-moved491: \
+moved492: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -5559,27 +5253,26 @@ moved491: \
 	VFMLA V31.D2, V1.D2, V7.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop488 \
-done489: \
+	SUBS $1, R5 \
+	BGT loop490 \
+skip489: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip492 \
+	BEQ skip493 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole493 \
+	BGE whole494 \
 	FMOVD (R26), F31 \
-	JMP moved494 \
-whole493: \
+	JMP moved495 \
+whole494: \
 	FMOVQ (R26), F31 \
-moved494: \
+moved495: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5587,12 +5280,12 @@ moved494: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole495 \
+	BGE whole496 \
 	FMOVD (R26), F31 \
-	JMP moved496 \
-whole495: \
+	JMP moved497 \
+whole496: \
 	FMOVQ (R26), F31 \
-moved496: \
+moved497: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5600,52 +5293,51 @@ moved496: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole497 \
+	BGE whole498 \
 	FMOVD (R26), F31 \
-	JMP moved498 \
-whole497: \
+	JMP moved499 \
+whole498: \
 	FMOVQ (R26), F31 \
-moved498: \
+moved499: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip492: \
+skip493: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole499 \
+	BGE whole500 \
 	FMOVD F3, (R26) \
-	JMP moved500 \
-whole499: \
+	JMP moved501 \
+whole500: \
 	FMOVQ F3, (R26) \
-moved500: \
+moved501: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole501 \
+	BGE whole502 \
 	FMOVD F5, (R26) \
-	JMP moved502 \
-whole501: \
+	JMP moved503 \
+whole502: \
 	FMOVQ F5, (R26) \
-moved502: \
+moved503: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole503 \
+	BGE whole504 \
 	FMOVD F7, (R26) \
-	JMP moved504 \
-whole503: \
+	JMP moved505 \
+whole504: \
 	FMOVQ F7, (R26) \
-moved504: \
+moved505: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile487 \
+	SUBS $1, R4 \
+	BGT tile488 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5656,24 +5348,16 @@ moved504: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row486 \
+	BGT row487 \
 	RET \
-skip485:
+skip486:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row505: \
+row506: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile506: \
+tile507: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -5683,9 +5367,9 @@ tile506: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done508 \
-loop507: \
+	CMP $0, R5 \
+	BLE skip508 \
+loop509: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -5701,17 +5385,16 @@ loop507: \
 	VFMLA V31.D2, V1.D2, V7.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop507 \
-done508: \
+	SUBS $1, R5 \
+	BGT loop509 \
+skip508: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip509 \
+	BEQ skip510 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5728,7 +5411,7 @@ done508: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip509: \
+skip510: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -5743,9 +5426,8 @@ skip509: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile506 \
+	SUBS $1, R4 \
+	BGT tile507 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5756,44 +5438,34 @@ skip509: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row505 \
+	BGT row506 \
 	RET \
-skip484: \
+skip485: \
 	CMP $1, R8 \
-	BLT skip510
+	BLT skip511
 	DO_broadcast3x2
 
 #define DO_broadcast3x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row511: \
+row512: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile512: \
+tile513: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done514 \
-loop513: \
+	CMP $0, R5 \
+	BLE skip514 \
+loop515: \
 	CMP $2, R25 \
-	BGE whole515 \
+	BGE whole516 \
 	FMOVD (R8), F0 \
-	JMP moved516 \
-whole515: \
+	JMP moved517 \
+whole516: \
 	FMOVQ (R8), F0 \
-moved516: \
+moved517: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R9<<0, R6, R26 \
@@ -5804,74 +5476,72 @@ moved516: \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop513 \
-done514: \
+	SUBS $1, R5 \
+	BGT loop515 \
+skip514: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip517 \
+	BEQ skip518 \
 	CMP $2, R25 \
-	BGE whole518 \
+	BGE whole519 \
 	FMOVD (R6), F31 \
-	JMP moved519 \
-whole518: \
+	JMP moved520 \
+whole519: \
 	FMOVQ (R6), F31 \
-moved519: \
+moved520: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole520 \
+	BGE whole521 \
 	FMOVD (R26), F31 \
-	JMP moved521 \
-whole520: \
+	JMP moved522 \
+whole521: \
 	FMOVQ (R26), F31 \
-moved521: \
+moved522: \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole522 \
+	BGE whole523 \
 	FMOVD (R26), F31 \
-	JMP moved523 \
-whole522: \
+	JMP moved524 \
+whole523: \
 	FMOVQ (R26), F31 \
-moved523: \
+moved524: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip517: \
+skip518: \
 	CMP $2, R25 \
-	BGE whole524 \
+	BGE whole525 \
 	FMOVD F1, (R6) \
-	JMP moved525 \
-whole524: \
+	JMP moved526 \
+whole525: \
 	FMOVQ F1, (R6) \
-moved525: \
+moved526: \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole526 \
+	BGE whole527 \
 	FMOVD F2, (R26) \
-	JMP moved527 \
-whole526: \
+	JMP moved528 \
+whole527: \
 	FMOVQ F2, (R26) \
-moved527: \
+moved528: \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole528 \
+	BGE whole529 \
 	FMOVD F3, (R26) \
-	JMP moved529 \
-whole528: \
+	JMP moved530 \
+whole529: \
 	FMOVQ F3, (R26) \
-moved529: \
+moved530: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile512 \
+	SUBS $1, R4 \
+	BGT tile513 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5882,33 +5552,25 @@ moved529: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row511 \
+	BGT row512 \
 	RET \
-skip510:
+skip511:
 	DO_broadcast3x1Masked
 
 #define DO_broadcast3x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row530: \
+row531: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile531: \
+tile532: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done533 \
-loop532: \
+	CMP $0, R5 \
+	BLE skip533 \
+loop534: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -5920,17 +5582,16 @@ loop532: \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop532 \
-done533: \
+	SUBS $1, R5 \
+	BGT loop534 \
+skip533: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip534 \
+	BEQ skip535 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -5939,7 +5600,7 @@ done533: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip534: \
+skip535: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -5949,9 +5610,8 @@ skip534: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile531 \
+	SUBS $1, R4 \
+	BGT tile532 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5962,42 +5622,32 @@ skip534: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row530 \
+	BGT row531 \
 	RET \
-skip429: \
+skip430: \
 	CMP $3, R7 \
-	BLT skip535 \
-	CMP $4, R7 \
 	BLT skip536 \
+	CMP $4, R7 \
+	BLT skip537 \
 	CMP $1, R8 \
-	BLT skip537
+	BLT skip538
 	DO_broadcast3x1
 
 #define DO_broadcast2x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row538: \
+row539: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile539: \
+tile540: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip540 \
+	BLT skip541 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	PRFM (R6), PLDL1KEEP \
 	ADD R5<<0, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip540: \
+skip541: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6009,20 +5659,20 @@ skip540: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done542 \
-loop541: \
+	CMP $0, R5 \
+	BLE skip542 \
+loop543: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole543 \
+	BGE whole544 \
 	FMOVD (R26), F3 \
-	JMP moved544 \
-whole543: \
+	JMP moved545 \
+whole544: \
 	FMOVQ (R26), F3 \
-moved544: \
+moved545: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -6036,17 +5686,16 @@ moved544: \
 	VFMLA V31.D2, V3.D2, V11.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop541 \
-done542: \
+	SUBS $1, R5 \
+	BGT loop543 \
+skip542: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip545 \
+	BEQ skip546 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6055,12 +5704,12 @@ done542: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole546 \
+	BGE whole547 \
 	FMOVD (R26), F31 \
-	JMP moved547 \
-whole546: \
+	JMP moved548 \
+whole547: \
 	FMOVQ (R26), F31 \
-moved547: \
+moved548: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6074,25 +5723,25 @@ moved547: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole548 \
+	BGE whole549 \
 	FMOVD (R26), F31 \
-	JMP moved549 \
-whole548: \
+	JMP moved550 \
+whole549: \
 	FMOVQ (R26), F31 \
-moved549: \
+moved550: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip545: \
+skip546: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole550 \
+	BGE whole551 \
 	FMOVD F7, (R26) \
-	JMP moved551 \
-whole550: \
+	JMP moved552 \
+whole551: \
 	FMOVQ F7, (R26) \
-moved551: \
+moved552: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -6102,19 +5751,18 @@ moved551: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole552 \
+	BGE whole553 \
 	FMOVD F11, (R26) \
-	JMP moved553 \
-whole552: \
+	JMP moved554 \
+whole553: \
 	FMOVQ F11, (R26) \
-moved553: \
+moved554: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile539 \
+	SUBS $1, R4 \
+	BGT tile540 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6125,34 +5773,26 @@ moved553: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row538 \
+	BGT row539 \
 	RET \
-skip537:
+skip538:
 	DO_broadcast2x4Masked
 
 #define DO_broadcast2x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row554: \
+row555: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile555: \
+tile556: \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $64, R5 \
-	BLT skip556 \
+	BLT skip557 \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	PRFM (R6), PLDL1KEEP \
 	ADD R5<<0, R6, R26 \
 	PRFM (R26), PLDL1KEEP \
-skip556: \
+skip557: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6164,9 +5804,9 @@ skip556: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done558 \
-loop557: \
+	CMP $0, R5 \
+	BLE skip558 \
+loop559: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6184,17 +5824,16 @@ loop557: \
 	VFMLA V31.D2, V3.D2, V11.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop557 \
-done558: \
+	SUBS $1, R5 \
+	BGT loop559 \
+skip558: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip559 \
+	BEQ skip560 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6215,7 +5854,7 @@ done558: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip559: \
+skip560: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -6232,9 +5871,8 @@ skip559: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile555 \
+	SUBS $1, R4 \
+	BGT tile556 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6245,28 +5883,18 @@ skip559: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row554 \
+	BGT row555 \
 	RET \
-skip536: \
+skip537: \
 	CMP $1, R8 \
-	BLT skip560
+	BLT skip561
 	DO_broadcast2x4
 
 #define DO_broadcast2x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row561: \
+row562: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile562: \
+tile563: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6276,19 +5904,19 @@ tile562: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done564 \
-loop563: \
+	CMP $0, R5 \
+	BLE skip564 \
+loop565: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole565 \
+	BGE whole566 \
 	FMOVD (R26), F2 \
-	JMP moved566 \
-whole565: \
+	JMP moved567 \
+whole566: \
 	FMOVQ (R26), F2 \
-moved566: \
+moved567: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -6300,29 +5928,28 @@ moved566: \
 	VFMLA V31.D2, V2.D2, V8.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop563 \
-done564: \
+	SUBS $1, R5 \
+	BGT loop565 \
+skip564: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip567 \
+	BEQ skip568 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole568 \
+	BGE whole569 \
 	FMOVD (R26), F31 \
-	JMP moved569 \
-whole568: \
+	JMP moved570 \
+whole569: \
 	FMOVQ (R26), F31 \
-moved569: \
+moved570: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6333,24 +5960,24 @@ moved569: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole570 \
+	BGE whole571 \
 	FMOVD (R26), F31 \
-	JMP moved571 \
-whole570: \
+	JMP moved572 \
+whole571: \
 	FMOVQ (R26), F31 \
-moved571: \
+moved572: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip567: \
+skip568: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole572 \
+	BGE whole573 \
 	FMOVD F5, (R26) \
-	JMP moved573 \
-whole572: \
+	JMP moved574 \
+whole573: \
 	FMOVQ F5, (R26) \
-moved573: \
+moved574: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -6358,19 +5985,18 @@ moved573: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole574 \
+	BGE whole575 \
 	FMOVD F8, (R26) \
-	JMP moved575 \
-whole574: \
+	JMP moved576 \
+whole575: \
 	FMOVQ F8, (R26) \
-moved575: \
+moved576: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile562 \
+	SUBS $1, R4 \
+	BGT tile563 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6381,24 +6007,16 @@ moved575: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row561 \
+	BGT row562 \
 	RET \
-skip560:
+skip561:
 	DO_broadcast2x3Masked
 
 #define DO_broadcast2x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row576: \
+row577: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile577: \
+tile578: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6408,9 +6026,9 @@ tile577: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done579 \
-loop578: \
+	CMP $0, R5 \
+	BLE skip579 \
+loop580: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6425,17 +6043,16 @@ loop578: \
 	VFMLA V31.D2, V2.D2, V8.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop578 \
-done579: \
+	SUBS $1, R5 \
+	BGT loop580 \
+skip579: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip580 \
+	BEQ skip581 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6451,7 +6068,7 @@ done579: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip580: \
+skip581: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -6465,9 +6082,8 @@ skip580: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile577 \
+	SUBS $1, R4 \
+	BGT tile578 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6478,30 +6094,20 @@ skip580: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row576 \
+	BGT row577 \
 	RET \
-skip535: \
+skip536: \
 	CMP $2, R7 \
-	BLT skip581 \
+	BLT skip582 \
 	CMP $1, R8 \
-	BLT skip582
+	BLT skip583
 	DO_broadcast2x3
 
 #define DO_broadcast2x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row583: \
+row584: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile584: \
+tile585: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6509,18 +6115,18 @@ tile584: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done586 \
-loop585: \
+	CMP $0, R5 \
+	BLE skip586 \
+loop587: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole587 \
+	BGE whole588 \
 	FMOVD (R26), F1 \
-	JMP moved588 \
-whole587: \
+	JMP moved589 \
+whole588: \
 	FMOVQ (R26), F1 \
-moved588: \
+moved589: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -6530,27 +6136,26 @@ moved588: \
 	VFMLA V31.D2, V1.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop585 \
-done586: \
+	SUBS $1, R5 \
+	BGT loop587 \
+skip586: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip589 \
+	BEQ skip590 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole590 \
+	BGE whole591 \
 	FMOVD (R26), F31 \
-	JMP moved591 \
-whole590: \
+	JMP moved592 \
+whole591: \
 	FMOVQ (R26), F31 \
-moved591: \
+moved592: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6558,41 +6163,40 @@ moved591: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole592 \
+	BGE whole593 \
 	FMOVD (R26), F31 \
-	JMP moved593 \
-whole592: \
+	JMP moved594 \
+whole593: \
 	FMOVQ (R26), F31 \
-moved593: \
+moved594: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip589: \
+skip590: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole594 \
+	BGE whole595 \
 	FMOVD F3, (R26) \
-	JMP moved595 \
-whole594: \
+	JMP moved596 \
+whole595: \
 	FMOVQ F3, (R26) \
-moved595: \
+moved596: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole596 \
+	BGE whole597 \
 	FMOVD F5, (R26) \
-	JMP moved597 \
-whole596: \
+	JMP moved598 \
+whole597: \
 	FMOVQ F5, (R26) \
-moved597: \
+moved598: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile584 \
+	SUBS $1, R4 \
+	BGT tile585 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6603,24 +6207,16 @@ moved597: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row583 \
+	BGT row584 \
 	RET \
-skip582:
+skip583:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row598: \
+row599: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile599: \
+tile600: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6628,9 +6224,9 @@ tile599: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done601 \
-loop600: \
+	CMP $0, R5 \
+	BLE skip601 \
+loop602: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -6642,17 +6238,16 @@ loop600: \
 	VFMLA V31.D2, V1.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop600 \
-done601: \
+	SUBS $1, R5 \
+	BGT loop602 \
+skip601: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip602 \
+	BEQ skip603 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6663,7 +6258,7 @@ done601: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip602: \
+skip603: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -6674,9 +6269,8 @@ skip602: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile599 \
+	SUBS $1, R4 \
+	BGT tile600 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6687,43 +6281,33 @@ skip602: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row598 \
+	BGT row599 \
 	RET \
-skip581: \
+skip582: \
 	CMP $1, R8 \
-	BLT skip603
+	BLT skip604
 	DO_broadcast2x2
 
 #define DO_broadcast2x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row604: \
+row605: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile605: \
+tile606: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done607 \
-loop606: \
+	CMP $0, R5 \
+	BLE skip607 \
+loop608: \
 	CMP $2, R25 \
-	BGE whole608 \
+	BGE whole609 \
 	FMOVD (R8), F0 \
-	JMP moved609 \
-whole608: \
+	JMP moved610 \
+whole609: \
 	FMOVQ (R8), F0 \
-moved609: \
+moved610: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R9<<0, R6, R26 \
@@ -6731,57 +6315,55 @@ moved609: \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop606 \
-done607: \
+	SUBS $1, R5 \
+	BGT loop608 \
+skip607: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip610 \
+	BEQ skip611 \
 	CMP $2, R25 \
-	BGE whole611 \
+	BGE whole612 \
 	FMOVD (R6), F31 \
-	JMP moved612 \
-whole611: \
+	JMP moved613 \
+whole612: \
 	FMOVQ (R6), F31 \
-moved612: \
+moved613: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole613 \
+	BGE whole614 \
 	FMOVD (R26), F31 \
-	JMP moved614 \
-whole613: \
+	JMP moved615 \
+whole614: \
 	FMOVQ (R26), F31 \
-moved614: \
+moved615: \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip610: \
+skip611: \
 	CMP $2, R25 \
-	BGE whole615 \
+	BGE whole616 \
 	FMOVD F1, (R6) \
-	JMP moved616 \
-whole615: \
+	JMP moved617 \
+whole616: \
 	FMOVQ F1, (R6) \
-moved616: \
+moved617: \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole617 \
+	BGE whole618 \
 	FMOVD F2, (R26) \
-	JMP moved618 \
-whole617: \
+	JMP moved619 \
+whole618: \
 	FMOVQ F2, (R26) \
-moved618: \
+moved619: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile605 \
+	SUBS $1, R4 \
+	BGT tile606 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6792,32 +6374,24 @@ moved618: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row604 \
+	BGT row605 \
 	RET \
-skip603:
+skip604:
 	DO_broadcast2x1Masked
 
 #define DO_broadcast2x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row619: \
+row620: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile620: \
+tile621: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done622 \
-loop621: \
+	CMP $0, R5 \
+	BLE skip622 \
+loop623: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -6826,23 +6400,22 @@ loop621: \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop621 \
-done622: \
+	SUBS $1, R5 \
+	BGT loop623 \
+skip622: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip623 \
+	BEQ skip624 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip623: \
+skip624: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -6850,9 +6423,8 @@ skip623: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile620 \
+	SUBS $1, R4 \
+	BGT tile621 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6863,32 +6435,22 @@ skip623: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row619 \
+	BGT row620 \
 	RET \
-skip428: \
+skip429: \
 	CMP $3, R7 \
-	BLT skip624 \
-	CMP $4, R7 \
 	BLT skip625 \
+	CMP $4, R7 \
+	BLT skip626 \
 	CMP $1, R8 \
-	BLT skip626
+	BLT skip627
 	DO_broadcast2x1
 
 #define DO_broadcast1x4Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row627: \
+row628: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile628: \
+tile629: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6896,20 +6458,20 @@ tile628: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done630 \
-loop629: \
+	CMP $0, R5 \
+	BLE skip630 \
+loop631: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole631 \
+	BGE whole632 \
 	FMOVD (R26), F3 \
-	JMP moved632 \
-whole631: \
+	JMP moved633 \
+whole632: \
 	FMOVQ (R26), F3 \
-moved632: \
+moved633: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -6917,17 +6479,16 @@ moved632: \
 	VFMLA V31.D2, V3.D2, V7.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop629 \
-done630: \
+	SUBS $1, R5 \
+	BGT loop631 \
+skip630: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip633 \
+	BEQ skip634 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6936,32 +6497,31 @@ done630: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole634 \
+	BGE whole635 \
 	FMOVD (R26), F31 \
-	JMP moved635 \
-whole634: \
+	JMP moved636 \
+whole635: \
 	FMOVQ (R26), F31 \
-moved635: \
+moved636: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip633: \
+skip634: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole636 \
+	BGE whole637 \
 	FMOVD F7, (R26) \
-	JMP moved637 \
-whole636: \
+	JMP moved638 \
+whole637: \
 	FMOVQ F7, (R26) \
-moved637: \
+moved638: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile628 \
+	SUBS $1, R4 \
+	BGT tile629 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6972,24 +6532,16 @@ moved637: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row627 \
+	BGT row628 \
 	RET \
-skip626:
+skip627:
 	DO_broadcast1x4Masked
 
 #define DO_broadcast1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row638: \
+row639: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile639: \
+tile640: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6997,9 +6549,9 @@ tile639: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done641 \
-loop640: \
+	CMP $0, R5 \
+	BLE skip641 \
+loop642: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7011,17 +6563,16 @@ loop640: \
 	VFMLA V31.D2, V3.D2, V7.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop640 \
-done641: \
+	SUBS $1, R5 \
+	BGT loop642 \
+skip641: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip642 \
+	BEQ skip643 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7030,7 +6581,7 @@ done641: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip642: \
+skip643: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -7039,9 +6590,8 @@ skip642: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile639 \
+	SUBS $1, R4 \
+	BGT tile640 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7052,95 +6602,83 @@ skip642: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row638 \
+	BGT row639 \
 	RET \
-skip625: \
+skip626: \
 	CMP $1, R8 \
-	BLT skip643
+	BLT skip644
 	DO_broadcast1x4
 
 #define DO_broadcast1x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row644: \
+row645: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile645: \
+tile646: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done647 \
-loop646: \
+	CMP $0, R5 \
+	BLE skip647 \
+loop648: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole648 \
+	BGE whole649 \
 	FMOVD (R26), F2 \
-	JMP moved649 \
-whole648: \
+	JMP moved650 \
+whole649: \
 	FMOVQ (R26), F2 \
-moved649: \
+moved650: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
 	VFMLA V31.D2, V2.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop646 \
-done647: \
+	SUBS $1, R5 \
+	BGT loop648 \
+skip647: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip650 \
+	BEQ skip651 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole651 \
+	BGE whole652 \
 	FMOVD (R26), F31 \
-	JMP moved652 \
-whole651: \
+	JMP moved653 \
+whole652: \
 	FMOVQ (R26), F31 \
-moved652: \
+moved653: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip650: \
+skip651: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole653 \
+	BGE whole654 \
 	FMOVD F5, (R26) \
-	JMP moved654 \
-whole653: \
+	JMP moved655 \
+whole654: \
 	FMOVQ F5, (R26) \
-moved654: \
+moved655: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile645 \
+	SUBS $1, R4 \
+	BGT tile646 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7151,33 +6689,25 @@ moved654: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row644 \
+	BGT row645 \
 	RET \
-skip643:
+skip644:
 	DO_broadcast1x3Masked
 
 #define DO_broadcast1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row655: \
+row656: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile656: \
+tile657: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done658 \
-loop657: \
+	CMP $0, R5 \
+	BLE skip658 \
+loop659: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7187,24 +6717,23 @@ loop657: \
 	VFMLA V31.D2, V2.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop657 \
-done658: \
+	SUBS $1, R5 \
+	BGT loop659 \
+skip658: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip659 \
+	BEQ skip660 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip659: \
+skip660: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -7212,9 +6741,8 @@ skip659: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile656 \
+	SUBS $1, R4 \
+	BGT tile657 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7225,91 +6753,79 @@ skip659: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row655 \
+	BGT row656 \
 	RET \
-skip624: \
+skip625: \
 	CMP $2, R7 \
-	BLT skip660 \
+	BLT skip661 \
 	CMP $1, R8 \
-	BLT skip661
+	BLT skip662
 	DO_broadcast1x3
 
 #define DO_broadcast1x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row662: \
+row663: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile663: \
+tile664: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done665 \
-loop664: \
+	CMP $0, R5 \
+	BLE skip665 \
+loop666: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole666 \
+	BGE whole667 \
 	FMOVD (R26), F1 \
-	JMP moved667 \
-whole666: \
+	JMP moved668 \
+whole667: \
 	FMOVQ (R26), F1 \
-moved667: \
+moved668: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop664 \
-done665: \
+	SUBS $1, R5 \
+	BGT loop666 \
+skip665: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip668 \
+	BEQ skip669 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole669 \
+	BGE whole670 \
 	FMOVD (R26), F31 \
-	JMP moved670 \
-whole669: \
+	JMP moved671 \
+whole670: \
 	FMOVQ (R26), F31 \
-moved670: \
+moved671: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip668: \
+skip669: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole671 \
+	BGE whole672 \
 	FMOVD F3, (R26) \
-	JMP moved672 \
-whole671: \
+	JMP moved673 \
+whole672: \
 	FMOVQ F3, (R26) \
-moved672: \
+moved673: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile663 \
+	SUBS $1, R4 \
+	BGT tile664 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7320,32 +6836,24 @@ moved672: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row662 \
+	BGT row663 \
 	RET \
-skip661:
+skip662:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row673: \
+row674: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile674: \
+tile675: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done676 \
-loop675: \
+	CMP $0, R5 \
+	BLE skip676 \
+loop677: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -7353,31 +6861,29 @@ loop675: \
 	VFMLA V31.D2, V1.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop675 \
-done676: \
+	SUBS $1, R5 \
+	BGT loop677 \
+skip676: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip677 \
+	BEQ skip678 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip677: \
+skip678: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile674 \
+	SUBS $1, R4 \
+	BGT tile675 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7388,80 +6894,68 @@ skip677: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row673 \
+	BGT row674 \
 	RET \
-skip660: \
+skip661: \
 	CMP $1, R8 \
-	BLT skip678
+	BLT skip679
 	DO_broadcast1x2
 
 #define DO_broadcast1x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row679: \
+row680: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile680: \
+tile681: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done682 \
-loop681: \
+	CMP $0, R5 \
+	BLE skip682 \
+loop683: \
 	CMP $2, R25 \
-	BGE whole683 \
+	BGE whole684 \
 	FMOVD (R8), F0 \
-	JMP moved684 \
-whole683: \
+	JMP moved685 \
+whole684: \
 	FMOVQ (R8), F0 \
-moved684: \
+moved685: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop681 \
-done682: \
+	SUBS $1, R5 \
+	BGT loop683 \
+skip682: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip685 \
+	BEQ skip686 \
 	CMP $2, R25 \
-	BGE whole686 \
+	BGE whole687 \
 	FMOVD (R6), F31 \
-	JMP moved687 \
-whole686: \
+	JMP moved688 \
+whole687: \
 	FMOVQ (R6), F31 \
-moved687: \
+moved688: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip685: \
+skip686: \
 	CMP $2, R25 \
-	BGE whole688 \
+	BGE whole689 \
 	FMOVD F1, (R6) \
-	JMP moved689 \
-whole688: \
+	JMP moved690 \
+whole689: \
 	FMOVQ F1, (R6) \
-moved689: \
+moved690: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile680 \
+	SUBS $1, R4 \
+	BGT tile681 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7472,58 +6966,48 @@ moved689: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row679 \
+	BGT row680 \
 	RET \
-skip678:
+skip679:
 	DO_broadcast1x1Masked
 
 #define DO_broadcast1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row690: \
+row691: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile691: \
+tile692: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $1, R5 \
-	BLT done693 \
-loop692: \
+	CMP $0, R5 \
+	BLE skip693 \
+loop694: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop692 \
-done693: \
+	SUBS $1, R5 \
+	BGT loop694 \
+skip693: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip694 \
+	BEQ skip695 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip694: \
+skip695: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile691 \
+	SUBS $1, R4 \
+	BGT tile692 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7534,7 +7018,7 @@ skip694: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row690 \
+	BGT row691 \
 	RET
 	DO_broadcast1x1
 
@@ -7542,18 +7026,8 @@ TEXT ·rowBroadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowBroadcast \
 	MOVD args+24(FP), R0 \
-	MOVD (tileArgs_rows+0)(R0), R6 \
-	MOVD (tileArgs_units+0)(R0), R7 \
-	MOVD (tileArgs_edge+0)(R0), R8 \
-	CMP $3, R7 \
-	BLT skip1 \
-	CMP $4, R7 \
-	BLT skip2 \
-	CMP $1, R8 \
-	BLT skip3
-	DO_rowBroadcast
-
-#define DO_rowBroadcast1x4Masked \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
 	MOVD (tileArgs_aCol+0)(R0), R10 \
@@ -7561,13 +7035,26 @@ TEXT ·rowBroadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD (tileArgs_bRow+0)(R0), R11 \
 	LSL $3, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
+	CMP $0, R5 \
+	BEQ skip1 \
 	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row4: \
+skip1: \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8 \
+	CMP $3, R7 \
+	BLT skip2 \
+	CMP $4, R7 \
+	BLT skip3 \
+	CMP $1, R8 \
+	BLT skip4
+	DO_rowBroadcast
+
+#define DO_rowBroadcast1x4Masked \
+row5: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile5: \
+tile6: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -7580,19 +7067,19 @@ tile5: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done7 \
-loop6: \
+	BLT done8 \
+loop7: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole8 \
+	BGE whole9 \
 	FMOVD (R26), F3 \
-	JMP moved9 \
-whole8: \
+	JMP moved10 \
+whole9: \
 	FMOVQ (R26), F3 \
-moved9: \
+moved10: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -7605,12 +7092,12 @@ moved9: \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole10 \
+	BGE whole11 \
 	FMOVD (R26), F3 \
-	JMP moved11 \
-whole10: \
+	JMP moved12 \
+whole11: \
 	FMOVQ (R26), F3 \
-moved11: \
+moved12: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V8.D2 \
 	VFMLA V31.D2, V1.D2, V9.D2 \
@@ -7620,22 +7107,22 @@ moved11: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop6 \
-done7: \
-	CMP $1, R5 \
-	BLT done13 \
-loop12: \
+	BGE loop7 \
+done8: \
+	CMP $0, R5 \
+	BLE skip13 \
+loop14: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole14 \
+	BGE whole15 \
 	FMOVD (R26), F3 \
-	JMP moved15 \
-whole14: \
+	JMP moved16 \
+whole15: \
 	FMOVQ (R26), F3 \
-moved15: \
+moved16: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -7643,10 +7130,9 @@ moved15: \
 	VFMLA V31.D2, V3.D2, V7.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop12 \
-done13: \
+	SUBS $1, R5 \
+	BGT loop14 \
+skip13: \
 	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
 	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
 	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
@@ -7657,7 +7143,7 @@ done13: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip16 \
+	BEQ skip17 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7666,32 +7152,31 @@ done13: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole17 \
+	BGE whole18 \
 	FMOVD (R26), F31 \
-	JMP moved18 \
-whole17: \
+	JMP moved19 \
+whole18: \
 	FMOVQ (R26), F31 \
-moved18: \
+moved19: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip16: \
+skip17: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole19 \
+	BGE whole20 \
 	FMOVD F7, (R26) \
-	JMP moved20 \
-whole19: \
+	JMP moved21 \
+whole20: \
 	FMOVQ F7, (R26) \
-moved20: \
+moved21: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile5 \
+	SUBS $1, R4 \
+	BGT tile6 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7702,24 +7187,16 @@ moved20: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row4 \
+	BGT row5 \
 	RET \
-skip3:
+skip4:
 	DO_rowBroadcast1x4Masked
 
 #define DO_rowBroadcast1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row21: \
+row22: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile22: \
+tile23: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -7732,8 +7209,8 @@ tile22: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done24 \
-loop23: \
+	BLT done25 \
+loop24: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7758,11 +7235,11 @@ loop23: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop23 \
-done24: \
-	CMP $1, R5 \
-	BLT done26 \
-loop25: \
+	BGE loop24 \
+done25: \
+	CMP $0, R5 \
+	BLE skip26 \
+loop27: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7774,10 +7251,9 @@ loop25: \
 	VFMLA V31.D2, V3.D2, V7.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop25 \
-done26: \
+	SUBS $1, R5 \
+	BGT loop27 \
+skip26: \
 	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
 	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
 	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
@@ -7788,7 +7264,7 @@ done26: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip27 \
+	BEQ skip28 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7797,7 +7273,7 @@ done26: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip27: \
+skip28: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -7806,9 +7282,8 @@ skip27: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile22 \
+	SUBS $1, R4 \
+	BGT tile23 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7819,28 +7294,18 @@ skip27: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row21 \
+	BGT row22 \
 	RET \
-skip2: \
+skip3: \
 	CMP $1, R8 \
-	BLT skip28
+	BLT skip29
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row29: \
+row30: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile30: \
+tile31: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7851,18 +7316,18 @@ tile30: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done32 \
-loop31: \
+	BLT done33 \
+loop32: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole33 \
+	BGE whole34 \
 	FMOVD (R26), F2 \
-	JMP moved34 \
-whole33: \
+	JMP moved35 \
+whole34: \
 	FMOVQ (R26), F2 \
-moved34: \
+moved35: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -7873,12 +7338,12 @@ moved34: \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole35 \
+	BGE whole36 \
 	FMOVD (R26), F2 \
-	JMP moved36 \
-whole35: \
+	JMP moved37 \
+whole36: \
 	FMOVQ (R26), F2 \
-moved36: \
+moved37: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V6.D2 \
 	VFMLA V31.D2, V1.D2, V7.D2 \
@@ -7887,31 +7352,30 @@ moved36: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop31 \
-done32: \
-	CMP $1, R5 \
-	BLT done38 \
-loop37: \
+	BGE loop32 \
+done33: \
+	CMP $0, R5 \
+	BLE skip38 \
+loop39: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole39 \
+	BGE whole40 \
 	FMOVD (R26), F2 \
-	JMP moved40 \
-whole39: \
+	JMP moved41 \
+whole40: \
 	FMOVQ (R26), F2 \
-moved40: \
+moved41: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
 	VFMLA V31.D2, V2.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop37 \
-done38: \
+	SUBS $1, R5 \
+	BGT loop39 \
+skip38: \
 	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
@@ -7921,38 +7385,37 @@ done38: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip41 \
+	BEQ skip42 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole42 \
+	BGE whole43 \
 	FMOVD (R26), F31 \
-	JMP moved43 \
-whole42: \
+	JMP moved44 \
+whole43: \
 	FMOVQ (R26), F31 \
-moved43: \
+moved44: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip41: \
+skip42: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole44 \
+	BGE whole45 \
 	FMOVD F5, (R26) \
-	JMP moved45 \
-whole44: \
+	JMP moved46 \
+whole45: \
 	FMOVQ F5, (R26) \
-moved45: \
+moved46: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile30 \
+	SUBS $1, R4 \
+	BGT tile31 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7963,24 +7426,16 @@ moved45: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row29 \
+	BGT row30 \
 	RET \
-skip28:
+skip29:
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row46: \
+row47: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile47: \
+tile48: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7991,8 +7446,8 @@ tile47: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done49 \
-loop48: \
+	BLT done50 \
+loop49: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8013,11 +7468,11 @@ loop48: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop48 \
-done49: \
-	CMP $1, R5 \
-	BLT done51 \
-loop50: \
+	BGE loop49 \
+done50: \
+	CMP $0, R5 \
+	BLE skip51 \
+loop52: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8027,10 +7482,9 @@ loop50: \
 	VFMLA V31.D2, V2.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop50 \
-done51: \
+	SUBS $1, R5 \
+	BGT loop52 \
+skip51: \
 	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
@@ -8040,14 +7494,14 @@ done51: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip52 \
+	BEQ skip53 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip52: \
+skip53: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -8055,9 +7509,8 @@ skip52: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile47 \
+	SUBS $1, R4 \
+	BGT tile48 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -8068,30 +7521,20 @@ skip52: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row46 \
+	BGT row47 \
 	RET \
-skip1: \
+skip2: \
 	CMP $2, R7 \
-	BLT skip53 \
+	BLT skip54 \
 	CMP $1, R8 \
-	BLT skip54
+	BLT skip55
 	DO_rowBroadcast1x3
 
 #define DO_rowBroadcast1x2Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row55: \
+row56: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile56: \
+tile57: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -8100,17 +7543,17 @@ tile56: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done58 \
-loop57: \
+	BLT done59 \
+loop58: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole59 \
+	BGE whole60 \
 	FMOVD (R26), F1 \
-	JMP moved60 \
-whole59: \
+	JMP moved61 \
+whole60: \
 	FMOVQ (R26), F1 \
-moved60: \
+moved61: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -8119,12 +7562,12 @@ moved60: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole61 \
+	BGE whole62 \
 	FMOVD (R26), F1 \
-	JMP moved62 \
-whole61: \
+	JMP moved63 \
+whole62: \
 	FMOVQ (R26), F1 \
-moved62: \
+moved63: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -8132,29 +7575,28 @@ moved62: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop57 \
-done58: \
-	CMP $1, R5 \
-	BLT done64 \
-loop63: \
+	BGE loop58 \
+done59: \
+	CMP $0, R5 \
+	BLE skip64 \
+loop65: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole65 \
+	BGE whole66 \
 	FMOVD (R26), F1 \
-	JMP moved66 \
-whole65: \
+	JMP moved67 \
+whole66: \
 	FMOVQ (R26), F1 \
-moved66: \
+moved67: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop63 \
-done64: \
+	SUBS $1, R5 \
+	BGT loop65 \
+skip64: \
 	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -8163,35 +7605,34 @@ done64: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip67 \
+	BEQ skip68 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole68 \
+	BGE whole69 \
 	FMOVD (R26), F31 \
-	JMP moved69 \
-whole68: \
+	JMP moved70 \
+whole69: \
 	FMOVQ (R26), F31 \
-moved69: \
+moved70: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip67: \
+skip68: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole70 \
+	BGE whole71 \
 	FMOVD F3, (R26) \
-	JMP moved71 \
-whole70: \
+	JMP moved72 \
+whole71: \
 	FMOVQ F3, (R26) \
-moved71: \
+moved72: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile56 \
+	SUBS $1, R4 \
+	BGT tile57 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -8202,24 +7643,16 @@ moved71: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row55 \
+	BGT row56 \
 	RET \
-skip54:
+skip55:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row72: \
+row73: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile73: \
+tile74: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -8228,8 +7661,8 @@ tile73: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done75 \
-loop74: \
+	BLT done76 \
+loop75: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -8246,11 +7679,11 @@ loop74: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop74 \
-done75: \
-	CMP $1, R5 \
-	BLT done77 \
-loop76: \
+	BGE loop75 \
+done76: \
+	CMP $0, R5 \
+	BLE skip77 \
+loop78: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -8258,10 +7691,9 @@ loop76: \
 	VFMLA V31.D2, V1.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop76 \
-done77: \
+	SUBS $1, R5 \
+	BGT loop78 \
+skip77: \
 	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -8270,21 +7702,20 @@ done77: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip78 \
+	BEQ skip79 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip78: \
+skip79: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile73 \
+	SUBS $1, R4 \
+	BGT tile74 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -8295,80 +7726,69 @@ skip78: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row72 \
+	BGT row73 \
 	RET \
-skip53: \
+skip54: \
 	CMP $1, R8 \
-	BLT skip79
+	BLT skip80
 	DO_rowBroadcast1x2
 
 #define DO_rowBroadcast1x1Masked \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD (tileArgs_edge+0)(R0), R5 \
-	MOVD R5, R25 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row80: \
+row81: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile81: \
+tile82: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done83 \
-loop82: \
+	BLT done84 \
+loop83: \
 	CMP $2, R25 \
-	BGE whole84 \
+	BGE whole85 \
 	FMOVD (R8), F0 \
-	JMP moved85 \
-whole84: \
+	JMP moved86 \
+whole85: \
 	FMOVQ (R8), F0 \
-moved85: \
+moved86: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	CMP $2, R25 \
-	BGE whole86 \
+	BGE whole87 \
 	FMOVD (R8), F0 \
-	JMP moved87 \
-whole86: \
+	JMP moved88 \
+whole87: \
 	FMOVQ (R8), F0 \
-moved87: \
+moved88: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop82 \
-done83: \
-	CMP $1, R5 \
-	BLT done89 \
-loop88: \
+	BGE loop83 \
+done84: \
+	CMP $0, R5 \
+	BLE skip89 \
+loop90: \
 	CMP $2, R25 \
-	BGE whole90 \
+	BGE whole91 \
 	FMOVD (R8), F0 \
-	JMP moved91 \
-whole90: \
+	JMP moved92 \
+whole91: \
 	FMOVQ (R8), F0 \
-moved91: \
+moved92: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop88 \
-done89: \
+	SUBS $1, R5 \
+	BGT loop90 \
+skip89: \
 	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
@@ -8376,30 +7796,29 @@ done89: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip92 \
+	BEQ skip93 \
 	CMP $2, R25 \
-	BGE whole93 \
+	BGE whole94 \
 	FMOVD (R6), F31 \
-	JMP moved94 \
-whole93: \
+	JMP moved95 \
+whole94: \
 	FMOVQ (R6), F31 \
-moved94: \
+moved95: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip92: \
+skip93: \
 	CMP $2, R25 \
-	BGE whole95 \
+	BGE whole96 \
 	FMOVD F1, (R6) \
-	JMP moved96 \
-whole95: \
+	JMP moved97 \
+whole96: \
 	FMOVQ F1, (R6) \
-moved96: \
+moved97: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile81 \
+	SUBS $1, R4 \
+	BGT tile82 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -8410,32 +7829,24 @@ moved96: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row80 \
+	BGT row81 \
 	RET \
-skip79:
+skip80:
 	DO_rowBroadcast1x1Masked
 
 #define DO_rowBroadcast1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R9 \
-	LSL $3, R9, R9 \
-	MOVD (tileArgs_aCol+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bRow+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
-row97: \
+row98: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile98: \
+tile99: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done100 \
-loop99: \
+	BLT done101 \
+loop100: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -8448,20 +7859,19 @@ loop99: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop99 \
-done100: \
-	CMP $1, R5 \
-	BLT done102 \
-loop101: \
+	BGE loop100 \
+done101: \
+	CMP $0, R5 \
+	BLE skip102 \
+loop103: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $1, R5, R5 \
-	CMP $1, R5 \
-	BGE loop101 \
-done102: \
+	SUBS $1, R5 \
+	BGT loop103 \
+skip102: \
 	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
@@ -8469,18 +7879,17 @@ done102: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip103 \
+	BEQ skip104 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip103: \
+skip104: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
-	BGT tile98 \
+	SUBS $1, R4 \
+	BGT tile99 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -8491,7 +7900,7 @@ skip103: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row97 \
+	BGT row98 \
 	RET
 	DO_rowBroadcast1x1
 
@@ -8499,6 +7908,12 @@ TEXT ·dotNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_dot \
 	MOVD args+24(FP), R0 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \
@@ -8515,12 +7930,6 @@ TEXT ·dotNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	DO_dot
 
 #define DO_dot6x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row6: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -9023,8 +8432,7 @@ moved81: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile7 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -9042,12 +8450,6 @@ skip5:
 	DO_dot6x4
 
 #define DO_dot6x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row82: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -9478,8 +8880,7 @@ moved154: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile83 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -9499,12 +8900,6 @@ skip4: \
 	DO_dot6x3
 
 #define DO_dot6x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row156: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -9772,8 +9167,7 @@ moved201: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile157 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -9791,12 +9185,6 @@ skip155:
 	DO_dot6x2
 
 #define DO_dot6x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row202: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -10036,8 +9424,7 @@ moved245: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile203 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -10059,12 +9446,6 @@ skip3: \
 	DO_dot6x1
 
 #define DO_dot5x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row248: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -10461,8 +9842,7 @@ moved312: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile249 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -10480,12 +9860,6 @@ skip247:
 	DO_dot5x4
 
 #define DO_dot5x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row313: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -10855,8 +10229,7 @@ moved375: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile314 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -10876,12 +10249,6 @@ skip246: \
 	DO_dot5x3
 
 #define DO_dot5x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row377: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -11113,8 +10480,7 @@ moved416: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile378 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -11132,12 +10498,6 @@ skip376:
 	DO_dot5x2
 
 #define DO_dot5x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row417: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -11344,8 +10704,7 @@ moved454: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile418 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -11367,12 +10726,6 @@ skip2: \
 	DO_dot5x1
 
 #define DO_dot4x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row457: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -11705,8 +11058,7 @@ moved511: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile458 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -11724,12 +11076,6 @@ skip456:
 	DO_dot4x4
 
 #define DO_dot4x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row512: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -12038,8 +11384,7 @@ moved564: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile513 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -12059,12 +11404,6 @@ skip455: \
 	DO_dot4x3
 
 #define DO_dot4x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row566: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -12260,8 +11599,7 @@ moved599: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile567 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -12279,12 +11617,6 @@ skip565:
 	DO_dot4x2
 
 #define DO_dot4x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row600: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -12458,8 +11790,7 @@ moved631: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile601 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -12485,12 +11816,6 @@ skip1: \
 	DO_dot4x1
 
 #define DO_dot3x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row636: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -12758,8 +12083,7 @@ moved680: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile637 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -12777,12 +12101,6 @@ skip635:
 	DO_dot3x4
 
 #define DO_dot3x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row681: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13029,8 +12347,7 @@ moved723: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile682 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -13050,12 +12367,6 @@ skip634: \
 	DO_dot3x3
 
 #define DO_dot3x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row725: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13212,8 +12523,7 @@ moved752: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile726 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -13231,12 +12541,6 @@ skip724:
 	DO_dot3x2
 
 #define DO_dot3x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row753: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13374,8 +12678,7 @@ moved778: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile754 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -13397,12 +12700,6 @@ skip633: \
 	DO_dot3x1
 
 #define DO_dot2x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row781: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13606,8 +12903,7 @@ moved815: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile782 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -13625,12 +12921,6 @@ skip780:
 	DO_dot2x4
 
 #define DO_dot2x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row816: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13816,8 +13106,7 @@ moved848: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile817 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -13837,12 +13126,6 @@ skip779: \
 	DO_dot2x3
 
 #define DO_dot2x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row850: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -13963,8 +13246,7 @@ moved871: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile851 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -13982,12 +13264,6 @@ skip849:
 	DO_dot2x2
 
 #define DO_dot2x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row872: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14092,8 +13368,7 @@ moved891: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile873 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -14115,12 +13390,6 @@ skip632: \
 	DO_dot2x1
 
 #define DO_dot1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row894: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14260,8 +13529,7 @@ moved918: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile895 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -14279,12 +13547,6 @@ skip893:
 	DO_dot1x4
 
 #define DO_dot1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row919: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14409,8 +13671,7 @@ moved941: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile920 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -14430,12 +13691,6 @@ skip892: \
 	DO_dot1x3
 
 #define DO_dot1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row943: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14520,8 +13775,7 @@ moved958: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile944 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -14539,12 +13793,6 @@ skip942:
 	DO_dot1x2
 
 #define DO_dot1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row959: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14616,8 +13864,7 @@ moved972: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile960 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -14637,6 +13884,12 @@ TEXT ·rowDotNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 
 #define DO_rowDot \
 	MOVD args+24(FP), R0 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \
@@ -14649,12 +13902,6 @@ TEXT ·rowDotNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	DO_rowDot
 
 #define DO_rowDot1x8 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row4: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -14902,8 +14149,7 @@ moved46: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile5 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -14921,12 +14167,6 @@ skip3:
 	DO_rowDot1x8
 
 #define DO_rowDot1x7 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row47: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15161,8 +14401,7 @@ moved87: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $56, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile48 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -15182,12 +14421,6 @@ skip2: \
 	DO_rowDot1x7
 
 #define DO_rowDot1x6 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row89: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15380,8 +14613,7 @@ moved122: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile90 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -15399,12 +14631,6 @@ skip88:
 	DO_rowDot1x6
 
 #define DO_rowDot1x5 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row123: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15584,8 +14810,7 @@ moved154: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $40, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile124 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -15607,12 +14832,6 @@ skip1: \
 	DO_rowDot1x5
 
 #define DO_rowDot1x4 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row157: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15752,8 +14971,7 @@ moved181: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile158 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -15771,12 +14989,6 @@ skip156:
 	DO_rowDot1x4
 
 #define DO_rowDot1x3 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row182: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -15901,8 +15113,7 @@ moved204: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $24, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile183 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -15922,12 +15133,6 @@ skip155: \
 	DO_rowDot1x3
 
 #define DO_rowDot1x2 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row206: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -16012,8 +15217,7 @@ moved221: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile207 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -16031,12 +15235,6 @@ skip205:
 	DO_rowDot1x2
 
 #define DO_rowDot1x1 \
-	MOVD (tileArgs_aRow+0)(R0), R10 \
-	LSL $3, R10, R10 \
-	MOVD (tileArgs_bCol+0)(R0), R11 \
-	LSL $3, R11, R11 \
-	MOVD a+8(FP), R1 \
-	MOVD c+0(FP), R3 \
 row222: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
@@ -16108,8 +15306,7 @@ moved235: \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $8, R3, R3 \
-	SUB $1, R4, R4 \
-	CMP $0, R4 \
+	SUBS $1, R4 \
 	BGT tile223 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
@@ -16262,15 +15459,15 @@ TEXT ·cutPanelsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
 	MOVD panels+40(FP), R5 \
 	LSL $3, R2, R2 \
 	LSL $3, R3, R3 \
-	CMP $1, R4 \
-	BLT done2 \
-loop1: \
+	CMP $0, R4 \
+	BLE skip1 \
+loop2: \
 	MOVD R0, R6 \
 	MOVD R1, R7 \
 	MOVD R5, R8 \
-	CMP $1, R8 \
-	BLT done4 \
-loop3: \
+	CMP $0, R8 \
+	BLE skip3 \
+loop4: \
 	ADD R3<<2, R7, R26 \
 	PRFM (R26), PLDL1KEEP \
 	FMOVQ (R7), F0 \
@@ -16283,16 +15480,14 @@ loop3: \
 	FMOVQ F3, 48(R6) \
 	ADD $64, R7, R7 \
 	ADD R2, R6, R6 \
-	SUB $1, R8, R8 \
-	CMP $1, R8 \
-	BGE loop3 \
-done4: \
+	SUBS $1, R8 \
+	BGT loop4 \
+skip3: \
 	ADD $64, R0, R0 \
 	ADD R3, R1, R1 \
-	SUB $1, R4, R4 \
-	CMP $1, R4 \
-	BGE loop1 \
-done2: \
+	SUBS $1, R4 \
+	BGT loop2 \
+skip1: \
 	RET
 	DO_cutPanels
 
@@ -16325,9 +15520,9 @@ TEXT ·peakNEONF64(SB), NOSPLIT|NOFRAME, $0-8
 	VMOVI $0, V22.B16 \
 	VMOVI $0, V23.B16 \
 	VMOVI $0, V24.B16 \
-	CMP $1, R0 \
-	BLT done2 \
-loop1: \
+	CMP $0, R0 \
+	BLE skip1 \
+loop2: \
 	VFMLA V0.D2, V0.D2, V1.D2 \
 	VFMLA V0.D2, V0.D2, V2.D2 \
 	VFMLA V0.D2, V0.D2, V3.D2 \
@@ -16352,9 +15547,8 @@ loop1: \
 	VFMLA V0.D2, V0.D2, V22.D2 \
 	VFMLA V0.D2, V0.D2, V23.D2 \
 	VFMLA V0.D2, V0.D2, V24.D2 \
-	SUB $1, R0, R0 \
-	CMP $1, R0 \
-	BGE loop1 \
-done2: \
+	SUBS $1, R0 \
+	BGT loop2 \
+skip1: \
 	RET
 	DO_peak

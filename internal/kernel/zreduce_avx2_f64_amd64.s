@@ -42,7 +42,7 @@ skip1: \
 	JLT done5 \
 loop4: \
 	VBROADCASTSD 32(DI), Y0; VBROADCASTSD 32(DI), Y1; VBROADCASTSD 32(DI), Y2; VBROADCASTSD 32(DI), Y3 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip6 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -67,11 +67,11 @@ done8: \
 	CMPQ CX, $4 \
 	JGE loop4 \
 done5: \
-	CMPQ CX, $1 \
-	JLT done10 \
-loop9: \
+	TESTQ CX, CX \
+	JLE skip9 \
+loop10: \
 	VBROADCASTSD 32(DI), Y0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip11 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -92,10 +92,9 @@ done13: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop9 \
-done10: \
+	DECQ CX \
+	JGT loop10 \
+skip9: \
 	VZEROUPPER \
 	RET \
 skip3:
@@ -107,7 +106,7 @@ skip3:
 	JLT done15 \
 loop14: \
 	VBROADCASTSD 96(DI), Y0; VBROADCASTSD 96(DI), Y1; VBROADCASTSD 96(DI), Y2; VBROADCASTSD 96(DI), Y3 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip16 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -132,11 +131,11 @@ done18: \
 	CMPQ CX, $4 \
 	JGE loop14 \
 done15: \
-	CMPQ CX, $1 \
-	JLT done20 \
-loop19: \
+	TESTQ CX, CX \
+	JLE skip19 \
+loop20: \
 	VBROADCASTSD 96(DI), Y0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip21 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -157,10 +156,9 @@ done23: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop19 \
-done20: \
+	DECQ CX \
+	JGT loop20 \
+skip19: \
 	VZEROUPPER \
 	RET \
 skip2: \
@@ -174,7 +172,7 @@ skip2: \
 	JLT done26 \
 loop25: \
 	VBROADCASTSD 224(DI), Y0; VBROADCASTSD 224(DI), Y1; VBROADCASTSD 224(DI), Y2; VBROADCASTSD 224(DI), Y3 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip27 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -199,11 +197,11 @@ done29: \
 	CMPQ CX, $4 \
 	JGE loop25 \
 done26: \
-	CMPQ CX, $1 \
-	JLT done31 \
-loop30: \
+	TESTQ CX, CX \
+	JLE skip30 \
+loop31: \
 	VBROADCASTSD 224(DI), Y0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip32 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -224,10 +222,9 @@ done34: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop30 \
-done31: \
+	DECQ CX \
+	JGT loop31 \
+skip30: \
 	VZEROUPPER \
 	RET \
 skip24:
@@ -239,7 +236,7 @@ skip24:
 	JLT done36 \
 loop35: \
 	VBROADCASTSD 288(DI), Y0; VBROADCASTSD 288(DI), Y1; VBROADCASTSD 288(DI), Y2; VBROADCASTSD 288(DI), Y3 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip37 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -264,11 +261,11 @@ done39: \
 	CMPQ CX, $4 \
 	JGE loop35 \
 done36: \
-	CMPQ CX, $1 \
-	JLT done41 \
-loop40: \
+	TESTQ CX, CX \
+	JLE skip40 \
+loop41: \
 	VBROADCASTSD 288(DI), Y0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip42 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -289,10 +286,9 @@ done44: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop40 \
-done41: \
+	DECQ CX \
+	JGT loop41 \
+skip40: \
 	VZEROUPPER \
 	RET
 	DO_shortRowsAdd
@@ -330,11 +326,11 @@ skip1: \
 
 #define DO_longRowsMin \
 	VMOVUPS 32(DI)(R8*1), Y8 \
-	CMPQ CX, $1 \
-	JLT done5 \
-loop4: \
+	TESTQ CX, CX \
+	JLE skip4 \
+loop5: \
 	VBROADCASTSD 32(DI), Y9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip6 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMASKMOVPD (BX)(DX*1), Y14, Y9 \
@@ -390,10 +386,9 @@ done10: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop4 \
-done5: \
+	DECQ CX \
+	JGT loop5 \
+skip4: \
 	VZEROUPPER \
 	RET \
 skip3:
@@ -401,11 +396,11 @@ skip3:
 
 #define DO_longRowsMax \
 	VMOVUPS 96(DI)(R8*1), Y8 \
-	CMPQ CX, $1 \
-	JLT done15 \
-loop14: \
+	TESTQ CX, CX \
+	JLE skip14 \
+loop15: \
 	VBROADCASTSD 96(DI), Y9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip16 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMASKMOVPD (BX)(DX*1), Y14, Y9 \
@@ -463,10 +458,9 @@ done20: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop14 \
-done15: \
+	DECQ CX \
+	JGT loop15 \
+skip14: \
 	VZEROUPPER \
 	RET \
 skip2: \
@@ -476,11 +470,11 @@ skip2: \
 
 #define DO_longRowsMul \
 	VMOVUPS 224(DI)(R8*1), Y8 \
-	CMPQ CX, $1 \
-	JLT done26 \
-loop25: \
+	TESTQ CX, CX \
+	JLE skip25 \
+loop26: \
 	VBROADCASTSD 224(DI), Y9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip27 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMASKMOVPD (BX)(DX*1), Y14, Y9 \
@@ -530,10 +524,9 @@ done31: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop25 \
-done26: \
+	DECQ CX \
+	JGT loop26 \
+skip25: \
 	VZEROUPPER \
 	RET \
 skip24:
@@ -541,11 +534,11 @@ skip24:
 
 #define DO_longRowsAdd \
 	VMOVUPS 288(DI)(R8*1), Y8 \
-	CMPQ CX, $1 \
-	JLT done36 \
-loop35: \
+	TESTQ CX, CX \
+	JLE skip35 \
+loop36: \
 	VBROADCASTSD 288(DI), Y9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip37 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMASKMOVPD (BX)(DX*1), Y14, Y9 \
@@ -595,10 +588,9 @@ done41: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop35 \
-done36: \
+	DECQ CX \
+	JGT loop36 \
+skip35: \
 	VZEROUPPER \
 	RET
 	DO_longRowsAdd
@@ -636,7 +628,7 @@ skip1: \
 
 #define DO_columnsMin \
 	VMOVUPS 32(DI)(R8*1), Y8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip4 \
 	VBROADCASTSD 32(DI), Y9 \
 	MOVQ $0, R11 \
@@ -678,9 +670,9 @@ done10: \
 	CMPQ R12, $8 \
 	JGE loop7 \
 done8: \
-	CMPQ R12, $1 \
-	JLT done12 \
-loop11: \
+	TESTQ R12, R12 \
+	JLE skip11 \
+loop12: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done14 \
@@ -699,12 +691,11 @@ loop13: \
 	JLT loop13 \
 done14: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop11 \
-done12: \
+	DECQ R12 \
+	JGT loop12 \
+skip11: \
 skip4: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip15 \
 	VBROADCASTSD 32(DI), Y9 \
 	MOVQ BX, R8 \
@@ -725,18 +716,17 @@ loop16: \
 	CMPQ R12, $8 \
 	JGE loop16 \
 done17: \
-	CMPQ R12, $1 \
-	JLT done19 \
-loop18: \
+	TESTQ R12, R12 \
+	JLE skip18 \
+loop19: \
 	PREFETCHT0 2048(R8); VMASKMOVPD (R8), Y14, Y0; ADDQ SI, R8 \
 	VMOVAPS Y0, Y10 \
 	VMINPD Y10, Y9, Y11 \
 	VMINPD Y9, Y10, Y9 \
 	VORPD Y9, Y11, Y9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop18 \
-done19: \
+	DECQ R12 \
+	JGT loop19 \
+skip18: \
 	VMASKMOVPD Y9, Y14, (AX)(DX*1) \
 skip15: \
 	VZEROUPPER \
@@ -746,7 +736,7 @@ skip3:
 
 #define DO_columnsMax \
 	VMOVUPS 96(DI)(R8*1), Y8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip20 \
 	VBROADCASTSD 96(DI), Y9 \
 	MOVQ $0, R11 \
@@ -789,9 +779,9 @@ done26: \
 	CMPQ R12, $8 \
 	JGE loop23 \
 done24: \
-	CMPQ R12, $1 \
-	JLT done28 \
-loop27: \
+	TESTQ R12, R12 \
+	JLE skip27 \
+loop28: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done30 \
@@ -811,12 +801,11 @@ loop29: \
 	JLT loop29 \
 done30: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop27 \
-done28: \
+	DECQ R12 \
+	JGT loop28 \
+skip27: \
 skip20: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip31 \
 	VBROADCASTSD 96(DI), Y9 \
 	MOVQ BX, R8 \
@@ -838,19 +827,18 @@ loop32: \
 	CMPQ R12, $8 \
 	JGE loop32 \
 done33: \
-	CMPQ R12, $1 \
-	JLT done35 \
-loop34: \
+	TESTQ R12, R12 \
+	JLE skip34 \
+loop35: \
 	PREFETCHT0 2048(R8); VMASKMOVPD (R8), Y14, Y0; ADDQ SI, R8 \
 	VMOVAPS Y0, Y11 \
 	VMAXPD Y11, Y9, Y12 \
 	VMAXPD Y9, Y11, Y13 \
 	VANDPD Y13, Y12, Y13 \
 	VBROADCASTSD 128(DI), Y10; VCMPPD $3, Y11, Y9, Y15; VBLENDVPD Y15, Y10, Y13, Y9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop34 \
-done35: \
+	DECQ R12 \
+	JGT loop35 \
+skip34: \
 	VMASKMOVPD Y9, Y14, (AX)(DX*1) \
 skip31: \
 	VZEROUPPER \
@@ -862,7 +850,7 @@ skip2: \
 
 #define DO_columnsMul \
 	VMOVUPS 224(DI)(R8*1), Y8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip37 \
 	VBROADCASTSD 224(DI), Y9 \
 	MOVQ $0, R11 \
@@ -901,9 +889,9 @@ done43: \
 	CMPQ R12, $8 \
 	JGE loop40 \
 done41: \
-	CMPQ R12, $1 \
-	JLT done45 \
-loop44: \
+	TESTQ R12, R12 \
+	JLE skip44 \
+loop45: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done47 \
@@ -919,12 +907,11 @@ loop46: \
 	JLT loop46 \
 done47: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop44 \
-done45: \
+	DECQ R12 \
+	JGT loop45 \
+skip44: \
 skip37: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip48 \
 	VBROADCASTSD 224(DI), Y9 \
 	MOVQ BX, R8 \
@@ -942,15 +929,14 @@ loop49: \
 	CMPQ R12, $8 \
 	JGE loop49 \
 done50: \
-	CMPQ R12, $1 \
-	JLT done52 \
-loop51: \
+	TESTQ R12, R12 \
+	JLE skip51 \
+loop52: \
 	PREFETCHT0 2048(R8); VMASKMOVPD (R8), Y14, Y0; ADDQ SI, R8 \
 	VMULPD Y0, Y9, Y9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop51 \
-done52: \
+	DECQ R12 \
+	JGT loop52 \
+skip51: \
 	VMASKMOVPD Y9, Y14, (AX)(DX*1) \
 skip48: \
 	VZEROUPPER \
@@ -960,7 +946,7 @@ skip36:
 
 #define DO_columnsAdd \
 	VMOVUPS 288(DI)(R8*1), Y8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip53 \
 	VBROADCASTSD 288(DI), Y9 \
 	MOVQ $0, R11 \
@@ -999,9 +985,9 @@ done59: \
 	CMPQ R12, $8 \
 	JGE loop56 \
 done57: \
-	CMPQ R12, $1 \
-	JLT done61 \
-loop60: \
+	TESTQ R12, R12 \
+	JLE skip60 \
+loop61: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done63 \
@@ -1017,12 +1003,11 @@ loop62: \
 	JLT loop62 \
 done63: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop60 \
-done61: \
+	DECQ R12 \
+	JGT loop61 \
+skip60: \
 skip53: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip64 \
 	VBROADCASTSD 288(DI), Y9 \
 	MOVQ BX, R8 \
@@ -1040,15 +1025,14 @@ loop65: \
 	CMPQ R12, $8 \
 	JGE loop65 \
 done66: \
-	CMPQ R12, $1 \
-	JLT done68 \
-loop67: \
+	TESTQ R12, R12 \
+	JLE skip67 \
+loop68: \
 	PREFETCHT0 2048(R8); VMASKMOVPD (R8), Y14, Y0; ADDQ SI, R8 \
 	VADDPD Y0, Y9, Y9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop67 \
-done68: \
+	DECQ R12 \
+	JGT loop68 \
+skip67: \
 	VMASKMOVPD Y9, Y14, (AX)(DX*1) \
 skip64: \
 	VZEROUPPER \

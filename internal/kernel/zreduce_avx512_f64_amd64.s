@@ -37,7 +37,7 @@ TEXT ·shortRowsAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
 	JLT done4 \
 loop3: \
 	VBROADCASTSD 64(DI), Z0; VBROADCASTSD 64(DI), Z1; VBROADCASTSD 64(DI), Z2; VBROADCASTSD 64(DI), Z3; VBROADCASTSD 64(DI), Z4; VBROADCASTSD 64(DI), Z5; VBROADCASTSD 64(DI), Z6; VBROADCASTSD 64(DI), Z7 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip5 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -62,11 +62,11 @@ done7: \
 	CMPQ CX, $8 \
 	JGE loop3 \
 done4: \
-	CMPQ CX, $1 \
-	JLT done9 \
-loop8: \
+	TESTQ CX, CX \
+	JLE skip8 \
+loop9: \
 	VBROADCASTSD 64(DI), Z0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip10 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -87,10 +87,9 @@ done12: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop8 \
-done9: \
+	DECQ CX \
+	JGT loop9 \
+skip8: \
 	VZEROUPPER \
 	RET \
 skip2:
@@ -102,7 +101,7 @@ skip2:
 	JLT done14 \
 loop13: \
 	VBROADCASTSD 192(DI), Z0; VBROADCASTSD 192(DI), Z1; VBROADCASTSD 192(DI), Z2; VBROADCASTSD 192(DI), Z3; VBROADCASTSD 192(DI), Z4; VBROADCASTSD 192(DI), Z5; VBROADCASTSD 192(DI), Z6; VBROADCASTSD 192(DI), Z7 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip15 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -127,11 +126,11 @@ done17: \
 	CMPQ CX, $8 \
 	JGE loop13 \
 done14: \
-	CMPQ CX, $1 \
-	JLT done19 \
-loop18: \
+	TESTQ CX, CX \
+	JLE skip18 \
+loop19: \
 	VBROADCASTSD 192(DI), Z0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip20 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -152,10 +151,9 @@ done22: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop18 \
-done19: \
+	DECQ CX \
+	JGT loop19 \
+skip18: \
 	VZEROUPPER \
 	RET \
 skip1: \
@@ -169,7 +167,7 @@ skip1: \
 	JLT done25 \
 loop24: \
 	VBROADCASTSD 448(DI), Z0; VBROADCASTSD 448(DI), Z1; VBROADCASTSD 448(DI), Z2; VBROADCASTSD 448(DI), Z3; VBROADCASTSD 448(DI), Z4; VBROADCASTSD 448(DI), Z5; VBROADCASTSD 448(DI), Z6; VBROADCASTSD 448(DI), Z7 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip26 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -194,11 +192,11 @@ done28: \
 	CMPQ CX, $8 \
 	JGE loop24 \
 done25: \
-	CMPQ CX, $1 \
-	JLT done30 \
-loop29: \
+	TESTQ CX, CX \
+	JLE skip29 \
+loop30: \
 	VBROADCASTSD 448(DI), Z0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip31 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -219,10 +217,9 @@ done33: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop29 \
-done30: \
+	DECQ CX \
+	JGT loop30 \
+skip29: \
 	VZEROUPPER \
 	RET \
 skip23:
@@ -234,7 +231,7 @@ skip23:
 	JLT done35 \
 loop34: \
 	VBROADCASTSD 576(DI), Z0; VBROADCASTSD 576(DI), Z1; VBROADCASTSD 576(DI), Z2; VBROADCASTSD 576(DI), Z3; VBROADCASTSD 576(DI), Z4; VBROADCASTSD 576(DI), Z5; VBROADCASTSD 576(DI), Z6; VBROADCASTSD 576(DI), Z7 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip36 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -259,11 +256,11 @@ done38: \
 	CMPQ CX, $8 \
 	JGE loop34 \
 done35: \
-	CMPQ CX, $1 \
-	JLT done40 \
-loop39: \
+	TESTQ CX, CX \
+	JLE skip39 \
+loop40: \
 	VBROADCASTSD 576(DI), Z0 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip41 \
 	MOVQ BX, R8 \
 	ADDQ DX, R8 \
@@ -284,10 +281,9 @@ done43: \
 	VMOVSD X0, (AX) \
 	ADDQ $8, AX \
 	LEAQ (BX)(SI*1), BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop39 \
-done40: \
+	DECQ CX \
+	JGT loop40 \
+skip39: \
 	VZEROUPPER \
 	RET
 	DO_shortRowsAdd
@@ -320,11 +316,11 @@ TEXT ·longRowsAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
 
 #define DO_longRowsMin \
 	VMOVUPS 64(DI)(R8*1), Z8 \
-	CMPQ CX, $1 \
-	JLT done4 \
-loop3: \
+	TESTQ CX, CX \
+	JLE skip3 \
+loop4: \
 	VBROADCASTSD 64(DI), Z9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip5 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMOVUPD.Z (BX)(DX*1), K7, Z9 \
@@ -380,10 +376,9 @@ done9: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop3 \
-done4: \
+	DECQ CX \
+	JGT loop4 \
+skip3: \
 	VZEROUPPER \
 	RET \
 skip2:
@@ -391,11 +386,11 @@ skip2:
 
 #define DO_longRowsMax \
 	VMOVUPS 192(DI)(R8*1), Z8 \
-	CMPQ CX, $1 \
-	JLT done14 \
-loop13: \
+	TESTQ CX, CX \
+	JLE skip13 \
+loop14: \
 	VBROADCASTSD 192(DI), Z9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip15 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMOVUPD.Z (BX)(DX*1), K7, Z9 \
@@ -449,10 +444,9 @@ done19: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop13 \
-done14: \
+	DECQ CX \
+	JGT loop14 \
+skip13: \
 	VZEROUPPER \
 	RET \
 skip1: \
@@ -462,11 +456,11 @@ skip1: \
 
 #define DO_longRowsMul \
 	VMOVUPS 448(DI)(R8*1), Z8 \
-	CMPQ CX, $1 \
-	JLT done25 \
-loop24: \
+	TESTQ CX, CX \
+	JLE skip24 \
+loop25: \
 	VBROADCASTSD 448(DI), Z9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip26 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMOVUPD.Z (BX)(DX*1), K7, Z9 \
@@ -516,10 +510,9 @@ done30: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop24 \
-done25: \
+	DECQ CX \
+	JGT loop25 \
+skip24: \
 	VZEROUPPER \
 	RET \
 skip23:
@@ -527,11 +520,11 @@ skip23:
 
 #define DO_longRowsAdd \
 	VMOVUPS 576(DI)(R8*1), Z8 \
-	CMPQ CX, $1 \
-	JLT done35 \
-loop34: \
+	TESTQ CX, CX \
+	JLE skip34 \
+loop35: \
 	VBROADCASTSD 576(DI), Z9 \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip36 \
 	PREFETCHT0 2048(BX)(DX*1) \
 	VMOVUPD.Z (BX)(DX*1), K7, Z9 \
@@ -581,10 +574,9 @@ done40: \
 	VMOVSD X9, (AX) \
 	ADDQ $8, AX \
 	ADDQ SI, BX \
-	SUBQ $1, CX \
-	CMPQ CX, $1 \
-	JGE loop34 \
-done35: \
+	DECQ CX \
+	JGT loop35 \
+skip34: \
 	VZEROUPPER \
 	RET
 	DO_longRowsAdd
@@ -617,7 +609,7 @@ TEXT ·columnsAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
 
 #define DO_columnsMin \
 	VMOVUPS 64(DI)(R8*1), Z8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip3 \
 	VBROADCASTSD 64(DI), Z9 \
 	MOVQ $0, R11 \
@@ -659,9 +651,9 @@ done9: \
 	CMPQ R12, $8 \
 	JGE loop6 \
 done7: \
-	CMPQ R12, $1 \
-	JLT done11 \
-loop10: \
+	TESTQ R12, R12 \
+	JLE skip10 \
+loop11: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done13 \
@@ -680,12 +672,11 @@ loop12: \
 	JLT loop12 \
 done13: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop10 \
-done11: \
+	DECQ R12 \
+	JGT loop11 \
+skip10: \
 skip3: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip14 \
 	VBROADCASTSD 64(DI), Z9 \
 	MOVQ BX, R8 \
@@ -706,18 +697,17 @@ loop15: \
 	CMPQ R12, $8 \
 	JGE loop15 \
 done16: \
-	CMPQ R12, $1 \
-	JLT done18 \
-loop17: \
+	TESTQ R12, R12 \
+	JLE skip17 \
+loop18: \
 	PREFETCHT0 2048(R8); VMOVUPD.Z (R8), K7, Z0; ADDQ SI, R8 \
 	VMOVAPS Z0, Z10 \
 	VMINPD Z10, Z9, Z11 \
 	VMINPD Z9, Z10, Z9 \
 	VORPD Z9, Z11, Z9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop17 \
-done18: \
+	DECQ R12 \
+	JGT loop18 \
+skip17: \
 	VMOVUPD Z9, K7, (AX)(DX*1) \
 skip14: \
 	VZEROUPPER \
@@ -727,7 +717,7 @@ skip2:
 
 #define DO_columnsMax \
 	VMOVUPS 192(DI)(R8*1), Z8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip19 \
 	VBROADCASTSD 192(DI), Z9 \
 	MOVQ $0, R11 \
@@ -768,9 +758,9 @@ done25: \
 	CMPQ R12, $8 \
 	JGE loop22 \
 done23: \
-	CMPQ R12, $1 \
-	JLT done27 \
-loop26: \
+	TESTQ R12, R12 \
+	JLE skip26 \
+loop27: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done29 \
@@ -788,12 +778,11 @@ loop28: \
 	JLT loop28 \
 done29: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop26 \
-done27: \
+	DECQ R12 \
+	JGT loop27 \
+skip26: \
 skip19: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip30 \
 	VBROADCASTSD 192(DI), Z9 \
 	MOVQ BX, R8 \
@@ -813,17 +802,16 @@ loop31: \
 	CMPQ R12, $8 \
 	JGE loop31 \
 done32: \
-	CMPQ R12, $1 \
-	JLT done34 \
-loop33: \
+	TESTQ R12, R12 \
+	JLE skip33 \
+loop34: \
 	PREFETCHT0 2048(R8); VMOVUPD.Z (R8), K7, Z0; ADDQ SI, R8 \
 	VMOVAPS Z0, Z11 \
 	VRANGEPD $5, Z11, Z9, Z12 \
 	VBROADCASTSD 256(DI), Z10; VCMPPD $3, Z11, Z9, K1; VBLENDMPD Z10, Z12, K1, Z9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop33 \
-done34: \
+	DECQ R12 \
+	JGT loop34 \
+skip33: \
 	VMOVUPD Z9, K7, (AX)(DX*1) \
 skip30: \
 	VZEROUPPER \
@@ -835,7 +823,7 @@ skip1: \
 
 #define DO_columnsMul \
 	VMOVUPS 448(DI)(R8*1), Z8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip36 \
 	VBROADCASTSD 448(DI), Z9 \
 	MOVQ $0, R11 \
@@ -874,9 +862,9 @@ done42: \
 	CMPQ R12, $8 \
 	JGE loop39 \
 done40: \
-	CMPQ R12, $1 \
-	JLT done44 \
-loop43: \
+	TESTQ R12, R12 \
+	JLE skip43 \
+loop44: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done46 \
@@ -892,12 +880,11 @@ loop45: \
 	JLT loop45 \
 done46: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop43 \
-done44: \
+	DECQ R12 \
+	JGT loop44 \
+skip43: \
 skip36: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip47 \
 	VBROADCASTSD 448(DI), Z9 \
 	MOVQ BX, R8 \
@@ -915,15 +902,14 @@ loop48: \
 	CMPQ R12, $8 \
 	JGE loop48 \
 done49: \
-	CMPQ R12, $1 \
-	JLT done51 \
-loop50: \
+	TESTQ R12, R12 \
+	JLE skip50 \
+loop51: \
 	PREFETCHT0 2048(R8); VMOVUPD.Z (R8), K7, Z0; ADDQ SI, R8 \
 	VMULPD Z0, Z9, Z9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop50 \
-done51: \
+	DECQ R12 \
+	JGT loop51 \
+skip50: \
 	VMOVUPD Z9, K7, (AX)(DX*1) \
 skip47: \
 	VZEROUPPER \
@@ -933,7 +919,7 @@ skip35:
 
 #define DO_columnsAdd \
 	VMOVUPS 576(DI)(R8*1), Z8 \
-	CMPQ DX, $0 \
+	TESTQ DX, DX \
 	JEQ skip52 \
 	VBROADCASTSD 576(DI), Z9 \
 	MOVQ $0, R11 \
@@ -972,9 +958,9 @@ done58: \
 	CMPQ R12, $8 \
 	JGE loop55 \
 done56: \
-	CMPQ R12, $1 \
-	JLT done60 \
-loop59: \
+	TESTQ R12, R12 \
+	JLE skip59 \
+loop60: \
 	MOVQ $0, R11 \
 	CMPQ R11, DX \
 	JGE done62 \
@@ -990,12 +976,11 @@ loop61: \
 	JLT loop61 \
 done62: \
 	LEAQ (R9)(SI*1), R9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop59 \
-done60: \
+	DECQ R12 \
+	JGT loop60 \
+skip59: \
 skip52: \
-	CMPQ R10, $0 \
+	TESTQ R10, R10 \
 	JEQ skip63 \
 	VBROADCASTSD 576(DI), Z9 \
 	MOVQ BX, R8 \
@@ -1013,15 +998,14 @@ loop64: \
 	CMPQ R12, $8 \
 	JGE loop64 \
 done65: \
-	CMPQ R12, $1 \
-	JLT done67 \
-loop66: \
+	TESTQ R12, R12 \
+	JLE skip66 \
+loop67: \
 	PREFETCHT0 2048(R8); VMOVUPD.Z (R8), K7, Z0; ADDQ SI, R8 \
 	VADDPD Z0, Z9, Z9 \
-	SUBQ $1, R12 \
-	CMPQ R12, $1 \
-	JGE loop66 \
-done67: \
+	DECQ R12 \
+	JGT loop67 \
+skip66: \
 	VMOVUPD Z9, K7, (AX)(DX*1) \
 skip63: \
 	VZEROUPPER \

@@ -59,9 +59,9 @@ done19: \
 	CMP $4, R2 \
 	BGE loop3 \
 done4: \
-	CMP $1, R2 \
-	BLT done21 \
-loop20: \
+	CMP $0, R2 \
+	BLE skip20 \
+loop21: \
 	ADD $16, R5, R26; VLD1R (R26), [V0.S4] \
 	CMP $0, R8 \
 	BEQ skip22 \
@@ -83,10 +83,9 @@ done27: \
 	ADD $4, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop20 \
-done21: \
+	SUBS $1, R2 \
+	BGT loop21 \
+skip20: \
 	RET \
 skip2:
 	DO_shortRowsMin
@@ -122,9 +121,9 @@ done44: \
 	CMP $4, R2 \
 	BGE loop28 \
 done29: \
-	CMP $1, R2 \
-	BLT done46 \
-loop45: \
+	CMP $0, R2 \
+	BLE skip45 \
+loop46: \
 	ADD $48, R5, R26; VLD1R (R26), [V0.S4] \
 	CMP $0, R8 \
 	BEQ skip47 \
@@ -146,10 +145,9 @@ done52: \
 	ADD $4, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop45 \
-done46: \
+	SUBS $1, R2 \
+	BGT loop46 \
+skip45: \
 	RET \
 skip1: \
 	CMP $1, R10 \
@@ -187,9 +185,9 @@ done70: \
 	CMP $4, R2 \
 	BGE loop54 \
 done55: \
-	CMP $1, R2 \
-	BLT done72 \
-loop71: \
+	CMP $0, R2 \
+	BLE skip71 \
+loop72: \
 	ADD $80, R5, R26; VLD1R (R26), [V0.S4] \
 	CMP $0, R8 \
 	BEQ skip73 \
@@ -211,10 +209,9 @@ done78: \
 	ADD $4, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop71 \
-done72: \
+	SUBS $1, R2 \
+	BGT loop72 \
+skip71: \
 	RET \
 skip53:
 	DO_shortRowsMul
@@ -250,9 +247,9 @@ done95: \
 	CMP $4, R2 \
 	BGE loop79 \
 done80: \
-	CMP $1, R2 \
-	BLT done97 \
-loop96: \
+	CMP $0, R2 \
+	BLE skip96 \
+loop97: \
 	ADD $112, R5, R26; VLD1R (R26), [V0.S4] \
 	CMP $0, R8 \
 	BEQ skip98 \
@@ -274,10 +271,9 @@ done103: \
 	ADD $4, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop96 \
-done97: \
+	SUBS $1, R2 \
+	BGT loop97 \
+skip96: \
 	RET
 	DO_shortRowsAdd
 
@@ -307,9 +303,9 @@ TEXT ·longRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
 #define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
-	CMP $1, R2 \
-	BLT done4 \
-loop3: \
+	CMP $0, R2 \
+	BLE skip3 \
+loop4: \
 	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
 	CMP $0, R8 \
 	BEQ skip5 \
@@ -376,10 +372,9 @@ done12: \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop3 \
-done4: \
+	SUBS $1, R2 \
+	BGT loop4 \
+skip3: \
 	RET \
 skip2:
 	DO_longRowsMin
@@ -387,9 +382,9 @@ skip2:
 #define DO_longRowsMax \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
-	CMP $1, R2 \
-	BLT done17 \
-loop16: \
+	CMP $0, R2 \
+	BLE skip16 \
+loop17: \
 	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
 	CMP $0, R8 \
 	BEQ skip18 \
@@ -456,10 +451,9 @@ done25: \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop16 \
-done17: \
+	SUBS $1, R2 \
+	BGT loop17 \
+skip16: \
 	RET \
 skip1: \
 	CMP $1, R10 \
@@ -469,9 +463,9 @@ skip1: \
 #define DO_longRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
-	CMP $1, R2 \
-	BLT done31 \
-loop30: \
+	CMP $0, R2 \
+	BLE skip30 \
+loop31: \
 	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
 	CMP $0, R8 \
 	BEQ skip32 \
@@ -537,10 +531,9 @@ done39: \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop30 \
-done31: \
+	SUBS $1, R2 \
+	BGT loop31 \
+skip30: \
 	RET \
 skip29:
 	DO_longRowsMul
@@ -548,9 +541,9 @@ skip29:
 #define DO_longRowsAdd \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
-	CMP $1, R2 \
-	BLT done44 \
-loop43: \
+	CMP $0, R2 \
+	BLE skip43 \
+loop44: \
 	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
 	CMP $0, R8 \
 	BEQ skip45 \
@@ -616,10 +609,9 @@ done52: \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop43 \
-done44: \
+	SUBS $1, R2 \
+	BGT loop44 \
+skip43: \
 	RET
 	DO_longRowsAdd
 
@@ -692,9 +684,9 @@ done9: \
 	CMP $8, R10 \
 	BGE loop6 \
 done7: \
-	CMP $1, R10 \
-	BLT done11 \
-loop10: \
+	CMP $0, R10 \
+	BLE skip10 \
+loop11: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done13 \
@@ -713,10 +705,9 @@ loop12: \
 done13: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop10 \
-done11: \
+	SUBS $1, R10 \
+	BGT loop11 \
+skip10: \
 skip3: \
 	CMP $0, R8 \
 	BEQ skip14 \
@@ -736,16 +727,15 @@ loop15: \
 	CMP $8, R10 \
 	BGE loop15 \
 done16: \
-	CMP $1, R10 \
-	BLT done42 \
-loop41: \
+	CMP $0, R10 \
+	BLE skip41 \
+loop42: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole43; TBNZ $1, R25, pair45; FMOVS (R6), F0; JMP moved44; pair45: FMOVD (R6), F0; TBZ $0, R25, moved44; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved44; whole43: FMOVQ (R6), F0; moved44: ADD R4, R6, R6 \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop41 \
-done42: \
+	SUBS $1, R10 \
+	BGT loop42 \
+skip41: \
 	ADD R3<<0, R0, R26 \
 	CMP $4, R25 \
 	BGE whole46 \
@@ -812,9 +802,9 @@ done55: \
 	CMP $8, R10 \
 	BGE loop52 \
 done53: \
-	CMP $1, R10 \
-	BLT done57 \
-loop56: \
+	CMP $0, R10 \
+	BLE skip56 \
+loop57: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done59 \
@@ -833,10 +823,9 @@ loop58: \
 done59: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop56 \
-done57: \
+	SUBS $1, R10 \
+	BGT loop57 \
+skip56: \
 skip49: \
 	CMP $0, R8 \
 	BEQ skip60 \
@@ -856,16 +845,15 @@ loop61: \
 	CMP $8, R10 \
 	BGE loop61 \
 done62: \
-	CMP $1, R10 \
-	BLT done88 \
-loop87: \
+	CMP $0, R10 \
+	BLE skip87 \
+loop88: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole89; TBNZ $1, R25, pair91; FMOVS (R6), F0; JMP moved90; pair91: FMOVD (R6), F0; TBZ $0, R25, moved90; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved90; whole89: FMOVQ (R6), F0; moved90: ADD R4, R6, R6 \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop87 \
-done88: \
+	SUBS $1, R10 \
+	BGT loop88 \
+skip87: \
 	ADD R3<<0, R0, R26 \
 	CMP $4, R25 \
 	BGE whole92 \
@@ -933,9 +921,9 @@ done102: \
 	CMP $8, R10 \
 	BGE loop99 \
 done100: \
-	CMP $1, R10 \
-	BLT done104 \
-loop103: \
+	CMP $0, R10 \
+	BLE skip103 \
+loop104: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done106 \
@@ -953,10 +941,9 @@ loop105: \
 done106: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop103 \
-done104: \
+	SUBS $1, R10 \
+	BGT loop104 \
+skip103: \
 skip96: \
 	CMP $0, R8 \
 	BEQ skip107 \
@@ -975,15 +962,14 @@ loop108: \
 	CMP $8, R10 \
 	BGE loop108 \
 done109: \
-	CMP $1, R10 \
-	BLT done135 \
-loop134: \
+	CMP $0, R10 \
+	BLE skip134 \
+loop135: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole136; TBNZ $1, R25, pair138; FMOVS (R6), F0; JMP moved137; pair138: FMOVD (R6), F0; TBZ $0, R25, moved137; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved137; whole136: FMOVQ (R6), F0; moved137: ADD R4, R6, R6 \
 	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop134 \
-done135: \
+	SUBS $1, R10 \
+	BGT loop135 \
+skip134: \
 	ADD R3<<0, R0, R26 \
 	CMP $4, R25 \
 	BGE whole139 \
@@ -1049,9 +1035,9 @@ done148: \
 	CMP $8, R10 \
 	BGE loop145 \
 done146: \
-	CMP $1, R10 \
-	BLT done150 \
-loop149: \
+	CMP $0, R10 \
+	BLE skip149 \
+loop150: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done152 \
@@ -1069,10 +1055,9 @@ loop151: \
 done152: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop149 \
-done150: \
+	SUBS $1, R10 \
+	BGT loop150 \
+skip149: \
 skip142: \
 	CMP $0, R8 \
 	BEQ skip153 \
@@ -1091,15 +1076,14 @@ loop154: \
 	CMP $8, R10 \
 	BGE loop154 \
 done155: \
-	CMP $1, R10 \
-	BLT done181 \
-loop180: \
+	CMP $0, R10 \
+	BLE skip180 \
+loop181: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole182; TBNZ $1, R25, pair184; FMOVS (R6), F0; JMP moved183; pair184: FMOVD (R6), F0; TBZ $0, R25, moved183; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved183; whole182: FMOVQ (R6), F0; moved183: ADD R4, R6, R6 \
 	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop180 \
-done181: \
+	SUBS $1, R10 \
+	BGT loop181 \
+skip180: \
 	ADD R3<<0, R0, R26 \
 	CMP $4, R25 \
 	BGE whole185 \

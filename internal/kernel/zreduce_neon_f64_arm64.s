@@ -59,9 +59,9 @@ done11: \
 	CMP $2, R2 \
 	BGE loop3 \
 done4: \
-	CMP $1, R2 \
-	BLT done13 \
-loop12: \
+	CMP $0, R2 \
+	BLE skip12 \
+loop13: \
 	ADD $16, R5, R26; VLD1R (R26), [V0.D2] \
 	CMP $0, R8 \
 	BEQ skip14 \
@@ -83,10 +83,9 @@ done18: \
 	ADD $8, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop12 \
-done13: \
+	SUBS $1, R2 \
+	BGT loop13 \
+skip12: \
 	RET \
 skip2:
 	DO_shortRowsMin
@@ -122,9 +121,9 @@ done27: \
 	CMP $2, R2 \
 	BGE loop19 \
 done20: \
-	CMP $1, R2 \
-	BLT done29 \
-loop28: \
+	CMP $0, R2 \
+	BLE skip28 \
+loop29: \
 	ADD $48, R5, R26; VLD1R (R26), [V0.D2] \
 	CMP $0, R8 \
 	BEQ skip30 \
@@ -146,10 +145,9 @@ done34: \
 	ADD $8, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop28 \
-done29: \
+	SUBS $1, R2 \
+	BGT loop29 \
+skip28: \
 	RET \
 skip1: \
 	CMP $1, R10 \
@@ -187,9 +185,9 @@ done44: \
 	CMP $2, R2 \
 	BGE loop36 \
 done37: \
-	CMP $1, R2 \
-	BLT done46 \
-loop45: \
+	CMP $0, R2 \
+	BLE skip45 \
+loop46: \
 	ADD $80, R5, R26; VLD1R (R26), [V0.D2] \
 	CMP $0, R8 \
 	BEQ skip47 \
@@ -211,10 +209,9 @@ done51: \
 	ADD $8, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop45 \
-done46: \
+	SUBS $1, R2 \
+	BGT loop46 \
+skip45: \
 	RET \
 skip35:
 	DO_shortRowsMul
@@ -250,9 +247,9 @@ done60: \
 	CMP $2, R2 \
 	BGE loop52 \
 done53: \
-	CMP $1, R2 \
-	BLT done62 \
-loop61: \
+	CMP $0, R2 \
+	BLE skip61 \
+loop62: \
 	ADD $112, R5, R26; VLD1R (R26), [V0.D2] \
 	CMP $0, R8 \
 	BEQ skip63 \
@@ -274,10 +271,9 @@ done67: \
 	ADD $8, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop61 \
-done62: \
+	SUBS $1, R2 \
+	BGT loop62 \
+skip61: \
 	RET
 	DO_shortRowsAdd
 
@@ -307,9 +303,9 @@ TEXT ·longRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
 #define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
-	CMP $1, R2 \
-	BLT done4 \
-loop3: \
+	CMP $0, R2 \
+	BLE skip3 \
+loop4: \
 	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
 	CMP $0, R8 \
 	BEQ skip5 \
@@ -369,10 +365,9 @@ done11: \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop3 \
-done4: \
+	SUBS $1, R2 \
+	BGT loop4 \
+skip3: \
 	RET \
 skip2:
 	DO_longRowsMin
@@ -380,9 +375,9 @@ skip2:
 #define DO_longRowsMax \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
-	CMP $1, R2 \
-	BLT done16 \
-loop15: \
+	CMP $0, R2 \
+	BLE skip15 \
+loop16: \
 	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
 	CMP $0, R8 \
 	BEQ skip17 \
@@ -442,10 +437,9 @@ done23: \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop15 \
-done16: \
+	SUBS $1, R2 \
+	BGT loop16 \
+skip15: \
 	RET \
 skip1: \
 	CMP $1, R10 \
@@ -455,9 +449,9 @@ skip1: \
 #define DO_longRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
-	CMP $1, R2 \
-	BLT done29 \
-loop28: \
+	CMP $0, R2 \
+	BLE skip28 \
+loop29: \
 	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
 	CMP $0, R8 \
 	BEQ skip30 \
@@ -516,10 +510,9 @@ done36: \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop28 \
-done29: \
+	SUBS $1, R2 \
+	BGT loop29 \
+skip28: \
 	RET \
 skip27:
 	DO_longRowsMul
@@ -527,9 +520,9 @@ skip27:
 #define DO_longRowsAdd \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
-	CMP $1, R2 \
-	BLT done41 \
-loop40: \
+	CMP $0, R2 \
+	BLE skip40 \
+loop41: \
 	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
 	CMP $0, R8 \
 	BEQ skip42 \
@@ -588,10 +581,9 @@ done48: \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop40 \
-done41: \
+	SUBS $1, R2 \
+	BGT loop41 \
+skip40: \
 	RET
 	DO_longRowsAdd
 
@@ -664,9 +656,9 @@ done9: \
 	CMP $8, R10 \
 	BGE loop6 \
 done7: \
-	CMP $1, R10 \
-	BLT done11 \
-loop10: \
+	CMP $0, R10 \
+	BLE skip10 \
+loop11: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done13 \
@@ -685,10 +677,9 @@ loop12: \
 done13: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop10 \
-done11: \
+	SUBS $1, R10 \
+	BGT loop11 \
+skip10: \
 skip3: \
 	CMP $0, R8 \
 	BEQ skip14 \
@@ -708,16 +699,15 @@ loop15: \
 	CMP $8, R10 \
 	BGE loop15 \
 done16: \
-	CMP $1, R10 \
-	BLT done34 \
-loop33: \
+	CMP $0, R10 \
+	BLE skip33 \
+loop34: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole35; FMOVD (R6), F0; JMP moved36; whole35: FMOVQ (R6), F0; moved36: ADD R4, R6, R6 \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop33 \
-done34: \
+	SUBS $1, R10 \
+	BGT loop34 \
+skip33: \
 	ADD R3<<0, R0, R26 \
 	CMP $2, R25 \
 	BGE whole37 \
@@ -777,9 +767,9 @@ done45: \
 	CMP $8, R10 \
 	BGE loop42 \
 done43: \
-	CMP $1, R10 \
-	BLT done47 \
-loop46: \
+	CMP $0, R10 \
+	BLE skip46 \
+loop47: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done49 \
@@ -798,10 +788,9 @@ loop48: \
 done49: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop46 \
-done47: \
+	SUBS $1, R10 \
+	BGT loop47 \
+skip46: \
 skip39: \
 	CMP $0, R8 \
 	BEQ skip50 \
@@ -821,16 +810,15 @@ loop51: \
 	CMP $8, R10 \
 	BGE loop51 \
 done52: \
-	CMP $1, R10 \
-	BLT done70 \
-loop69: \
+	CMP $0, R10 \
+	BLE skip69 \
+loop70: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole71; FMOVD (R6), F0; JMP moved72; whole71: FMOVQ (R6), F0; moved72: ADD R4, R6, R6 \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop69 \
-done70: \
+	SUBS $1, R10 \
+	BGT loop70 \
+skip69: \
 	ADD R3<<0, R0, R26 \
 	CMP $2, R25 \
 	BGE whole73 \
@@ -891,9 +879,9 @@ done82: \
 	CMP $8, R10 \
 	BGE loop79 \
 done80: \
-	CMP $1, R10 \
-	BLT done84 \
-loop83: \
+	CMP $0, R10 \
+	BLE skip83 \
+loop84: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done86 \
@@ -911,10 +899,9 @@ loop85: \
 done86: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop83 \
-done84: \
+	SUBS $1, R10 \
+	BGT loop84 \
+skip83: \
 skip76: \
 	CMP $0, R8 \
 	BEQ skip87 \
@@ -933,15 +920,14 @@ loop88: \
 	CMP $8, R10 \
 	BGE loop88 \
 done89: \
-	CMP $1, R10 \
-	BLT done107 \
-loop106: \
+	CMP $0, R10 \
+	BLE skip106 \
+loop107: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole108; FMOVD (R6), F0; JMP moved109; whole108: FMOVQ (R6), F0; moved109: ADD R4, R6, R6 \
 	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop106 \
-done107: \
+	SUBS $1, R10 \
+	BGT loop107 \
+skip106: \
 	ADD R3<<0, R0, R26 \
 	CMP $2, R25 \
 	BGE whole110 \
@@ -1000,9 +986,9 @@ done118: \
 	CMP $8, R10 \
 	BGE loop115 \
 done116: \
-	CMP $1, R10 \
-	BLT done120 \
-loop119: \
+	CMP $0, R10 \
+	BLE skip119 \
+loop120: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done122 \
@@ -1020,10 +1006,9 @@ loop121: \
 done122: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop119 \
-done120: \
+	SUBS $1, R10 \
+	BGT loop120 \
+skip119: \
 skip112: \
 	CMP $0, R8 \
 	BEQ skip123 \
@@ -1042,15 +1027,14 @@ loop124: \
 	CMP $8, R10 \
 	BGE loop124 \
 done125: \
-	CMP $1, R10 \
-	BLT done143 \
-loop142: \
+	CMP $0, R10 \
+	BLE skip142 \
+loop143: \
 	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole144; FMOVD (R6), F0; JMP moved145; whole144: FMOVQ (R6), F0; moved145: ADD R4, R6, R6 \
 	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop142 \
-done143: \
+	SUBS $1, R10 \
+	BGT loop143 \
+skip142: \
 	ADD R3<<0, R0, R26 \
 	CMP $2, R25 \
 	BGE whole146 \

@@ -6,7 +6,7 @@ import "github.com/adjoint/adjoint/internal/kernel"
 type home struct{ buffer, offset int }
 
 // stepMaker turns instructions into the specs of steps, which are the same in either precision.
-// All its memory is in arenas, so an eager graph rewinds it after each step and allocates nothing.
+// An eager graph rewinds it after each step, and so allocates nothing.
 type stepMaker struct {
 	list *List
 	// homes is nil in an eager graph, where each instruction has the buffer of its own number.
@@ -14,25 +14,24 @@ type stepMaker struct {
 	// The sizes of the frame's memory for partial results, so far.
 	partials, sums int
 
-	assembler assembler
-	registers []int32 // of each instruction, while a scalar step is made
-	fused     arena[fusedSpec]
-	reduces   arena[reduceSpec]
-	moves     arena[moveSpec]
-	lines     arena[lineSpec]
-	operands  arena[fusedOperand]
-	parts     arena[movePart]
-	axes      arena[moveAxis]
-	places    arena[place]
-	code      arena[kernel.Step]
-	ints      arena[int]
+	assembler  assembler
+	registers  []int32 // of each instruction, while a scalar step is made
+	lastFused  fusedSpec
+	lastReduce reduceSpec
+	lastMove   moveSpec
+	lastLine   lineSpec
+	operands   arena[fusedOperand]
+	parts      arena[movePart]
+	axes       arena[moveAxis]
+	places     arena[place]
+	code       arena[kernel.Step]
+	ints       arena[int]
 }
 
 func (m *stepMaker) rewind() {
 	var start arenaMark
 	m.partials, m.sums = 0, 0
-	m.fused.arenaMark, m.reduces.arenaMark, m.moves.arenaMark = start, start, start
-	m.lines.arenaMark, m.operands.arenaMark, m.parts.arenaMark, m.axes.arenaMark = start, start, start, start
+	m.operands.arenaMark, m.parts.arenaMark, m.axes.arenaMark = start, start, start
 	m.places.arenaMark, m.code.arenaMark, m.ints.arenaMark = start, start, start
 }
 
@@ -56,12 +55,15 @@ type member struct {
 // typedMaker makes steps in one precision.
 type typedMaker[T kernel.Float] struct {
 	stepMaker
-	products arena[productStep[T]]
+	lastProduct productStep[T]
 }
 
-func (m *typedMaker[T]) rewind() {
-	m.stepMaker.rewind()
-	m.products.arenaMark = arenaMark{}
+// room returns memory for a step. An eager graph has one step at a time, so it uses the last one's.
+func room[S any](m *stepMaker, last *S) *S {
+	if m.homes == nil {
+		return last
+	}
+	return new(S)
 }
 
 // add appends the step for a group to a loop whose pace is set. Only elementwise instructions
@@ -79,7 +81,7 @@ func (m *typedMaker[T]) add(l *loop[T], group []member, s split) {
 			made = (*fusedStep[T])(m.fuse(group, s))
 		}
 	case product:
-		p := &m.products.take(1)[0]
+		p := room(&m.stepMaker, &m.lastProduct)
 		m.product(&p.productSpec, at, s, l.chunks)
 		p.plan, made, partial = planProduct[T](in), p, p
 	case reduce:

@@ -42,7 +42,7 @@ func (m *stepMaker) fuse(group []member, s split) *fusedSpec {
 	}
 	sizes[0] /= s.rows
 
-	f := &m.fused.take(1)[0]
+	f := room(m, &m.lastFused)
 	f.routine, f.operands, f.sizes = m.code.clone(a.code), m.operands.take(len(a.operands)), sizes
 	for i, x := range a.operands {
 		o := &f.operands[i]

@@ -18,7 +18,7 @@ type lineSpec struct {
 }
 
 func (m *stepMaker) line(at id, s split) *lineSpec {
-	in, line := &m.list.instrs[at], &m.lines.take(1)[0]
+	in, line := &m.list.instrs[at], room(m, &m.lastLine)
 	*line = lineSpec{*in, m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), s.way, in.extent(s.way) / s.rows}
 	if s.way == byColumns {
 		line.dst.stride = line.unit

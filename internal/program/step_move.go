@@ -28,7 +28,7 @@ type movePart struct {
 type moveAxis struct{ size, src, dst int }
 
 func (m *stepMaker) move(at id, s split) *moveSpec {
-	in, move := &m.list.instrs[at], &m.moves.take(1)[0]
+	in, move := &m.list.instrs[at], room(m, &m.lastMove)
 	*move = moveSpec{
 		dst: m.place(at, 0, in.size/s.rows), width: in.size / s.rows, parts: m.parts.take(len(in.args))[:0],
 		adds: in.kind == scatter, clips: in.kind != compact && s.rows > 1,

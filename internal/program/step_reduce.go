@@ -14,7 +14,7 @@ type reduceSpec struct {
 }
 
 func (m *stepMaker) reduce(at id, s split, chunks int) *reduceSpec {
-	in, r := &m.list.instrs[at], &m.reduces.take(1)[0]
+	in, r := &m.list.instrs[at], room(m, &m.lastReduce)
 	dims := in.args[0].Dims
 	*r = reduceSpec{
 		op: in.op, src: m.argPlace(in, s, 0), dst: m.place(at, 0, in.size/s.rows),

@@ -187,6 +187,15 @@ func (a *Asm) While(x R, c Cond, y Int, body func()) {
 
 // Countdown runs body, and takes step from n, for as long as n is at least step.
 func (a *Asm) Countdown(n R, step int, body func()) {
+	if step == 1 {
+		a.If(n, GT, Imm(0), func() {
+			top := a.NewLabel("loop")
+			a.Mark(top)
+			body()
+			a.Repeat(n, top)
+		})
+		return
+	}
 	a.While(n, GE, Imm(step), func() {
 		body()
 		a.SubInt(n, n, Imm(step))

@@ -123,7 +123,7 @@ func emitMachine(a *Asm) {
 	}
 }
 
-const handlerAlignment = 32
+const handlerAlignment = 16
 
 func (m machine) fillTables(entries int) {
 	const jump, entry, target, left R = 1, 2, 3, 4

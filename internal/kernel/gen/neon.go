@@ -97,6 +97,18 @@ func (t arm64) FollowJump(dst, at R) {
 	t.AddInt(at, at, Imm(4))
 }
 
+func (t arm64) Repeat(n R, to Label) {
+	t.a.Line("SUBS $1, %s", t.int(n))
+	t.a.Line("BGT %s", to)
+}
+
+func (t arm64) RepeatAt(n Mem, spare R, to Label) {
+	t.LoadInt(spare, n)
+	t.SubInt(spare, spare, Imm(1))
+	t.StoreInt(n, spare)
+	t.JumpIf(spare, GT, Imm(0), to)
+}
+
 func (t arm64) JumpVia(m Mem) {
 	t.a.Line("MOVD %s, R26", t.mem(m))
 	t.a.Line("JMP (R26)")

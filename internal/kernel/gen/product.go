@@ -8,10 +8,10 @@ func init() { register("product", emitProducts) }
 func emitProducts(a *Asm) {
 	// A tile's sums fill three quarters of the registers.
 	vectors, dotRows := a.VectorN/8, a.VectorN*3/16
-	emitFamily(a, "broadcast", 6, vectors, a.Lanes, broadcastTile{chains: 1}.emit)
-	emitFamily(a, "rowBroadcast", 1, 4, a.Lanes, broadcastTile{chains: 2}.emit)
-	emitFamily(a, "dot", dotRows, 4, 1, emitDotTile)
-	emitFamily(a, "rowDot", 1, 8, 1, emitDotTile)
+	emitFamily(a, "broadcast", 6, vectors, a.Lanes, startBroadcast, broadcastTile{chains: 1}.emit)
+	emitFamily(a, "rowBroadcast", 1, 4, a.Lanes, startBroadcast, broadcastTile{chains: 2}.emit)
+	emitFamily(a, "dot", dotRows, 4, 1, startDot, emitDotTile)
+	emitFamily(a, "rowDot", 1, 8, 1, startDot, emitDotTile)
 	emitTranspose(a)
 	emitPanels(a, vectors)
 	emitPeak(a)
@@ -25,12 +25,16 @@ type tile struct {
 	full                  bool // the largest of its family
 }
 
-// emitFamily writes one function, which branches to the tile that its arguments name.
-func emitFamily(a *Asm, name string, rows, units, unitCols int, emit func(tile)) {
+// emitFamily writes one function, which branches to the tile that its arguments name. What
+// start emits comes first, for every tile.
+func emitFamily(a *Asm, name string, rows, units, unitCols int, start, emit func(tile)) {
 	a.Init("%s.families[%s].set(%s, %d, %d, %d)", productTable(a), name,
 		a.Func(name, "c, a, b *T, args *tileArgs"), rows, units, unitCols)
 	const tileRows, tileUnits, edge = firstFree, firstFree + 1, firstFree + 2
 	a.Param(tileArgs, "args")
+	a.Param(tileA, "a")
+	a.Param(tileC, "c")
+	start(tile{Asm: a})
 	a.LoadInt(tileRows, tileField("rows"))
 	a.LoadInt(tileUnits, tileField("units"))
 	a.LoadInt(edge, tileField("edge"))
@@ -73,8 +77,6 @@ func (t tile) advance(pointer R, name string) {
 
 // sweep repeats body over a grid of tiles, along each row in turn, and returns.
 func (t tile) sweep(body func()) {
-	t.Param(tileA, "a")
-	t.Param(tileC, "c")
 	nextRow, nextTile := t.NewLabel("row"), t.NewLabel("tile")
 	t.Mark(nextRow)
 	t.Param(tileB, "b")
@@ -83,15 +85,11 @@ func (t tile) sweep(body func()) {
 	body()
 	t.advance(tileB, "bNext")
 	t.AddInt(tileC, tileC, Imm(t.units*t.unitCols*t.Size))
-	t.SubInt(tilesLeft, tilesLeft, Imm(1))
-	t.JumpIf(tilesLeft, GT, Imm(0), nextTile)
+	t.Repeat(tilesLeft, nextTile)
 
 	t.advance(tileA, "aNext")
 	t.advance(tileC, "cWrap")
-	t.LoadInt(tilesLeft, tileField("down"))
-	t.SubInt(tilesLeft, tilesLeft, Imm(1))
-	t.StoreInt(tileField("down"), tilesLeft)
-	t.JumpIf(tilesLeft, GT, Imm(0), nextRow)
+	t.RepeatAt(tileField("down"), tilesLeft, nextRow)
 	t.Return()
 }
 

@@ -20,15 +20,16 @@ const (
 	broadcastBRow = firstFree + 5
 )
 
-func (t broadcastTile) emit(shape tile) {
-	t.tile = shape
+func startBroadcast(t tile) {
 	t.loadStride(broadcastARow, "aRow")
 	t.loadStride(broadcastACol, "aCol")
 	t.loadStride(broadcastBRow, "bRow")
-	if t.masked {
-		t.LoadInt(termsLeft, tileField("edge"))
-		t.SetMask(termsLeft)
-	}
+	t.LoadInt(termsLeft, tileField("edge"))
+	t.If(termsLeft, NE, Imm(0), func() { t.SetMask(termsLeft) })
+}
+
+func (t broadcastTile) emit(shape tile) {
+	t.tile = shape
 	t.sweep(func() {
 		t.prefetchC()
 		t.write(t.multiply())
@@ -157,8 +158,12 @@ func (t broadcastTile) write(sums [][]V) {
 	t.ifSet("add", broadcastB, func() {
 		for i, row := range sums {
 			for j, sum := range row {
-				t.load(t.Scratch, c.row(i), j)
-				t.Op(Add, sum, sum, t.Scratch)
+				if t.partial(j) {
+					t.load(t.Scratch, c.row(i), j)
+					t.Op(Add, sum, sum, t.Scratch)
+				} else {
+					t.Op(Add, sum, sum, c.row(i).Plus(j*t.Width))
+				}
 			}
 		}
 	})

@@ -9,12 +9,16 @@ type dotTile struct {
 	a, b ladder
 }
 
+const dotARow, dotBCol = firstFree + 4, firstFree + 5
+
+func startDot(t tile) {
+	t.loadStride(dotARow, "aRow")
+	t.loadStride(dotBCol, "bCol")
+}
+
 func emitDotTile(shape tile) {
-	const aRow, bCol = firstFree + 4, firstFree + 5
-	t := dotTile{tile: shape, a: ladder{shape.Asm, shape.rows, aRow, firstFree}}
-	t.b = ladder{t.Asm, t.units, bCol, firstFree + t.a.pointers()}
-	t.loadStride(aRow, "aRow")
-	t.loadStride(bCol, "bCol")
+	t := dotTile{tile: shape, a: ladder{shape.Asm, shape.rows, dotARow, firstFree}}
+	t.b = ladder{t.Asm, t.units, dotBCol, firstFree + t.a.pointers()}
 	t.sweep(func() {
 		if t.full && t.rows > 1 {
 			t.prefetchNextRows()

@@ -119,6 +119,10 @@ type Scalars interface {
 	LoadUint16(dst R, m Mem)
 	StoreInt(m Mem, src R)
 	JumpIf(a R, c Cond, b Int, to Label)
+	// Repeat takes 1 from n, and jumps if any is left.
+	Repeat(n R, to Label)
+	// RepeatAt is Repeat with a count in memory. It may overwrite spare.
+	RepeatAt(n Mem, spare R, to Label)
 	// JumpVia jumps to the address that is stored at m.
 	JumpVia(m Mem)
 	// FollowJump sets dst to the target of the long jump at an address, and moves that

@@ -76,8 +76,22 @@ func (t amd64) StoreInt(m Mem, src R)          { t.a.Line("MOVQ %s, %s", t.int(s
 func (t amd64) Prefetch(m Mem)                 { t.a.Line("PREFETCHT0 %s", t.mem(m)) }
 
 func (t amd64) JumpIf(a R, c Cond, b Int, to Label) {
-	t.a.Line("CMPQ %s, %s", t.int(a), t.int(b))
+	if b == Imm(0) {
+		t.a.Line("TESTQ %s, %[1]s", t.int(a))
+	} else {
+		t.a.Line("CMPQ %s, %s", t.int(a), t.int(b))
+	}
 	t.a.Line("%s %s", [...]string{EQ: "JEQ", NE: "JNE", LT: "JLT", LE: "JLE", GT: "JGT", GE: "JGE"}[c], to)
+}
+
+func (t amd64) Repeat(n R, to Label) {
+	t.a.Line("DECQ %s", t.int(n))
+	t.a.Line("JGT %s", to)
+}
+
+func (t amd64) RepeatAt(n Mem, _ R, to Label) {
+	t.a.Line("DECQ %s", t.mem(n))
+	t.a.Line("JGT %s", to)
 }
 
 func (t amd64) JumpVia(m Mem) {
