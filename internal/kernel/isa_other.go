@@ -5,3 +5,5 @@ package kernel
 func supported() []isa { return []isa{isaGo} }
 
 func (*sweep) run(int) { panic("kernel: this build has no assembly") }
+
+func setVectorTiles() {}

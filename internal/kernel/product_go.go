@@ -9,11 +9,14 @@ func init() {
 	products64[isaGo].setPlain()
 }
 
-// setPlain fills the table with tiles in Go. They take any strides, so they serve every family.
 func (t *productTable[T]) setPlain() {
 	t.transposeStrip, t.stripRows, t.cutPanels = plainTransposeStrip[T], 8, plainCutPanels[T]
-	for i := range t.families {
-		f := &t.families[i]
+}
+
+// setPlainTiles enters the tiles in Go. They take any strides, so they serve every family.
+func setPlainTiles[T Float](families *[familyCount]tileFamily[T]) {
+	for i := range families {
+		f := &families[i]
 		if kind := family(i); kind == rowBroadcast || kind == rowDot {
 			f.set(plainTiles[T], 1, 4, 1)
 		} else {

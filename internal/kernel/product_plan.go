@@ -82,7 +82,7 @@ func (p *Product[T]) set(s *productShape, swapped, dots bool) {
 	} else {
 		depth = max(s.k, 1)
 	}
-	p.tiles, p.swapped, p.dots, p.a, p.b = &activeProducts[T]().families[kind], swapped, dots, s.a, s.b
+	p.tiles, p.swapped, p.dots, p.a, p.b = activeTiles[T](kind), swapped, dots, s.a, s.b
 	p.depth, p.width = depth, max(p.tiles.cols, cache>>bits.Len(uint(depth-1))&-p.tiles.cols)
 
 	// Tiles need some operands packed. Others gain by it when they are used many times, and

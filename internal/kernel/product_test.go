@@ -105,7 +105,7 @@ func TestProductAtEverySmallSize(t *testing.T) {
 
 func testSmallProducts[T Float](t *testing.T) {
 	p := newProductBench[T](t, 1<<14)
-	rows, cols := activeProducts[T]().families[broadcast].rows, activeProducts[T]().families[rowBroadcast].cols
+	rows, cols := activeTiles[T](broadcast).rows, activeTiles[T](rowBroadcast).cols
 	for m := 1; m <= 2*rows+2; m++ {
 		for n := 1; n <= 2*cols+1; n++ {
 			p.checkLayouts(t, m, n, 1+p.random.IntN(5), 2)

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math/bits"
+	"sync"
 	"unsafe"
 )
 
@@ -60,9 +61,29 @@ func (f *tileFamily[T]) set(compute tileFunc[T], rows, units, unitCols int) {
 	f.colShift, f.unitShift = uint8(bits.TrailingZeros(uint(f.cols))), uint8(bits.TrailingZeros(uint(unitCols)))
 }
 
-// productTable holds one instruction set's kernels.
+// The first plan fills these, and not init, so that a program with no products links no tiles.
+var (
+	tiles32  [isaCount][familyCount]tileFamily[float32]
+	tiles64  [isaCount][familyCount]tileFamily[float64]
+	tilesSet sync.Once
+)
+
+func setTiles() {
+	setPlainTiles(&tiles32[isaGo])
+	setPlainTiles(&tiles64[isaGo])
+	setVectorTiles()
+}
+
+func activeTiles[T Float](kind family) *tileFamily[T] {
+	tilesSet.Do(setTiles)
+	if sizeOf[T]() == 4 {
+		return (*tileFamily[T])(unsafe.Pointer(&tiles32[active][kind]))
+	}
+	return (*tileFamily[T])(unsafe.Pointer(&tiles64[active][kind]))
+}
+
+// productTable holds one instruction set's kernels, other than tiles.
 type productTable[T Float] struct {
-	families [familyCount]tileFamily[T]
 	// transposeStrip turns up to stripRows rows into columns.
 	transposeStrip func(dst, src *T, dstStride, srcStride, rows, cols int)
 	stripRows      int

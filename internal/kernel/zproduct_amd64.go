@@ -5,18 +5,6 @@
 package kernel
 
 //go:noescape
-func broadcastAVX2F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func rowBroadcastAVX2F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func dotAVX2F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func rowDotAVX2F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
 func transposeStripAVX2F32(dst, src *float32, dstStride, srcStride, rows, cols int)
 
 //go:noescape
@@ -24,18 +12,6 @@ func cutPanelsAVX2F32(dst, src *float32, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakAVX2F32(rounds int)
-
-//go:noescape
-func broadcastAVX2F64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func rowBroadcastAVX2F64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func dotAVX2F64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func rowDotAVX2F64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
 func transposeStripAVX2F64(dst, src *float64, dstStride, srcStride, rows, cols int)
@@ -47,18 +23,6 @@ func cutPanelsAVX2F64(dst, src *float64, panelSize, srcStride, rows, panels int)
 func peakAVX2F64(rounds int)
 
 //go:noescape
-func broadcastAVX512F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func rowBroadcastAVX512F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func dotAVX512F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func rowDotAVX512F32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
 func transposeStripAVX512F32(dst, src *float32, dstStride, srcStride, rows, cols int)
 
 //go:noescape
@@ -66,18 +30,6 @@ func cutPanelsAVX512F32(dst, src *float32, panelSize, srcStride, rows, panels in
 
 //go:noescape
 func peakAVX512F32(rounds int)
-
-//go:noescape
-func broadcastAVX512F64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func rowBroadcastAVX512F64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func dotAVX512F64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func rowDotAVX512F64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
 func transposeStripAVX512F64(dst, src *float64, dstStride, srcStride, rows, cols int)
@@ -89,34 +41,18 @@ func cutPanelsAVX512F64(dst, src *float64, panelSize, srcStride, rows, panels in
 func peakAVX512F64(rounds int)
 
 func init() {
-	products32[isaAVX2].families[broadcast].set(broadcastAVX2F32, 6, 2, 8)
-	products32[isaAVX2].families[rowBroadcast].set(rowBroadcastAVX2F32, 1, 4, 8)
-	products32[isaAVX2].families[dot].set(dotAVX2F32, 3, 4, 1)
-	products32[isaAVX2].families[rowDot].set(rowDotAVX2F32, 1, 8, 1)
 	products32[isaAVX2].transposeStrip = transposeStripAVX2F32
 	products32[isaAVX2].stripRows = 8
 	products32[isaAVX2].cutPanels = cutPanelsAVX2F32
 	products32[isaAVX2].peak, products32[isaAVX2].peakTerms = peakAVX2F32, 96
-	products64[isaAVX2].families[broadcast].set(broadcastAVX2F64, 6, 2, 4)
-	products64[isaAVX2].families[rowBroadcast].set(rowBroadcastAVX2F64, 1, 4, 4)
-	products64[isaAVX2].families[dot].set(dotAVX2F64, 3, 4, 1)
-	products64[isaAVX2].families[rowDot].set(rowDotAVX2F64, 1, 8, 1)
 	products64[isaAVX2].transposeStrip = transposeStripAVX2F64
 	products64[isaAVX2].stripRows = 4
 	products64[isaAVX2].cutPanels = cutPanelsAVX2F64
 	products64[isaAVX2].peak, products64[isaAVX2].peakTerms = peakAVX2F64, 48
-	products32[isaAVX512].families[broadcast].set(broadcastAVX512F32, 6, 4, 16)
-	products32[isaAVX512].families[rowBroadcast].set(rowBroadcastAVX512F32, 1, 4, 16)
-	products32[isaAVX512].families[dot].set(dotAVX512F32, 6, 4, 1)
-	products32[isaAVX512].families[rowDot].set(rowDotAVX512F32, 1, 8, 1)
 	products32[isaAVX512].transposeStrip = transposeStripAVX512F32
 	products32[isaAVX512].stripRows = 16
 	products32[isaAVX512].cutPanels = cutPanelsAVX512F32
 	products32[isaAVX512].peak, products32[isaAVX512].peakTerms = peakAVX512F32, 384
-	products64[isaAVX512].families[broadcast].set(broadcastAVX512F64, 6, 4, 8)
-	products64[isaAVX512].families[rowBroadcast].set(rowBroadcastAVX512F64, 1, 4, 8)
-	products64[isaAVX512].families[dot].set(dotAVX512F64, 6, 4, 1)
-	products64[isaAVX512].families[rowDot].set(rowDotAVX512F64, 1, 8, 1)
 	products64[isaAVX512].transposeStrip = transposeStripAVX512F64
 	products64[isaAVX512].stripRows = 8
 	products64[isaAVX512].cutPanels = cutPanelsAVX512F64

@@ -5,18 +5,6 @@
 package kernel
 
 //go:noescape
-func broadcastNEONF32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func rowBroadcastNEONF32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func dotNEONF32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
-func rowDotNEONF32(c, a, b *float32, args *tileArgs)
-
-//go:noescape
 func transposeStripNEONF32(dst, src *float32, dstStride, srcStride, rows, cols int)
 
 //go:noescape
@@ -24,18 +12,6 @@ func cutPanelsNEONF32(dst, src *float32, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakNEONF32(rounds int)
-
-//go:noescape
-func broadcastNEONF64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func rowBroadcastNEONF64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func dotNEONF64(c, a, b *float64, args *tileArgs)
-
-//go:noescape
-func rowDotNEONF64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
 func transposeStripNEONF64(dst, src *float64, dstStride, srcStride, rows, cols int)
@@ -47,18 +23,10 @@ func cutPanelsNEONF64(dst, src *float64, panelSize, srcStride, rows, panels int)
 func peakNEONF64(rounds int)
 
 func init() {
-	products32[isaNEON].families[broadcast].set(broadcastNEONF32, 6, 4, 4)
-	products32[isaNEON].families[rowBroadcast].set(rowBroadcastNEONF32, 1, 4, 4)
-	products32[isaNEON].families[dot].set(dotNEONF32, 6, 4, 1)
-	products32[isaNEON].families[rowDot].set(rowDotNEONF32, 1, 8, 1)
 	products32[isaNEON].transposeStrip = transposeStripNEONF32
 	products32[isaNEON].stripRows = 4
 	products32[isaNEON].cutPanels = cutPanelsNEONF32
 	products32[isaNEON].peak, products32[isaNEON].peakTerms = peakNEONF32, 96
-	products64[isaNEON].families[broadcast].set(broadcastNEONF64, 6, 4, 2)
-	products64[isaNEON].families[rowBroadcast].set(rowBroadcastNEONF64, 1, 4, 2)
-	products64[isaNEON].families[dot].set(dotNEONF64, 6, 4, 1)
-	products64[isaNEON].families[rowDot].set(rowDotNEONF64, 1, 8, 1)
 	products64[isaNEON].transposeStrip = transposeStripNEONF64
 	products64[isaNEON].stripRows = 2
 	products64[isaNEON].cutPanels = cutPanelsNEONF64

@@ -111,6 +111,15 @@ func (l *List) along(k kind, x Ref, axis, n int, indices ...Ref) Ref {
 
 // Product multiplies (batch..., m, k) by (batch..., k, n), broadcasting the batch axes.
 func (l *List) Product(a, b Ref) Ref {
+	if l.single {
+		l.multiplier = productMaker[float32]{}
+	} else {
+		l.multiplier = productMaker[float64]{}
+	}
+	return l.product(a, b)
+}
+
+func (l *List) product(a, b Ref) Ref {
 	rankA, rankB := len(a.Dims), len(b.Dims)
 	m, k, n := a.Dims[rankA-2].Size, a.Dims[rankA-1].Size, b.Dims[rankB-1].Size
 	batch, _ := BroadcastShape(a.Shape()[:rankA-2], b.Dims[:rankB-2])
@@ -121,7 +130,7 @@ func (l *List) Product(a, b Ref) Ref {
 	case k == 1:
 		return l.Elementwise(kernel.Mul, a, b)
 	case len(batch) > 0 && b.Size() == k*n:
-		return l.Reshape(l.Product(l.Reshape(a, a.Size()/k, k), l.Reshape(b, k, n)), shape...)
+		return l.Reshape(l.product(l.Reshape(a, a.Size()/k, k), l.Reshape(b, k, n)), shape...)
 	}
 	a = l.stretch(l.matrix(a), append(batch, m, k))
 	b = l.stretch(l.matrix(b), append(batch, k, n))
@@ -160,7 +169,7 @@ func (l *List) TransposedProduct(x Ref) (Ref, bool) {
 		slices.Reverse(x.Dims)
 		return x
 	}
-	return l.Product(transpose(in.args[1]), transpose(in.args[0])), true
+	return l.product(transpose(in.args[1]), transpose(in.args[0])), true
 }
 
 // Concat joins parts along an axis.

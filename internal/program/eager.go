@@ -247,7 +247,7 @@ func fusable(producer, consumer *instr, i int) bool {
 // run runs the group that an instruction owns.
 func (e *evaluator[T]) run(owner id) error {
 	l := &e.phase.loops[0]
-	l.steps, l.partials = l.steps[:0], l.partials[:0]
+	l.steps, l.leaders, l.partials = l.steps[:0], l.leaders[:0], l.partials[:0]
 	s := e.takeGroup(owner, &l.pace)
 	e.phase.shares = l.shares
 

@@ -108,6 +108,8 @@ type List struct {
 	instrs []instr
 	dims   arena[Dim]
 	refs   arena[Ref]
+	// multiplier is nil until the first product.
+	multiplier multiplier
 }
 
 type listMark struct {

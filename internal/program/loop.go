@@ -19,9 +19,16 @@ type partialStep[T kernel.Float] interface {
 	Finish(w *worker[T])
 }
 
+// leadingStep is a step that may take the next one along with it.
+type leadingStep[T kernel.Float] interface {
+	// RunThen runs both steps, or reports that it cannot and runs neither.
+	RunThen(w *worker[T], next step[T], lo, hi int) bool
+}
+
 // loop takes a slab of rows through all of its steps before it starts on the next slab.
 type loop[T kernel.Float] struct {
 	steps    []step[T]
+	leaders  []leadingStep[T] // each step again, or nil
 	partials []partialStep[T]
 	pace
 }
@@ -208,7 +215,7 @@ func (w *worker[T]) runPart(l *loop[T], part, parts int) {
 		hi := lo + min(l.slab, end-lo)
 		for i := 0; i < len(l.steps); i++ {
 			s := l.steps[i]
-			if p, ok := s.(*productStep[T]); ok && p.wantsEpilogue(hi-lo) && i+1 < len(l.steps) && p.runThen(w, l.steps[i+1], lo, hi) {
+			if p := l.leaders[i]; p != nil && i+1 < len(l.steps) && p.RunThen(w, l.steps[i+1], lo, hi) {
 				i++
 				continue
 			}

@@ -38,7 +38,7 @@ func (w *workload) count(l *List, in *instr, s split, stored bool) {
 	}
 	m, n, k := in.matrixSizes()
 	unit := in.extent(s.way) / s.rows
-	grain, cols := l.productGrain(in)
+	grain, cols := l.multiplier.Grain(in)
 	other := n * k
 	switch s.way {
 	case byColumns:

@@ -55,6 +55,7 @@ type member struct {
 // typedMaker makes steps in one precision.
 type typedMaker[T kernel.Float] struct {
 	stepMaker
+	multiplier  typedMultiplier[T]
 	lastProduct productStep[T]
 }
 
@@ -73,6 +74,7 @@ func (m *typedMaker[T]) add(l *loop[T], group []member, s split) {
 	in := &m.list.instrs[at]
 	var made step[T]
 	var partial partialStep[T]
+	var leader leadingStep[T]
 	switch in.kind {
 	case elementwise:
 		if in.size == 1 && m.homes != nil {
@@ -81,9 +83,10 @@ func (m *typedMaker[T]) add(l *loop[T], group []member, s split) {
 			made = (*fusedStep[T])(m.fuse(group, s))
 		}
 	case product:
-		p := room(&m.stepMaker, &m.lastProduct)
-		m.product(&p.productSpec, at, s, l.chunks)
-		p.plan, made, partial = planProduct[T](in), p, p
+		if m.multiplier == nil {
+			m.multiplier = m.list.multiplier.(typedMultiplier[T])
+		}
+		made, partial, leader = m.multiplier.MakeStep(m, at, s, l.chunks)
 	case reduce:
 		partial = (*reduceStep[T])(m.reduce(at, s, l.chunks))
 		made = partial
@@ -92,7 +95,7 @@ func (m *typedMaker[T]) add(l *loop[T], group []member, s split) {
 	default:
 		made = (*lineStep[T])(m.line(at, s))
 	}
-	l.steps = append(l.steps, made)
+	l.steps, l.leaders = append(l.steps, made), append(l.leaders, leader)
 	if s.way == byDepth {
 		l.partials = append(l.partials, partial)
 	}

@@ -30,13 +30,29 @@ func matrixStrides(dims []Dim) kernel.Strides {
 	return kernel.Strides{Row: dims[len(dims)-2].Stride, Col: dims[len(dims)-1].Stride}
 }
 
-func (l *List) productGrain(in *instr) (rows, cols int) {
-	if l.single {
-		plan := planProduct[float32](in)
-		return plan.Grain()
-	}
-	plan := planProduct[float64](in)
+// multiplier is the only way from a list to the matrix kernels, and only [List.Product] makes one.
+// They are a large part of a binary, which the linker can so leave out of a program with no products.
+type multiplier interface {
+	Grain(in *instr) (rows, cols int)
+}
+
+// typedMultiplier is a multiplier in a known precision.
+type typedMultiplier[T kernel.Float] interface {
+	MakeStep(m *typedMaker[T], at id, s split, chunks int) (step[T], partialStep[T], leadingStep[T])
+}
+
+type productMaker[T kernel.Float] struct{}
+
+func (productMaker[T]) Grain(in *instr) (rows, cols int) {
+	plan := planProduct[T](in)
 	return plan.Grain()
+}
+
+func (productMaker[T]) MakeStep(m *typedMaker[T], at id, s split, chunks int) (step[T], partialStep[T], leadingStep[T]) {
+	p := room(&m.stepMaker, &m.lastProduct)
+	m.product(&p.productSpec, at, s, chunks)
+	p.plan = planProduct[T](&m.list.instrs[at])
+	return p, p, p
 }
 
 func (m *stepMaker) product(p *productSpec, at id, s split, chunks int) {
@@ -82,11 +98,11 @@ func (p *productStep[T]) wantsEpilogue(rows int) bool {
 	return p.way == byRows && len(p.batchA.Dims) == 0 && rows*p.unit*p.n >= largeOperand/bytesOf[T]()
 }
 
-// runThen runs the product and the next step together, block by block, if that step is
+// RunThen runs the product and the next step together, block by block, if that step is
 // elementwise work on the result's grid.
-func (p *productStep[T]) runThen(w *worker[T], next step[T], lo, hi int) bool {
+func (p *productStep[T]) RunThen(w *worker[T], next step[T], lo, hi int) bool {
 	f, ok := next.(*fusedStep[T])
-	if !ok {
+	if !ok || !p.wantsEpilogue(hi-lo) {
 		return false
 	}
 	flat := slices.Equal(f.sizes, []int{p.unit * p.n})

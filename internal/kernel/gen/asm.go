@@ -157,7 +157,7 @@ func (a *Asm) param(name string) param {
 // Declare adds Go source to the unit's declarations.
 func (a *Asm) Declare(format string, args ...any) { fmt.Fprintf(&a.declarations, format+"\n", args...) }
 
-// Init adds a Go statement to the unit's init function, which fills kernel tables.
+// Init adds a Go statement to the unit's set-up function, which fills kernel tables.
 func (a *Asm) Init(format string, args ...any) { fmt.Fprintf(&a.inits, format+"\n", args...) }
 
 // NewLabel returns a label that is unique within the function.

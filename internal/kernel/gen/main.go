@@ -17,12 +17,14 @@ import (
 type unit struct {
 	name string
 	emit func(*Asm)
+	// setUp names the Go function that enters the kernels in their tables.
+	setUp string
 }
 
 var units []unit
 
 // register adds a unit. Each unit's file calls it from init.
-func register(name string, emit func(*Asm)) { units = append(units, unit{name, emit}) }
+func register(name string, emit func(*Asm)) { units = append(units, unit{name, emit, "init"}) }
 
 var architectures = map[string][]ISA{"amd64": {AVX2, AVX512}, "arm64": {NEON}}
 
@@ -61,7 +63,7 @@ func (u unit) write(dir, arch string, sets []ISA) error {
 	}
 	text := header + "package kernel\n\n" + declarations.String()
 	if inits.Len() > 0 {
-		text += "func init() {\n" + inits.String() + "}\n"
+		text += "func " + u.setUp + "() {\n" + inits.String() + "}\n"
 	}
 	source, err := format.Source([]byte(text))
 	if err != nil {

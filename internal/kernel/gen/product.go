@@ -2,18 +2,27 @@ package main
 
 import "fmt"
 
-func init() { register("product", emitProducts) }
+func init() {
+	units = append(units, unit{"tile", emitTiles, "setVectorTiles"})
+	register("product", emitProducts)
+}
 
-// emitProducts writes every tile of every family; see tileFamily in package kernel.
-func emitProducts(a *Asm) {
+// emitTiles writes every tile of every family; see tileFamily in package kernel.
+func emitTiles(a *Asm) {
 	// A tile's sums fill three quarters of the registers.
-	vectors, dotRows := a.VectorN/8, a.VectorN*3/16
+	vectors, dotRows := broadcastVectors(a), a.VectorN*3/16
 	emitFamily(a, "broadcast", 6, vectors, a.Lanes, startBroadcast, broadcastTile{chains: 1}.emit)
 	emitFamily(a, "rowBroadcast", 1, 4, a.Lanes, startBroadcast, broadcastTile{chains: 2}.emit)
 	emitFamily(a, "dot", dotRows, 4, 1, startDot, emitDotTile)
 	emitFamily(a, "rowDot", 1, 8, 1, startDot, emitDotTile)
+}
+
+func broadcastVectors(a *Asm) int { return a.VectorN / 8 }
+
+// emitProducts writes what products need besides tiles.
+func emitProducts(a *Asm) {
 	emitTranspose(a)
-	emitPanels(a, vectors)
+	emitPanels(a, broadcastVectors(a))
 	emitPeak(a)
 }
 
@@ -28,7 +37,7 @@ type tile struct {
 // emitFamily writes one function, which branches to the tile that its arguments name. What
 // start emits comes first, for every tile.
 func emitFamily(a *Asm, name string, rows, units, unitCols int, start, emit func(tile)) {
-	a.Init("%s.families[%s].set(%s, %d, %d, %d)", productTable(a), name,
+	a.Init("tiles%d[isa%s][%s].set(%s, %d, %d, %d)", 8*a.Size, a.ISA, name,
 		a.Func(name, "c, a, b *T, args *tileArgs"), rows, units, unitCols)
 	const tileRows, tileUnits, edge = firstFree, firstFree + 1, firstFree + 2
 	a.Param(tileArgs, "args")
