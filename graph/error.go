@@ -70,7 +70,7 @@ func check(op string, err error) {
 // Errorf returns an error that names an op and the caller's line, for an op to panic with.
 func Errorf(op, format string, args ...any) *Error {
 	e := &Error{Op: op, Err: fmt.Errorf(format, args...)}
-	module := path.Dir(reflect.TypeFor[Error]().PkgPath()) + "/"
+	module := strings.TrimSuffix(reflect.TypeFor[Error]().PkgPath(), "graph")
 	var callers [64]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
 	for more := true; more; {

@@ -14,6 +14,8 @@ const cacheLine = 64
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // Aligned returns n zeros that start on a cache line.
+//
+//go:noinline
 func Aligned[T Float](n int) []T {
 	size := sizeOf[T]()
 	padded := make([]T, n+cacheLine/size)

@@ -53,6 +53,9 @@ func convertArray[T Element](dst []T, src *Array) {
 	convert(dst, src.Ints)
 }
 
+// convert has many callers, and inlining its loops would only make the binary larger.
+//
+//go:noinline
 func convert[To, From Element](dst []To, src []From) {
 	for ; len(src) >= 4 && len(dst) >= 4; dst, src = dst[4:], src[4:] {
 		dst[0], dst[1], dst[2], dst[3] = To(src[0]), To(src[1]), To(src[2]), To(src[3])

@@ -141,7 +141,7 @@ func (e *agenda) describePending() {
 
 // planPending copies the pending instructions into a list that outlives this one, and plans that.
 func (e *agenda) planPending() (*plan, error) {
-	b, l := &e.batcher, &List{single: e.list.single, multiplier: e.list.multiplier}
+	b, l := &e.batcher, &List{single: e.list.single, multiplier: e.list.multiplier, routines: e.list.routines}
 	for i, at := range b.inputs {
 		source := &e.list.instrs[at]
 		l.Input(i, []int{source.size}, false)

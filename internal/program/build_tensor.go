@@ -64,15 +64,20 @@ func (l *List) Reduce(op kernel.Op, x Ref, axes Axes) Ref {
 
 func (l *List) length(x, squares Ref) Ref {
 	sums := l.Reduce(kernel.Add, l.Reshape(squares, x.Shape()...), 1<<1)
+	l.routines[root] = lineRoutine{(*lineStep[float32]).root, (*lineStep[float64]).root}
 	_, result := l.add(root, l.RowMajor(sums.Shape()...), x, l.contiguous(sums))
 	return result
 }
 
 // CumSum returns the running sums of x along an axis.
-func (l *List) CumSum(x Ref, axis int) Ref { return l.along(cumSum, x, axis, x.Dims[axis].Size) }
+func (l *List) CumSum(x Ref, axis int) Ref {
+	l.routines[cumSum] = lineRoutine{(*lineStep[float32]).cumSum, (*lineStep[float64]).cumSum}
+	return l.along(cumSum, x, axis, x.Dims[axis].Size)
+}
 
 // ArgMax returns the first greatest position along an axis, which it leaves with size 1.
 func (l *List) ArgMax(x Ref, axis int) Ref {
+	l.routines[argMax] = lineRoutine{(*lineStep[float32]).argMax, (*lineStep[float64]).argMax}
 	result := l.along(argMax, x, axis, 1)
 	l.instrs[result.base].integer = true
 	return result
@@ -80,11 +85,13 @@ func (l *List) ArgMax(x Ref, axis int) Ref {
 
 // Gather reads x along an axis at indices, whose shape is that of x on the other axes.
 func (l *List) Gather(x, indices Ref, axis int) Ref {
+	l.routines[gather] = lineRoutine{(*lineStep[float32]).gather, (*lineStep[float64]).gather}
 	return l.typedAs(l.along(gather, x, axis, indices.Dims[axis].Size, indices), x)
 }
 
 // ScatterAdd adds x into zeros at indices, of the shape of x, along an axis of length n.
 func (l *List) ScatterAdd(x, indices Ref, axis, n int) Ref {
+	l.routines[scatterAdd] = lineRoutine{(*lineStep[float32]).scatterAdd, (*lineStep[float64]).scatterAdd}
 	return l.along(scatterAdd, x, axis, n, indices)
 }
 
@@ -210,6 +217,7 @@ func (l *List) Opaque(f ArrayFunction, shape []int, args []Ref) Ref {
 	for i, x := range args {
 		whole[i] = l.contiguous(x)
 	}
+	l.routines[opaque] = lineRoutine{(*lineStep[float32]).opaque, (*lineStep[float64]).opaque}
 	in, result := l.add(opaque, l.RowMajor(shape...), whole...)
 	in.function = f
 	return result

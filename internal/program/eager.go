@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -213,7 +214,8 @@ func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
 			need(x, undecided)
 		}
 	}
-	slices.Sort(e.pending)
+	slices.Reverse(e.pending) // which leaves them nearly in order
+	slices.SortFunc(e.pending, cmp.Compare[id])
 	return err
 }
 

@@ -110,6 +110,7 @@ type List struct {
 	refs   arena[Ref]
 	// multiplier is nil until the first product.
 	multiplier multiplier
+	routines   [len(kindNames)]lineRoutine // by kind
 }
 
 type listMark struct {

@@ -10,6 +10,19 @@ type indexAxis struct{ size, dense, index, table int }
 // indexBox is a part of the indices: how far into a row of the loop it starts, and its three sizes.
 type indexBox struct{ offset, outer, length, columns int }
 
+func (s *lineStep[T]) gather(w *worker[T], lo, hi int) {
+	dst, src, count := s.rows(w, lo, hi)
+	s.walkIndices(w, dst, src, s.in.args[0].Dims, lo, indexBox{0, count, s.in.shape[1].Size, s.in.shape[2].Size})
+}
+
+func (s *lineStep[T]) scatterAdd(w *worker[T], lo, hi int) {
+	if s.way == byColumns {
+		s.scatterColumns(w, lo, hi)
+	} else {
+		s.scatterLines(w, lo, (hi-lo)*s.unit, s.in.shape[2].Size)
+	}
+}
+
 // walkIndices pairs each element of dense with the element of table that its index names. A gather
 // copies one way, and a scatterAdd adds the other way.
 func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Dim, lo int, box indexBox) {
@@ -41,13 +54,13 @@ func (s *lineStep[T]) scatterColumns(w *worker[T], lo, hi int) {
 		block = max(1, 64/s.unit) // each column has its own indices, so only a narrow strip stays in cache
 	}
 	for ; lo < hi; lo += block {
-		s.scatterAdd(w, lo, 1, min(block, hi-lo)*s.unit)
+		s.scatterLines(w, lo, 1, min(block, hi-lo)*s.unit)
 	}
 }
 
-// scatterAdd takes many float32 terms a block at a time and adds the blocks up in float64, so that
+// scatterLines takes many float32 terms a block at a time and adds the blocks up in float64, so that
 // the sum at a much repeated index stays accurate.
-func (s *lineStep[T]) scatterAdd(w *worker[T], lo, outer, columns int) {
+func (s *lineStep[T]) scatterLines(w *worker[T], lo, outer, columns int) {
 	dst, src, at := w.slice(s.dst, lo), w.slice(s.args[0], lo), s.in.args[1].Dims
 	length, n, inner := at[1].Size, s.in.shape[1].Size, s.in.shape[2].Size
 	// The part of the table in hand is so many runs of one width, inner apart.

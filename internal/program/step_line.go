@@ -10,16 +10,24 @@ import (
 type lineStep[T kernel.Float] lineSpec
 
 type lineSpec struct {
-	in   instr
-	dst  place
-	args []place
-	way  way
-	unit int // positions of the cut axis in one row
+	in      instr
+	routine *lineRoutine
+	dst     place
+	args    []place
+	way     way
+	unit    int // positions of the cut axis in one row
+}
+
+// lineRoutine runs one kind of instruction, in either precision. The method that adds such an
+// instruction enters its routine in the list, so a binary holds only the routines that it can reach.
+type lineRoutine struct {
+	single func(s *lineStep[float32], w *worker[float32], lo, hi int)
+	double func(s *lineStep[float64], w *worker[float64], lo, hi int)
 }
 
 func (m *stepMaker) line(at id, s split) *lineSpec {
 	in, line := &m.list.instrs[at], room(m, &m.lastLine)
-	*line = lineSpec{*in, m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), s.way, in.extent(s.way) / s.rows}
+	*line = lineSpec{*in, &m.list.routines[in.kind], m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), s.way, in.extent(s.way) / s.rows}
 	if s.way == byColumns {
 		line.dst.stride = line.unit
 	}
@@ -30,40 +38,35 @@ func (m *stepMaker) line(at id, s split) *lineSpec {
 }
 
 func (s *lineStep[T]) Run(w *worker[T], lo, hi int) {
-	if s.way == byColumns {
-		s.scatterColumns(w, lo, hi)
-		return
+	run, ok := any(s.routine.single).(func(*lineStep[T], *worker[T], int, int))
+	if !ok {
+		run = any(s.routine.double).(func(*lineStep[T], *worker[T], int, int))
 	}
-	dst, count := w.slice(s.dst, lo), (hi-lo)*s.unit
-	switch s.in.kind {
-	case gather:
-		s.walkIndices(w, dst, w.slice(s.args[0], lo), s.in.args[0].Dims, lo, indexBox{0, count, s.in.shape[1].Size, s.in.shape[2].Size})
-	case scatterAdd:
-		s.scatterAdd(w, lo, count, s.in.shape[2].Size)
-	case cumSum:
-		s.cumSum(w, dst, w.slice(s.args[0], lo), count)
-	case root:
-		s.root(dst[:count*s.in.shape[0].Stride], w.slice(s.args[0], lo), w.slice(s.args[1], lo))
-	case argMax:
-		s.argMax(w, dst, w.slice(s.args[0], lo), count)
-	case toFloat:
-		s.toFloat(w, dst[:count], w.slice(s.args[0], lo))
-	case toInt:
-		s.toInt(w, dst[:count], w.slice(s.args[0], lo))
-	case positions:
-		for i := range count {
-			dst[i] = T(lo*s.unit + i)
-		}
-	case uniform:
-		fillUniform(dst[:count], w.draws.key(s.in.n), lo*s.unit)
-	case pointwise:
-		s.pointwise(w, dst[:count], lo)
-	default:
-		s.opaque(w, dst[:s.in.size])
+	run(s, w, lo, hi)
+}
+
+// rows returns the result and the first argument from row lo on, and the positions up to row hi.
+func (s *lineStep[T]) rows(w *worker[T], lo, hi int) (dst, src []T, count int) {
+	if len(s.args) > 0 {
+		src = w.slice(s.args[0], lo)
+	}
+	return w.slice(s.dst, lo), src, (hi - lo) * s.unit
+}
+
+func (s *lineStep[T]) positions(w *worker[T], lo, hi int) {
+	dst, _, count := s.rows(w, lo, hi)
+	for i := range count {
+		dst[i] = T(lo*s.unit + i)
 	}
 }
 
-func (s *lineStep[T]) cumSum(w *worker[T], dst, src []T, count int) {
+func (s *lineStep[T]) uniform(w *worker[T], lo, hi int) {
+	dst, _, count := s.rows(w, lo, hi)
+	fillUniform(dst[:count], w.draws.key(s.in.n), lo*s.unit)
+}
+
+func (s *lineStep[T]) cumSum(w *worker[T], lo, hi int) {
+	dst, src, count := s.rows(w, lo, hi)
 	n, inner := s.in.shape[1].Size, s.in.shape[2].Size
 	w.wide = Lengthen(w.wide, inner)
 	sums := w.wide[:inner]
@@ -90,7 +93,9 @@ func (s *lineStep[T]) cumSum(w *worker[T], dst, src []T, count int) {
 
 // root goes back to the elements only for a sum that overflowed, or that is small enough for
 // underflow to have cost it digits.
-func (s *lineStep[T]) root(dst, elements, sums []T) {
+func (s *lineStep[T]) root(w *worker[T], lo, hi int) {
+	dst, elements, count := s.rows(w, lo, hi)
+	dst, sums := dst[:count*s.in.shape[0].Stride], w.slice(s.args[1], lo)
 	least, n, inner := 0x1p-960, s.in.args[0].Dims[1].Size, s.in.shape[2].Size
 	if bytesOf[T]() == 4 {
 		least = 0x1p-90
@@ -121,7 +126,8 @@ func scaledLength[T kernel.Float](line []T, stride int) float64 {
 	return scale * math.Sqrt(sum)
 }
 
-func (s *lineStep[T]) argMax(w *worker[T], dst, src []T, count int) {
+func (s *lineStep[T]) argMax(w *worker[T], lo, hi int) {
+	dst, src, count := s.rows(w, lo, hi)
 	n, inner := s.in.args[0].Dims[1].Size, s.in.shape[2].Size
 	w.spare = Lengthen(w.spare, inner)
 	greatest := w.spare[:inner]
@@ -148,8 +154,9 @@ func (s *lineStep[T]) argMax(w *worker[T], dst, src []T, count int) {
 	}
 }
 
-func (s *lineStep[T]) toFloat(w *worker[T], dst, src []T) {
-	for i := range dst {
+func (s *lineStep[T]) toFloat(w *worker[T], lo, hi int) {
+	dst, src, count := s.rows(w, lo, hi)
+	for i := range dst[:count] {
 		v := decode(src[i])
 		if s.in.n > 0 && (v < 0 || v >= s.in.n) {
 			w.fail("labels", "label %d is not one of the %d classes 0 to %d", v, s.in.n, s.in.n-1)
@@ -158,8 +165,9 @@ func (s *lineStep[T]) toFloat(w *worker[T], dst, src []T) {
 	}
 }
 
-func (s *lineStep[T]) toInt(w *worker[T], dst, src []T) {
-	for i := range dst {
+func (s *lineStep[T]) toInt(w *worker[T], lo, hi int) {
+	dst, src, count := s.rows(w, lo, hi)
+	for i := range dst[:count] {
 		v := float64(src[i])
 		if v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
 			w.fail("to_int", "%v is not a whole number that fits an int32", src[i])
@@ -169,7 +177,8 @@ func (s *lineStep[T]) toInt(w *worker[T], dst, src []T) {
 	}
 }
 
-func (s *lineStep[T]) pointwise(w *worker[T], dst []T, lo int) {
+func (s *lineStep[T]) pointwise(w *worker[T], lo, hi int) {
+	dst := w.slice(s.dst, lo)[:(hi-lo)*s.unit]
 	defer w.catch()
 	w.wide = Lengthen(w.wide, len(s.args))
 	f, args := s.in.function.(PointFunction), w.wide[:len(s.args)]
@@ -182,7 +191,8 @@ func (s *lineStep[T]) pointwise(w *worker[T], dst []T, lo int) {
 }
 
 // opaque hands the function copies, so that it cannot change a recorded value.
-func (s *lineStep[T]) opaque(w *worker[T], dst []T) {
+func (s *lineStep[T]) opaque(w *worker[T], lo, _ int) {
+	dst := w.slice(s.dst, lo)[:s.in.size]
 	defer w.catch()
 	size := len(dst)
 	for _, x := range s.in.args {
