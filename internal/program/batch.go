@@ -107,35 +107,42 @@ func (e *agenda) describePending() {
 			if in := &instrs[x.base]; !e.fusion[x.base].pending && b.numbers[x.base] == 0 {
 				b.inputs = append(b.inputs, x.base)
 				b.numbers[x.base] = int32(len(b.inputs))
-				b.key = append(b.key, in.size, int(in.kind))
+				b.write(in.size, int(in.kind))
 			}
 		}
 	}
-	b.key = append(b.key, -1)
-	write := func(x Ref) {
-		b.key = append(b.key, int(x.Offset), len(x.Dims))
-		for _, d := range x.Dims {
-			b.key = append(b.key, d.Size, d.Stride)
-		}
-	}
+	b.write(-1)
 	for i, at := range e.pending {
 		in := &instrs[at]
 		b.numbers[at] = int32(len(b.inputs) + i + 1)
-		b.key = append(b.key, int(in.kind), int(in.op), in.n, len(in.args))
-		write(Ref{Dims: in.shape})
+		b.write(int(in.kind), int(in.op), in.n, len(in.args))
+		b.writeRef(Ref{Dims: in.shape})
 		for _, x := range in.args {
-			b.key = append(b.key, int(b.numbers[x.base]))
-			write(x)
+			b.write(int(b.numbers[x.base]))
+			b.writeRef(x)
 		}
 		for _, region := range in.regions {
-			write(region)
+			b.writeRef(region)
 		}
 	}
-	b.key = append(b.key, -1)
+	b.write(-1)
 	for _, at := range e.pending {
 		if e.fusion[at].wanted {
-			b.outputs, b.key = append(b.outputs, at), append(b.key, int(b.numbers[at]))
+			b.outputs = append(b.outputs, at)
+			b.write(int(b.numbers[at]))
 		}
+	}
+}
+
+// write adds to the key. Inlined at each call, it would make the binary larger for nothing.
+//
+//go:noinline
+func (b *batcher) write(numbers ...int) { b.key = append(b.key, numbers...) }
+
+func (b *batcher) writeRef(x Ref) {
+	b.write(int(x.Offset), len(x.Dims))
+	for _, d := range x.Dims {
+		b.write(d.Size, d.Stride)
 	}
 }
 
