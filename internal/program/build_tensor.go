@@ -168,7 +168,7 @@ func (l *List) matrix(x Ref) Ref {
 // product A·B. Where x is not needed, that lays the result out as wanted for nothing.
 func (l *List) TransposedProduct(x Ref) (Ref, bool) {
 	in := &l.instrs[x.base]
-	if in.kind != product || len(x.Dims) != 2 || !slices.Equal(x.Dims, in.shape) {
+	if len(x.Dims) != 2 || !slices.Equal(x.Dims, in.shape) {
 		return x, false
 	}
 	transpose := func(x Ref) Ref {
@@ -176,7 +176,14 @@ func (l *List) TransposedProduct(x Ref) (Ref, bool) {
 		slices.Reverse(x.Dims)
 		return x
 	}
-	return l.product(transpose(in.args[1]), transpose(in.args[0])), true
+	switch {
+	case in.kind == product:
+		return l.product(transpose(in.args[1]), transpose(in.args[0])), true
+	case in.kind == elementwise && in.op == kernel.Mul && in.args[0].Dims[1].Stride == 0 && in.args[1].Dims[0].Stride == 0:
+		return l.Elementwise(kernel.Mul, transpose(in.args[0]), transpose(in.args[1])), true // a column times a row
+	default:
+		return x, false
+	}
 }
 
 // Concat joins parts along an axis.
