@@ -78,8 +78,7 @@ func (g *Graph) firstNonFinite(at index) (element, bool) {
 
 // elementUnder returns the element of x that broadcasts to a position of wider.
 func (g *Graph) elementUnder(x Node, wider index, position int) element {
-	flat := program.Ref{Dims: g.list.RowMajor(x.Shape()...)}
-	return g.elementAt(x, g.list.Broadcast(flat, g.node(wider).Shape()).Position(position))
+	return g.elementAt(x, g.broadcastRegion(x, g.node(wider)).Position(position))
 }
 
 func (g *Graph) elementAt(x Node, position int) element {

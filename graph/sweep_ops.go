@@ -42,8 +42,12 @@ func (g *Graph) stretch(x, like Node) Node {
 	if program.SameShape(g.layoutOf(x.at).Dims, g.layoutOf(like.at).Dims) {
 		return x
 	}
-	flat := program.Ref{Dims: g.list.RowMajor(x.Shape()...)}
-	return g.view(x, g.list.Broadcast(flat, like.Shape()))
+	return g.view(x, g.broadcastRegion(x, like))
+}
+
+// broadcastRegion returns the region that repeats x to fill the shape of like.
+func (g *Graph) broadcastRegion(x, like Node) program.Ref {
+	return g.list.Broadcast(program.Ref{Dims: g.list.RowMajor(x.Shape()...)}, like.Shape())
 }
 
 func (g *Graph) fill(value float64, like Node) Node { return g.stretch(g.Scalar("", value), like) }

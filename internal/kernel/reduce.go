@@ -107,7 +107,7 @@ func ReduceColumns[T Float](op Op, dst, src []T, rows, cols, stride int) {
 var partialsPool = sync.Pool{New: func() any { return new([]float64) }}
 
 // partialStride starts each row of partial results on a cache line.
-func partialStride(cols int) int { return (cols + 15) &^ 15 }
+func partialStride(cols int) int { return roundUp(cols, 16) }
 
 func leafHeight() int {
 	if active == isaGo {
