@@ -96,7 +96,7 @@ func (s *sweep) visitAll() {
 				s.passMasked(Call{g.node(at)}, i, cotangent)
 			case a.cotangent == none:
 				a.cotangent = cotangent.at
-			case g.records[a.cotangent].tensor == scalar:
+			case g.records[a.cotangent].tensor == scalar: // accumulate, without the cost of Apply
 				sum := g.round(g.records[a.cotangent].value + g.records[cotangent.at].value)
 				a.cotangent, a.mask = g.push(add{}, sum, a.cotangent, cotangent.at, isElementwise|isArithmetic).at, none
 			default:

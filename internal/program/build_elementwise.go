@@ -129,7 +129,8 @@ func (l *List) is(x Ref, value float64) bool {
 	return ok && math.Float64bits(v) == math.Float64bits(value)
 }
 
-// simplify returns a cheaper equal of op(a, b) that holds for every value, NaN and -0 included.
+// simplify returns a cheaper equal of op(a, b) that holds for every value, NaN and -0 included. A
+// small power may differ by rounding.
 func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {
 	switch {
 	case op == kernel.Mul && l.is(a, 1), op == kernel.Or && l.is(a, 0):

@@ -108,7 +108,7 @@ func (e *evaluator[T]) bind(at id, buffer []T) {
 
 func (e *evaluator[T]) allocate(at id) []T {
 	size := e.list.instrs[at].size
-	e.bind(at, e.memory.take(padded(size + 1))[:size])
+	e.bind(at, e.memory.take(padded(size + 1))[:size]) // not nil, even when it is empty
 	return e.frame.buffers[at]
 }
 
