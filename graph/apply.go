@@ -58,6 +58,9 @@ func applyAny(op Op, args []Node) Node {
 	}
 	g := graphOf(name, args[0], args[1:]...)
 	n := g.pushCall(op, args)
+	if g.deferring == 0 && g.applyByRecipe(op, name, n, args) {
+		return n
+	}
 	switch op := op.(type) {
 	case kernelOp:
 		g.checkElementwise(name, args)

@@ -77,6 +77,8 @@ type (
 	loweredOp interface {
 		Lower(l *program.List, args []program.Ref) program.Ref
 	}
+	// pureOp is a composite op whose inner ops depend on nothing but itself and its arguments' shapes.
+	pureOp interface{ Pure(program.Sealed) }
 	// elementwiseOp is a composite op that says in advance that it is elementwise.
 	elementwiseOp interface{ Elementwise() }
 

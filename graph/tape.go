@@ -35,6 +35,7 @@ type Graph struct {
 	tensorReads int
 	// recording is set while a function is recorded for Compile.
 	recording *recording
+	sketch    *sketch
 
 	// Scratch, kept so that a steady loop allocates nothing.
 	sweeps   []*sweep
@@ -118,12 +119,16 @@ func (g *Graph) mark() mark {
 }
 
 func (g *Graph) rewind(m mark) {
+	g.rewindTape(m)
+	g.values.Rewind(m.values)
+}
+
+func (g *Graph) rewindTape(m mark) {
 	for _, p := range g.params[m.params:] {
 		delete(g.paramAt, p)
 	}
 	g.records, g.longArgs, g.tensors, g.regions = g.records[:m.records], g.longArgs[:m.longArgs], g.tensors[:m.tensors], g.regions[:m.regions]
 	g.names, g.scopes, g.params = g.names[:m.names], g.scopes[:m.scopes], g.params[:m.params]
-	g.values.Rewind(m.values)
 }
 
 // push appends a record that holds a scalar.

@@ -64,7 +64,7 @@ func CrossEntropy(z, labels graph.Node) graph.Node {
 	return graph.Apply(crossEntropy{}, z, labels)
 }
 
-type crossEntropy struct{}
+type crossEntropy struct{ pure }
 
 func (crossEntropy) Name() string { return "cross_entropy" }
 func (crossEntropy) Spread(c graph.Call, y graph.Node) graph.Node {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/program"
 )
 
 // Operand is a node or a plain number. An op needs at least one node, to know its graph.
@@ -34,8 +35,13 @@ func binary[A, B Operand](op graph.Op, a A, b B) graph.Node {
 	return graph.Apply(op, nodeOn(y.Graph(), a), y)
 }
 
+// pure marks a composite op whose steps an eager graph may keep.
+type pure struct{}
+
+func (pure) Pure(program.Sealed) {}
+
 // elementwise marks a composite op as such, so that its arguments are checked under its own name.
-type elementwise struct{}
+type elementwise struct{ pure }
 
 func (elementwise) Elementwise() {}
 

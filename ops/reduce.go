@@ -33,6 +33,7 @@ func Mean(x graph.Node, axes ...int) graph.Node {
 type mean along
 
 func (mean) Name() string                                    { return "mean" }
+func (mean) Pure(program.Sealed)                             {}
 func (op mean) Spread(c graph.Call, y graph.Node) graph.Node { return along(op).spread(y, c.Arg(0)) }
 func (op mean) Compose(c graph.Call) graph.Node {
 	a, x := along(op), c.Arg(0)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/program"
 )
 
 // Softmax returns exp(x)/sum(exp(x)) along an axis, without overflow. For the result y, a cotangent
@@ -14,7 +15,8 @@ func Softmax(x graph.Node, axis int) graph.Node {
 
 type softmax along
 
-func (softmax) Name() string { return "softmax" }
+func (softmax) Name() string        { return "softmax" }
+func (softmax) Pure(program.Sealed) {}
 func (op softmax) Spread(c graph.Call, mask graph.Node) graph.Node {
 	return along(op).spread(along(op).sum(BroadcastTo(mask, c.Arg(0).Shape()...)), c.Arg(0))
 }
@@ -59,7 +61,8 @@ func LogSoftmax(x graph.Node, axis int) graph.Node {
 
 type logSoftmax along
 
-func (logSoftmax) Name() string { return "log_softmax" }
+func (logSoftmax) Name() string        { return "log_softmax" }
+func (logSoftmax) Pure(program.Sealed) {}
 func (op logSoftmax) Spread(c graph.Call, mask graph.Node) graph.Node {
 	return softmax(op).Spread(c, mask)
 }
@@ -80,7 +83,8 @@ func LogSumExp(x graph.Node, axes ...int) graph.Node {
 
 type logSumExp along
 
-func (logSumExp) Name() string { return "logsumexp" }
+func (logSumExp) Name() string        { return "logsumexp" }
+func (logSumExp) Pure(program.Sealed) {}
 func (op logSumExp) Spread(c graph.Call, y graph.Node) graph.Node {
 	return along(op).spread(y, c.Arg(0))
 }

@@ -14,7 +14,8 @@ func Var(x graph.Node, axes ...int) graph.Node {
 
 type variance along
 
-func (variance) Name() string { return "var" }
+func (variance) Name() string        { return "var" }
+func (variance) Pure(program.Sealed) {}
 func (op variance) Spread(c graph.Call, y graph.Node) graph.Node {
 	return along(op).spread(y, c.Arg(0))
 }
@@ -47,7 +48,8 @@ func Std(x graph.Node, axes ...int) graph.Node {
 
 type deviation along
 
-func (deviation) Name() string { return "std" }
+func (deviation) Name() string        { return "std" }
+func (deviation) Pure(program.Sealed) {}
 func (op deviation) Spread(c graph.Call, y graph.Node) graph.Node {
 	return along(op).spread(y, c.Arg(0))
 }

@@ -29,6 +29,9 @@ type batcher struct {
 }
 
 func (e *agenda) isWorthBatching() bool {
+	if len(e.pending) < 2 {
+		return false
+	}
 	cost, steps := 0.0, 0
 	for _, at := range e.pending {
 		in := &e.list.instrs[at]

@@ -129,6 +129,11 @@ func (l *List) is(x Ref, value float64) bool {
 	return ok && math.Float64bits(v) == math.Float64bits(value)
 }
 
+// maySimplify reports whether an instruction is a constant of the sort that simplify looks for.
+func (in *instr) maySimplify() bool {
+	return in.kind == constant && math.Abs(in.value) <= 4 && 2*in.value == float64(int(2*in.value))
+}
+
 // simplify returns a cheaper equal of op(a, b) that holds for every value, NaN and -0 included. A
 // small power may differ by rounding.
 func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {

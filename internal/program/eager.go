@@ -17,6 +17,8 @@ type Evaluator interface {
 	Data(src *Array, shape []int) Ref
 	// Eval runs whatever the tensors need that has not run yet.
 	Eval(draws Draws, tensors ...Ref) error
+	// Apply evaluates a built-in op at once, unless it is better appended to the list.
+	Apply(op Named, args []Ref, lowerer Lowerer) (Outcome, error)
 	// Element returns the first element of a tensor that has been evaluated.
 	Element(x Ref) float64
 	// Read evaluates x and copies it into dst.
@@ -30,6 +32,13 @@ type Evaluator interface {
 	Compile(s Signature) (Executable, error)
 	// Describe uses up the list, and says what Compile would make of it.
 	Describe(s Signature) (Description, error)
+}
+
+// Outcome is what came of [Evaluator.Apply].
+type Outcome struct {
+	Result Ref
+	Note   uint8
+	Done   bool
 }
 
 // Mark is a position of an [Evaluator] and its list.
@@ -54,7 +63,8 @@ type evaluator[T kernel.Float] struct {
 	memory       arena[T]
 	evaluated    []id
 	maker        typedMaker[T]
-	phase        phase[T]
+	stage        stage[T]
+	book         *cookbook[T]
 	batches      []batch[T] // the latest first
 	batchBuffers [][]T
 }
@@ -84,7 +94,7 @@ const undecided id = -1
 const mostRuns = 3
 
 func newEvaluator[T kernel.Float](list *List) *evaluator[T] {
-	e := &evaluator[T]{agenda: agenda{list: list}, phase: phase[T]{loops: make([]loop[T], 1)}}
+	e := &evaluator[T]{agenda: agenda{list: list}}
 	e.memory.allocate, e.maker.list = kernel.Aligned[T], list
 	return e
 }
@@ -154,21 +164,23 @@ func (e *evaluator[T]) Borrow(x Ref) (borrowed Array, err error) {
 }
 
 func (e *evaluator[T]) Eval(draws Draws, tensors ...Ref) error {
-	e.frame.buffers = Lengthen(e.frame.buffers, len(e.list.instrs))
-	e.fusion = Lengthen(e.fusion, len(e.list.instrs))
 	e.frame.draws = draws
 	err := e.findPending(tensors)
 	if err == nil {
 		err = e.runPending()
 	}
-	for _, at := range e.pending {
-		e.fusion[at].pending = false
-	}
+	e.forgetPending()
 	return err
 }
 
+func (e *agenda) forgetPending() {
+	for _, at := range e.pending {
+		e.fusion[at].pending = false
+	}
+}
+
 func (e *evaluator[T]) runPending() error {
-	if e.fusePending(); len(e.pending) > 1 && e.isWorthBatching() {
+	if e.fusePending(); e.isWorthBatching() {
 		return e.runBatch()
 	}
 	for _, at := range e.pending {
@@ -188,12 +200,13 @@ func StaleError(v *Variable) error {
 
 // findPending lists, in order, the instructions that must run, and binds the leaves that they read.
 func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
-	e.pending = e.pending[:0]
+	e.frame.buffers = Lengthen(e.frame.buffers, len(e.list.instrs))
+	e.fusion, e.pending = Lengthen(e.fusion, len(e.list.instrs)), e.pending[:0]
 	need := func(x Ref, owner id) {
 		switch in := &e.list.instrs[x.base]; {
 		case e.list.Stale(x) != nil:
 			err = StaleError(in.variable)
-		case e.frame.buffers[x.base] != nil || e.fusion[x.base].pending:
+		case e.frame.buffers[x.base] != nil || e.fusion[x.base].pending || in.kind == input:
 		case in.kind == constant:
 			e.allocate(x.base)[0] = T(in.value)
 		case in.kind == variable:
@@ -248,20 +261,39 @@ func fusable(producer, consumer *instr, i int) bool {
 
 // run runs the group that an instruction owns.
 func (e *evaluator[T]) run(owner id) error {
-	l := &e.phase.loops[0]
-	l.steps, l.leaders, l.partials = l.steps[:0], l.leaders[:0], l.partials[:0]
-	s := e.takeGroup(owner, &l.pace)
-	e.phase.shares = l.shares
-
 	e.allocate(owner)
 	e.maker.rewind()
-	e.maker.add(l, e.group, s)
-	e.frame.reserve(0, e.maker.partials, e.maker.sums)
-	err := e.frame.run(&e.phase)
+	e.prepare(&e.stage, owner)
+	err := e.frame.runStage(&e.stage)
 	if err != nil {
 		e.frame.buffers[owner] = nil // it has not been evaluated after all
 	}
 	return err
+}
+
+// stage is a phase of one step, with the memory that describes it.
+type stage[T kernel.Float] struct {
+	phase[T]
+	owner          id
+	partials, sums int
+
+	loop  [1]loop[T]
+	step  [1]linkedStep[T]
+	specs stepRoom[T]
+}
+
+// prepare makes the stage of the group that an instruction owns.
+func (e *evaluator[T]) prepare(s *stage[T], owner id) {
+	l := &s.loop[0]
+	l.steps, e.maker.partials, e.maker.sums = s.step[:0], 0, 0
+	cut := e.takeGroup(owner, &l.pace)
+	e.maker.add(l, &s.specs, e.group, cut)
+	s.loops, s.shares, s.owner, s.partials, s.sums = s.loop[:], l.shares, owner, e.maker.partials, e.maker.sums
+}
+
+func (f *frame[T]) runStage(s *stage[T]) error {
+	f.reserve(0, s.partials, s.sums)
+	return f.run(&s.phase)
 }
 
 // takeGroup takes in hand the group that an instruction owns, and paces its loop.

@@ -79,7 +79,7 @@ func (p *plan) mustEnd(phase []id) bool {
 
 func (k *linker[T]) linkLoop(order []id) (l loop[T], cost float64) {
 	l.pace, cost = k.paceOf(order)
-	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(&l, group, s) })
+	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(&l, &stepRoom[T]{}, group, s) })
 	return l, cost
 }
 

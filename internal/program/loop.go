@@ -27,10 +27,15 @@ type leadingStep[T kernel.Float] interface {
 
 // loop takes a slab of rows through all of its steps before it starts on the next slab.
 type loop[T kernel.Float] struct {
-	steps    []step[T]
-	leaders  []leadingStep[T] // each step again, or nil
-	partials []partialStep[T]
+	steps []linkedStep[T]
 	pace
+}
+
+// linkedStep is a step, and the same step again in each other part that it plays.
+type linkedStep[T kernel.Float] struct {
+	step    step[T]
+	leader  leadingStep[T]
+	partial partialStep[T]
 }
 
 // pace is how a loop is shared among threads and cut into slabs.
@@ -193,15 +198,19 @@ func (w *worker[T]) finishChunks(l *loop[T], parts int) {
 			}
 		}
 	}
-	for _, s := range l.partials {
-		s.Finish(w)
+	for _, s := range l.steps {
+		if s.partial != nil {
+			s.partial.Finish(w)
+		}
 	}
 }
 
 // merge joins the two halves of a subtree.
 func (w *worker[T]) merge(l *loop[T], first, width int) {
-	for _, s := range l.partials {
-		s.Merge(w, first, first+width/2)
+	for _, s := range l.steps {
+		if s.partial != nil {
+			s.partial.Merge(w, first, first+width/2)
+		}
 	}
 }
 
@@ -214,8 +223,8 @@ func (w *worker[T]) runPart(l *loop[T], part, parts int) {
 		w.firstSlab = lo == start
 		hi := lo + min(l.slab, end-lo)
 		for i := 0; i < len(l.steps); i++ {
-			s := l.steps[i]
-			if p := l.leaders[i]; p != nil && i+1 < len(l.steps) && p.RunThen(w, l.steps[i+1], lo, hi) {
+			s := l.steps[i].step
+			if p := l.steps[i].leader; p != nil && i+1 < len(l.steps) && p.RunThen(w, l.steps[i+1].step, lo, hi) {
 				i++
 				continue
 			}

@@ -6,7 +6,7 @@ import "github.com/adjoint/adjoint/internal/kernel"
 type home struct{ buffer, offset int }
 
 // stepMaker turns instructions into the specs of steps, which are the same in either precision.
-// An eager graph rewinds it after each step, and so allocates nothing.
+// An eager graph rewinds it, and so allocates nothing.
 type stepMaker struct {
 	list *List
 	// homes is nil in an eager graph, where each instruction has the buffer of its own number.
@@ -14,23 +14,18 @@ type stepMaker struct {
 	// The sizes of the frame's memory for partial results, so far.
 	partials, sums int
 
-	assembler  assembler
-	registers  []int32 // of each instruction, while a scalar step is made
-	lastFused  fusedSpec
-	lastReduce reduceSpec
-	lastMove   moveSpec
-	lastLine   lineSpec
-	operands   arena[fusedOperand]
-	parts      arena[movePart]
-	axes       arena[moveAxis]
-	places     arena[place]
-	code       arena[kernel.Step]
-	ints       arena[int]
+	assembler assembler
+	registers []int32 // of each instruction, while a scalar step is made
+	operands  arena[fusedOperand]
+	parts     arena[movePart]
+	axes      arena[moveAxis]
+	places    arena[place]
+	code      arena[kernel.Step]
+	ints      arena[int]
 }
 
 func (m *stepMaker) rewind() {
 	var start arenaMark
-	m.partials, m.sums = 0, 0
 	m.operands.arenaMark, m.parts.arenaMark, m.axes.arenaMark = start, start, start
 	m.places.arenaMark, m.code.arenaMark, m.ints.arenaMark = start, start, start
 }
@@ -55,48 +50,56 @@ type member struct {
 // typedMaker makes steps in one precision.
 type typedMaker[T kernel.Float] struct {
 	stepMaker
-	multiplier  typedMultiplier[T]
-	lastProduct productStep[T]
+	multiplier typedMultiplier[T]
 }
 
-// room returns memory for a step. An eager graph has one step at a time, so it uses the last one's.
-func room[S any](m *stepMaker, last *S) *S {
-	if m.homes == nil {
-		return last
+// stepRoom keeps the memory of a step for the next one that takes its place.
+type stepRoom[T kernel.Float] struct {
+	fused   *fusedSpec
+	reduce  *reduceSpec
+	move    *moveSpec
+	line    *lineSpec
+	product *productStep[T]
+}
+
+func room[S any](kept **S) *S {
+	if *kept == nil {
+		*kept = new(S)
 	}
-	return new(S)
+	return *kept
 }
 
 // add appends the step for a group to a loop whose pace is set. Only elementwise instructions
 // come in groups of more than one.
-func (m *typedMaker[T]) add(l *loop[T], group []member, s split) {
+func (m *typedMaker[T]) add(l *loop[T], kept *stepRoom[T], group []member, s split) {
 	at := group[0].id
 	in := &m.list.instrs[at]
-	var made step[T]
-	var partial partialStep[T]
-	var leader leadingStep[T]
+	var made linkedStep[T]
 	switch in.kind {
 	case elementwise:
 		if in.size == 1 && m.homes != nil {
-			made = newScalarStep[T](m.scalars(group))
+			made.step = newScalarStep[T](m.scalars(group))
 		} else {
-			made = (*fusedStep[T])(m.fuse(group, s))
+			m.fuse(room(&kept.fused), group, s)
+			made.step = (*fusedStep[T])(kept.fused)
 		}
 	case product:
 		if m.multiplier == nil {
 			m.multiplier = m.list.multiplier.(typedMultiplier[T])
 		}
-		made, partial, leader = m.multiplier.MakeStep(m, at, s, l.chunks)
+		made = m.multiplier.MakeStep(&m.stepMaker, room(&kept.product), at, s, l.chunks)
 	case reduce:
-		partial = (*reduceStep[T])(m.reduce(at, s, l.chunks))
-		made = partial
+		m.reduce(room(&kept.reduce), at, s, l.chunks)
+		made.step, made.partial = (*reduceStep[T])(kept.reduce), (*reduceStep[T])(kept.reduce)
 	case compact, join, scatter:
-		made = (*moveStep[T])(m.move(at, s))
+		m.move(room(&kept.move), at, s)
+		made.step = (*moveStep[T])(kept.move)
 	default:
-		made = (*lineStep[T])(m.line(at, s))
+		m.line(room(&kept.line), at, s)
+		made.step = (*lineStep[T])(kept.line)
 	}
-	l.steps, l.leaders = append(l.steps, made), append(l.leaders, leader)
-	if s.way == byDepth {
-		l.partials = append(l.partials, partial)
+	if s.way != byDepth {
+		made.partial = nil
 	}
+	l.steps = append(l.steps, made)
 }

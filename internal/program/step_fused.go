@@ -22,7 +22,7 @@ type fusedOperand struct {
 	rowStride int   // along the last but one
 }
 
-func (m *stepMaker) fuse(group []member, s split) *fusedSpec {
+func (m *stepMaker) fuse(f *fusedSpec, group []member, s split) {
 	a := &m.assembler
 	a.assemble(m.list, group)
 	shape := m.list.instrs[group[0].id].shape
@@ -42,7 +42,6 @@ func (m *stepMaker) fuse(group []member, s split) *fusedSpec {
 	}
 	sizes[0] /= s.rows
 
-	f := room(m, &m.lastFused)
 	f.routine, f.operands, f.sizes = m.code.clone(a.code), m.operands.take(len(a.operands)), sizes
 	for i, x := range a.operands {
 		o := &f.operands[i]
@@ -57,7 +56,6 @@ func (m *stepMaker) fuse(group []member, s split) *fusedSpec {
 			o.rowStride = o.strides[len(axes)-2]
 		}
 	}
-	return f
 }
 
 func (f *fusedStep[T]) Run(w *worker[T], lo, hi int) {

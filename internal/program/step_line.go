@@ -25,8 +25,8 @@ type lineRoutine struct {
 	double func(s *lineStep[float64], w *worker[float64], lo, hi int)
 }
 
-func (m *stepMaker) line(at id, s split) *lineSpec {
-	in, line := &m.list.instrs[at], room(m, &m.lastLine)
+func (m *stepMaker) line(line *lineSpec, at id, s split) {
+	in := &m.list.instrs[at]
 	*line = lineSpec{*in, &m.list.routines[in.kind], m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), s.way, in.extent(s.way) / s.rows}
 	if s.way == byColumns {
 		line.dst.stride = line.unit
@@ -34,7 +34,6 @@ func (m *stepMaker) line(at id, s split) *lineSpec {
 	for i := range in.args {
 		line.args[i] = m.argPlace(in, s, i)
 	}
-	return line
 }
 
 func (s *lineStep[T]) Run(w *worker[T], lo, hi int) {

@@ -27,8 +27,8 @@ type movePart struct {
 
 type moveAxis struct{ size, src, dst int }
 
-func (m *stepMaker) move(at id, s split) *moveSpec {
-	in, move := &m.list.instrs[at], room(m, &m.lastMove)
+func (m *stepMaker) move(move *moveSpec, at id, s split) {
+	in := &m.list.instrs[at]
 	*move = moveSpec{
 		dst: m.place(at, 0, in.size/s.rows), width: in.size / s.rows, parts: m.parts.take(len(in.args))[:0],
 		adds: in.kind == scatter, clips: in.kind != compact && s.rows > 1,
@@ -55,7 +55,6 @@ func (m *stepMaker) move(at id, s split) *moveSpec {
 		}
 		move.parts = append(move.parts, movePart{m.argPlace(in, s, i), int(region.Offset), axes})
 	}
-	return move
 }
 
 func mergeMoveAxes(axes []moveAxis, from, to []Dim) []moveAxis {

@@ -38,7 +38,7 @@ type multiplier interface {
 
 // typedMultiplier is a multiplier in a known precision.
 type typedMultiplier[T kernel.Float] interface {
-	MakeStep(m *typedMaker[T], at id, s split, chunks int) (step[T], partialStep[T], leadingStep[T])
+	MakeStep(m *stepMaker, p *productStep[T], at id, s split, chunks int) linkedStep[T]
 }
 
 type productMaker[T kernel.Float] struct{}
@@ -48,11 +48,10 @@ func (productMaker[T]) Grain(in *instr) (rows, cols int) {
 	return plan.Grain()
 }
 
-func (productMaker[T]) MakeStep(m *typedMaker[T], at id, s split, chunks int) (step[T], partialStep[T], leadingStep[T]) {
-	p := room(&m.stepMaker, &m.lastProduct)
+func (productMaker[T]) MakeStep(m *stepMaker, p *productStep[T], at id, s split, chunks int) linkedStep[T] {
 	m.product(&p.productSpec, at, s, chunks)
 	p.plan = planProduct[T](&m.list.instrs[at])
-	return p, p, p
+	return linkedStep[T]{p, p, p}
 }
 
 func (m *stepMaker) product(p *productSpec, at id, s split, chunks int) {

@@ -13,8 +13,8 @@ type reduceSpec struct {
 	sums     int // where the partial results start, for a step cut by depth
 }
 
-func (m *stepMaker) reduce(at id, s split, chunks int) *reduceSpec {
-	in, r := &m.list.instrs[at], room(m, &m.lastReduce)
+func (m *stepMaker) reduce(r *reduceSpec, at id, s split, chunks int) {
+	in := &m.list.instrs[at]
 	dims := in.args[0].Dims
 	*r = reduceSpec{
 		op: in.op, src: m.argPlace(in, s, 0), dst: m.place(at, 0, in.size/s.rows),
@@ -23,7 +23,6 @@ func (m *stepMaker) reduce(at id, s split, chunks int) *reduceSpec {
 	if s.way == byDepth {
 		m.sums += chunks * padded(r.inner)
 	}
-	return r
 }
 
 func (r *reduceStep[T]) Run(w *worker[T], lo, hi int) {
