@@ -25,7 +25,7 @@ type Graph struct {
 	paramAt  map[*Param]index
 
 	// values holds the tensors. A scalar lives in its record and never goes there.
-	values program.Evaluator
+	values *program.Evaluator
 	list   *program.List
 	// While deferring is above 0, a tensor op waits until its value is needed. That lets the ops
 	// within a composite op or a backward pass fuse, and lets unused ones cost nothing.

@@ -1,10 +1,6 @@
 package program
 
-import (
-	"slices"
-
-	"github.com/adjoint/adjoint/internal/kernel"
-)
+import "slices"
 
 // When an eager graph asks for much work at once, as a backward pass or a softmax of a large tensor
 // does, that work is compiled like any program, and the program is kept for the next time. Whether
@@ -16,19 +12,21 @@ const (
 )
 
 // batch is a compiled set of pending instructions. Everything that they read is an input.
-type batch[T kernel.Float] struct {
-	key []int // all that the program depends on
-	*executable[T]
+type batch struct {
+	key     []int // all that the program depends on
+	program *executable
 }
 
-// batcher is an evaluator's scratch for finding a batch.
+// batcher is an evaluator's batches, and its scratch for finding and running one.
 type batcher struct {
+	known           []batch // the latest first
+	buffers         []memory
 	key             []int
 	numbers         []int32 // of each instruction within the batch, counting from 1
 	inputs, outputs []id
 }
 
-func (e *agenda) isWorthBatching() bool {
+func (e *Evaluator) isWorthBatching() bool {
 	if len(e.pending) < 2 {
 		return false
 	}
@@ -45,26 +43,26 @@ func (e *agenda) isWorthBatching() bool {
 	return steps > 1 && cost >= batchCost*float64(len(e.pending))
 }
 
-func (e *evaluator[T]) runBatch() error {
+func (e *Evaluator) runBatch() error {
 	x, err := e.findBatch()
 	if err != nil {
 		return err
 	}
 	b, f, before := &e.batcher, &e.frame, e.Mark()
-	e.batchBuffers = append(e.batchBuffers[:0], x.common...)
+	b.buffers = append(b.buffers[:0], x.common...)
 	for i, at := range b.inputs {
-		e.batchBuffers[firstPort+i] = f.buffers[at]
+		b.buffers[firstPort+i] = f.buffers[at]
 	}
 	for i, at := range b.outputs {
-		e.batchBuffers[firstPort+len(b.inputs)+i] = e.allocate(at)
+		b.buffers[firstPort+len(b.inputs)+i] = e.allocate(at)
 	}
 	afterOutputs := e.memory.arenaMark
-	e.batchBuffers[scratchBuffer] = e.memory.take(padded(x.sizes.scratch))
-	f.reserve(x.sizes.local, x.sizes.partials, x.sizes.sums)
+	b.buffers[scratchBuffer] = e.take(x.sizes.scratch)
+	f.reserve(&x.sizes)
 
-	f.buffers, e.batchBuffers = e.batchBuffers, f.buffers
+	f.buffers, b.buffers = b.buffers, f.buffers
 	err = f.runAll(x.phases)
-	f.buffers, e.batchBuffers = e.batchBuffers, f.buffers
+	f.buffers, b.buffers = b.buffers, f.buffers
 	if e.memory.arenaMark = afterOutputs; err != nil {
 		e.Rewind(before)
 	}
@@ -72,26 +70,26 @@ func (e *evaluator[T]) runBatch() error {
 }
 
 // findBatch returns the program for the pending instructions, and lists its inputs and outputs.
-func (e *evaluator[T]) findBatch() (*executable[T], error) {
+func (e *Evaluator) findBatch() (*executable, error) {
 	b := &e.batcher
 	e.describePending()
 	defer e.forgetNumbers()
-	i := slices.IndexFunc(e.batches, func(known batch[T]) bool { return slices.Equal(known.key, b.key) })
+	i := slices.IndexFunc(b.known, func(known batch) bool { return slices.Equal(known.key, b.key) })
 	if i < 0 {
 		p, err := e.planPending()
 		if err != nil {
 			return nil, err
 		}
-		e.batches = append(e.batches[:min(len(e.batches), mostBatches-1)], batch[T]{slices.Clone(b.key), newExecutable[T](p)})
-		i = len(e.batches) - 1
+		b.known = append(b.known[:min(len(b.known), mostBatches-1)], batch{slices.Clone(b.key), newExecutable(p)})
+		i = len(b.known) - 1
 	}
-	found := e.batches[i]
-	copy(e.batches[1:], e.batches[:i])
-	e.batches[0] = found
-	return found.executable, nil
+	found := b.known[i]
+	copy(b.known[1:], b.known[:i])
+	b.known[0] = found
+	return found.program, nil
 }
 
-func (e *agenda) forgetNumbers() {
+func (e *Evaluator) forgetNumbers() {
 	b := &e.batcher
 	for _, at := range b.inputs {
 		b.numbers[at] = 0
@@ -102,7 +100,7 @@ func (e *agenda) forgetNumbers() {
 }
 
 // describePending numbers the inputs and then the pending instructions, and writes the key.
-func (e *agenda) describePending() {
+func (e *Evaluator) describePending() {
 	b, instrs := &e.batcher, e.list.instrs
 	b.key, b.inputs, b.outputs, b.numbers = b.key[:0], b.inputs[:0], b.outputs[:0], Lengthen(b.numbers, len(instrs))
 	for _, at := range e.pending {
@@ -150,8 +148,8 @@ func (b *batcher) writeRef(x Ref) {
 }
 
 // planPending copies the pending instructions into a list that outlives this one, and plans that.
-func (e *agenda) planPending() (*plan, error) {
-	b, l := &e.batcher, &List{single: e.list.single, multiplier: e.list.multiplier, routines: e.list.routines}
+func (e *Evaluator) planPending() (*plan, error) {
+	b, l := &e.batcher, &List{precision: e.list.precision, multiplier: e.list.multiplier, routines: e.list.routines}
 	for i, at := range b.inputs {
 		source := &e.list.instrs[at]
 		l.Input(i, []int{source.size}, false)
@@ -175,5 +173,6 @@ func (e *agenda) planPending() (*plan, error) {
 		s.Outputs = append(s.Outputs, own(Ref{Dims: e.list.instrs[at].shape, base: at}))
 	}
 	p := &plan{List: l, Signature: s}
-	return p, p.runPasses()
+	p.mergeEqual()
+	return p, p.run(scheduling)
 }

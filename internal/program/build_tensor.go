@@ -118,7 +118,7 @@ func (l *List) along(k kind, x Ref, axis, n int, indices ...Ref) Ref {
 
 // Product multiplies (batch..., m, k) by (batch..., k, n), broadcasting the batch axes.
 func (l *List) Product(a, b Ref) Ref {
-	if l.single {
+	if l.precision == single {
 		l.multiplier = productMaker[float32]{}
 	} else {
 		l.multiplier = productMaker[float64]{}

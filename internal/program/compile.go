@@ -26,13 +26,18 @@ type pass struct {
 	optional bool
 }
 
-var passes = []pass{
+// rewrites change the list.
+var rewrites = []pass{
 	{"prune", (*plan).prune, true},
 	{"merge equal instructions", (*plan).mergeEqual, true},
 	{"flatten sums", (*plan).flattenSums, true},
 	{"group scalars", (*plan).groupScalars, true},
 	{"fold constants", (*plan).foldConstants, true},
 	{"prune again", (*plan).prune, true},
+}
+
+// scheduling follows them. After its first pass the list is fixed, and each other refines the schedule.
+var scheduling = []pass{
 	{"write results", (*plan).writeResults, false},
 	{"split work", (*plan).splitWork, true},
 	{"share loops", (*plan).shareLoops, true},
@@ -41,35 +46,38 @@ var passes = []pass{
 	{"keep slabs local", (*plan).keepSlabsLocal, true},
 }
 
-// plan is a program on its way through the passes. The first ones rewrite the list. From
-// writeResults on it is fixed, and each pass refines the schedule.
+// plan is a program on its way through the passes.
 type plan struct {
 	*List
 	Signature
 	// arrays holds the values of data instructions, which name them by n.
-	arrays []Array
+	arrays []memory
 	schedule
 }
 
-func (e *evaluator[T]) Compile(s Signature) (Executable, error) {
+// Compile uses up the list.
+func (e *Evaluator) Compile(s Signature) (Executable, error) {
 	p, err := e.plan(s)
 	if err != nil {
 		return nil, err
 	}
-	return newExecutable[T](p), nil
+	return newExecutable(p), nil
 }
 
-func (e *evaluator[T]) plan(s Signature) (*plan, error) {
+func (e *Evaluator) plan(s Signature) (*plan, error) {
 	p := &plan{List: e.list, Signature: s}
 	for at := range p.instrs {
 		if in := &p.instrs[at]; in.kind == data {
-			in.n = addArray(p, e.frame.buffers[at])
+			in.n = p.addArray(e.frame.buffers[at])
 		}
 	}
-	return p, p.runPasses()
+	if err := p.run(rewrites); err != nil {
+		return nil, err
+	}
+	return p, p.run(scheduling)
 }
 
-func (p *plan) runPasses() error {
+func (p *plan) run(passes []pass) error {
 	for _, pass := range passes {
 		pass.run(p)
 		if err := p.verify(); err != nil {
@@ -79,9 +87,8 @@ func (p *plan) runPasses() error {
 	return nil
 }
 
-func addArray[T kernel.Float](p *plan, elements []T) int {
-	p.arrays = append(p.arrays, Array{})
-	*Field[T](&p.arrays[len(p.arrays)-1]) = elements
+func (p *plan) addArray(elements memory) int {
+	p.arrays = append(p.arrays, elements)
 	return len(p.arrays) - 1
 }
 

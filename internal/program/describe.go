@@ -50,7 +50,8 @@ type Use struct {
 	Part, Transposed bool
 }
 
-func (e *evaluator[T]) Describe(s Signature) (Description, error) {
+// Describe uses up the list, and says what Compile would make of it.
+func (e *Evaluator) Describe(s Signature) (Description, error) {
 	p, err := e.plan(s)
 	if err != nil {
 		return Description{}, err

@@ -8,37 +8,24 @@ import (
 	"github.com/adjoint/adjoint/internal/kernel"
 )
 
-// Evaluator holds the values of a list in one precision. An instruction runs only when Eval asks
-// for it, so one that nothing needs costs no arithmetic, and a chain of elementwise ones that is
-// asked for at its end runs fused.
-type Evaluator interface {
-	List() *List
-	// Data copies an array into the list.
-	Data(src *Array, shape []int) Ref
-	// Eval runs whatever the tensors need that has not run yet.
-	Eval(draws Draws, tensors ...Ref) error
-	// Apply evaluates a built-in op at once, unless it is better appended to the list.
-	Apply(op Named, args []Ref, lowerer Lowerer) (Outcome, error)
-	// Element returns the first element of a tensor that has been evaluated.
-	Element(x Ref) float64
-	// Read evaluates x and copies it into dst.
-	Read(dst *Array, x Ref) error
-	// Borrow evaluates x and returns its elements, which the caller must not change or keep.
-	Borrow(x Ref) (Array, error)
-	Mark() Mark
-	// Rewind forgets all that was added or evaluated since the mark. The zero Mark is the start.
-	Rewind(m Mark)
-	// Compile uses up the list.
-	Compile(s Signature) (Executable, error)
-	// Describe uses up the list, and says what Compile would make of it.
-	Describe(s Signature) (Description, error)
-}
+// Evaluator holds the values of a list. An instruction runs only when Eval asks for it, so one that
+// nothing needs costs no arithmetic, and a chain of elementwise ones that is asked for at its end
+// runs fused.
+type Evaluator struct {
+	list      *List
+	frame     frame // a buffer for each instruction, nil until it has run
+	memory    arena[float64]
+	evaluated []id
 
-// Outcome is what came of [Evaluator.Apply].
-type Outcome struct {
-	Result Ref
-	Note   uint8
-	Done   bool
+	// What an Eval has to run.
+	pending []id
+	fusion  []fusion
+	group   []member
+
+	maker   stepMaker
+	stage   stage
+	batcher batcher
+	book    *cookbook
 }
 
 // Mark is a position of an [Evaluator] and its list.
@@ -48,34 +35,12 @@ type Mark struct {
 	evaluated int
 }
 
-// NewEvaluator returns an evaluator with an empty list, in float32 if single is set.
-func NewEvaluator(single bool) Evaluator {
-	list := &List{single: single}
-	if single {
-		return newEvaluator[float32](list)
+// NewEvaluator returns an evaluator with an empty list, in float32 if inSingle is set.
+func NewEvaluator(inSingle bool) *Evaluator {
+	if inSingle {
+		return newEvaluator(&List{precision: single})
 	}
-	return newEvaluator[float64](list)
-}
-
-type evaluator[T kernel.Float] struct {
-	agenda
-	frame        frame[T] // a buffer for each instruction, nil until it has run
-	memory       arena[T]
-	evaluated    []id
-	maker        typedMaker[T]
-	stage        stage[T]
-	book         *cookbook[T]
-	batches      []batch[T] // the latest first
-	batchBuffers [][]T
-}
-
-// agenda is what an Eval has to run, apart from its values.
-type agenda struct {
-	list    *List
-	batcher batcher
-	pending []id
-	fusion  []fusion
-	group   []member
+	return newEvaluator(&List{precision: double})
 }
 
 // fusion says which fused group a pending instruction belongs to.
@@ -93,17 +58,20 @@ const undecided id = -1
 // of a long chain in turn would otherwise compute the chain again each time.
 const mostRuns = 3
 
-func newEvaluator[T kernel.Float](list *List) *evaluator[T] {
-	e := &evaluator[T]{agenda: agenda{list: list}}
-	e.memory.allocate, e.maker.list = kernel.Aligned[T], list
+func newEvaluator(list *List) *Evaluator {
+	e := &Evaluator{list: list}
+	e.memory.allocate, e.maker.list, e.frame.precision = kernel.Aligned[float64], list, list.precision
 	return e
 }
 
-func (e *evaluator[T]) List() *List { return e.list }
+// List returns the list whose values e holds.
+func (e *Evaluator) List() *List { return e.list }
 
-func (e *evaluator[T]) Mark() Mark { return Mark{e.list.mark(), e.memory.arenaMark, len(e.evaluated)} }
+// Mark returns the present position.
+func (e *Evaluator) Mark() Mark { return Mark{e.list.mark(), e.memory.arenaMark, len(e.evaluated)} }
 
-func (e *evaluator[T]) Rewind(m Mark) {
+// Rewind forgets all that was added or evaluated since the mark. The zero Mark is the start.
+func (e *Evaluator) Rewind(m Mark) {
 	for _, at := range e.evaluated[m.evaluated:] {
 		e.frame.buffers[at] = nil
 	}
@@ -111,59 +79,83 @@ func (e *evaluator[T]) Rewind(m Mark) {
 	e.memory.arenaMark, e.evaluated = m.memory, e.evaluated[:m.evaluated]
 }
 
-func (e *evaluator[T]) bind(at id, buffer []T) {
+func (e *Evaluator) bind(at id, buffer memory) {
 	e.frame.buffers = Lengthen(e.frame.buffers, len(e.list.instrs))
 	e.frame.buffers[at], e.evaluated = buffer, append(e.evaluated, at)
 }
 
-func (e *evaluator[T]) allocate(at id) []T {
-	size := e.list.instrs[at].size
-	e.bind(at, e.memory.take(padded(size + 1))[:size]) // not nil, even when it is empty
+func (e *Evaluator) allocate(at id) memory {
+	e.bind(at, e.take(e.list.instrs[at].size))
 	return e.frame.buffers[at]
 }
 
-func (e *evaluator[T]) Data(src *Array, shape []int) Ref {
+// take returns memory that is not nil, even for no elements.
+func (e *Evaluator) take(elements int) memory {
+	p := e.list.precision
+	return memoryOf(e.memory.take(p.words(padded(elements + 1))))[:p.bytes(elements)]
+}
+
+// Data copies an array into the list.
+func (e *Evaluator) Data(src *Array, shape []int) Ref {
 	in, x := e.list.add(data, e.list.RowMajor(shape...))
-	load(e.allocate(x.base), src)
+	e.list.precision.load(e.allocate(x.base), src)
 	in.integer = src.Ints != nil
 	return x
 }
 
-func (e *evaluator[T]) Element(x Ref) float64 {
-	v := e.frame.buffers[x.base][x.Offset]
-	if e.list.IsInteger(x) {
-		return float64(decode(v))
-	}
-	return float64(v)
+// Element returns the first element of a tensor that has been evaluated.
+func (e *Evaluator) Element(x Ref) float64 {
+	return e.list.precision.element(e.frame.buffers[x.base], int(x.Offset), e.list.IsInteger(x))
 }
 
-func (e *evaluator[T]) elements(x Ref) ([]T, error) {
+func (e *Evaluator) elements(x Ref) (memory, error) {
 	x = e.list.contiguous(x)
-	if err := e.Eval(Draws{}, x); err != nil {
+	buffer, err := e.from(x)
+	if err != nil {
 		return nil, err
 	}
-	return e.frame.buffers[x.base][x.Offset:][:x.Size()], nil
+	return buffer[:e.list.precision.bytes(x.Size())], nil
 }
 
-func (e *evaluator[T]) Read(dst *Array, x Ref) error {
+// from evaluates x, and returns its buffer from its first element on.
+func (e *Evaluator) from(x Ref) (memory, error) {
+	var buffer memory
+	switch in := &e.list.instrs[x.base]; {
+	case in.kind == variable && in.n == in.variable.Version:
+		buffer = e.list.precision.share(&in.variable.Data)
+	case in.kind == variable || int(x.base) >= len(e.frame.buffers) || e.frame.buffers[x.base] == nil:
+		if err := e.Eval(e.frame.draws, x); err != nil {
+			return nil, err
+		}
+		fallthrough
+	default:
+		buffer = e.frame.buffers[x.base]
+	}
+	return buffer[e.list.precision.bytes(int(x.Offset)):], nil
+}
+
+// Read evaluates x and copies it into dst.
+func (e *Evaluator) Read(dst *Array, x Ref) error {
 	defer e.Rewind(e.Mark())
 	src, err := e.elements(x)
 	if err == nil {
-		unload(dst, src, e.list.IsInteger(x))
+		e.list.precision.unload(dst, src, e.list.IsInteger(x))
 	}
 	return err
 }
 
-func (e *evaluator[T]) Borrow(x Ref) (borrowed Array, err error) {
+// Borrow evaluates x and returns its elements, which the caller must not change or keep.
+func (e *Evaluator) Borrow(x Ref) (borrowed Array, err error) {
 	if e.list.IsInteger(x) {
 		borrowed.Ints = make([]int32, x.Size())
 		return borrowed, e.Read(&borrowed, x)
 	}
-	*Field[T](&borrowed), err = e.elements(x)
-	return borrowed, err
+	src, err := e.elements(x)
+	return e.list.precision.array(src), err
 }
 
-func (e *evaluator[T]) Eval(draws Draws, tensors ...Ref) error {
+// Eval runs whatever the tensors need that has not run yet.
+func (e *Evaluator) Eval(draws Draws, tensors ...Ref) error {
 	e.frame.draws = draws
 	err := e.findPending(tensors)
 	if err == nil {
@@ -173,13 +165,13 @@ func (e *evaluator[T]) Eval(draws Draws, tensors ...Ref) error {
 	return err
 }
 
-func (e *agenda) forgetPending() {
+func (e *Evaluator) forgetPending() {
 	for _, at := range e.pending {
 		e.fusion[at].pending = false
 	}
 }
 
-func (e *evaluator[T]) runPending() error {
+func (e *Evaluator) runPending() error {
 	if e.fusePending(); e.isWorthBatching() {
 		return e.runBatch()
 	}
@@ -199,7 +191,7 @@ func StaleError(v *Variable) error {
 }
 
 // findPending lists, in order, the instructions that must run, and binds the leaves that they read.
-func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
+func (e *Evaluator) findPending(tensors []Ref) (err error) {
 	e.frame.buffers = Lengthen(e.frame.buffers, len(e.list.instrs))
 	e.fusion, e.pending = Lengthen(e.fusion, len(e.list.instrs)), e.pending[:0]
 	need := func(x Ref, owner id) {
@@ -208,9 +200,9 @@ func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
 			err = StaleError(in.variable)
 		case e.frame.buffers[x.base] != nil || e.fusion[x.base].pending || in.kind == input:
 		case in.kind == constant:
-			e.allocate(x.base)[0] = T(in.value)
+			e.list.precision.setFirst(e.allocate(x.base), in.value)
 		case in.kind == variable:
-			e.bind(x.base, *Field[T](&in.variable.Data))
+			e.bind(x.base, e.list.precision.share(&in.variable.Data))
 		default:
 			if in.runs = min(in.runs+1, mostRuns); in.runs == mostRuns {
 				owner = x.base
@@ -233,7 +225,7 @@ func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
 }
 
 // fusePending hands each elementwise instruction to the group of its consumers, if they are all in one.
-func (e *agenda) fusePending() {
+func (e *Evaluator) fusePending() {
 	for _, at := range slices.Backward(e.pending) {
 		f, in := &e.fusion[at], &e.list.instrs[at]
 		if owner := &e.fusion[f.owner]; f.owner != at && owner.members+1 < mostFused {
@@ -260,7 +252,7 @@ func fusable(producer, consumer *instr, i int) bool {
 }
 
 // run runs the group that an instruction owns.
-func (e *evaluator[T]) run(owner id) error {
+func (e *Evaluator) run(owner id) error {
 	e.allocate(owner)
 	e.maker.rewind()
 	e.prepare(&e.stage, owner)
@@ -272,32 +264,32 @@ func (e *evaluator[T]) run(owner id) error {
 }
 
 // stage is a phase of one step, with the memory that describes it.
-type stage[T kernel.Float] struct {
-	phase[T]
-	owner          id
-	partials, sums int
+type stage struct {
+	phase
+	owner id
+	sizes frameSizes
 
-	loop  [1]loop[T]
-	step  [1]linkedStep[T]
-	specs stepRoom[T]
+	loop  [1]loop
+	step  [1]linkedStep
+	specs stepRoom
 }
 
 // prepare makes the stage of the group that an instruction owns.
-func (e *evaluator[T]) prepare(s *stage[T], owner id) {
+func (e *Evaluator) prepare(s *stage, owner id) {
 	l := &s.loop[0]
-	l.steps, e.maker.partials, e.maker.sums = s.step[:0], 0, 0
+	l.steps, e.maker.sizes = s.step[:0], frameSizes{}
 	cut := e.takeGroup(owner, &l.pace)
 	e.maker.add(l, &s.specs, e.group, cut)
-	s.loops, s.shares, s.owner, s.partials, s.sums = s.loop[:], l.shares, owner, e.maker.partials, e.maker.sums
+	s.loops, s.shares, s.owner, s.sizes = s.loop[:], l.shares, owner, e.maker.sizes
 }
 
-func (f *frame[T]) runStage(s *stage[T]) error {
-	f.reserve(0, s.partials, s.sums)
+func (f *frame) runStage(s *stage) error {
+	f.reserve(&s.sizes)
 	return f.run(&s.phase)
 }
 
 // takeGroup takes in hand the group that an instruction owns, and paces its loop.
-func (e *agenda) takeGroup(owner id, p *pace) split {
+func (e *Evaluator) takeGroup(owner id, p *pace) split {
 	e.group = e.group[:0]
 	for at := e.fusion[owner].next; at != owner; at = e.fusion[at].next {
 		e.group = append(e.group, member{id: at})
@@ -315,12 +307,12 @@ func (e *agenda) takeGroup(owner id, p *pace) split {
 			work.count(e.list, &e.list.instrs[m.id], s, m.stored)
 		}
 	}
-	p.set(work, s.rows, 1, e.list.elementBytes())
+	p.set(work, s.rows, 1, int(e.list.precision))
 	return s
 }
 
 // split cuts the group in hand into rows that suit all of its members.
-func (e *agenda) split() split {
+func (e *Evaluator) split() split {
 	s := e.list.naturalSplit(&e.list.instrs[e.group[0].id])
 	for _, m := range e.group[1:] {
 		s.rows = min(s.rows, e.list.instrs[m.id].extent(byRows))

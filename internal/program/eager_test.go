@@ -11,7 +11,7 @@ import (
 
 func TestAskingForEachLinkOfAChainIsLinear(t *testing.T) {
 	for _, size := range []int{10, 1 << 17} { // fused, and batched
-		e := newEvaluator[float32](&List{single: true})
+		e := newEvaluator(&List{precision: single})
 		link := e.Data(&Array{F32: make([]float32, size)}, []int{size})
 		for i := range 12 {
 			link = e.list.Elementwise(kernel.Add, link, e.list.Constant(1))

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/adjoint/adjoint/internal/kernel"
 )
 
 // Executable is a compiled program. This interface and [Run] are all that a graph knows of the executor.
@@ -29,94 +27,94 @@ const (
 	firstPort
 )
 
-type executable[T kernel.Float] struct {
-	phases  []phase[T]
-	common  [][]T // the buffers that all runs share
-	inputs  int
-	integer []bool // for each output
-	updated [][]T
-	// The sizes of a frame's memory.
-	sizes struct{ scratch, local, partials, sums int }
+type executable struct {
+	phases    []phase
+	common    []memory // the buffers that all runs share
+	inputs    int
+	integer   []bool // for each output
+	updated   []memory
+	sizes     frameSizes
+	precision precision
 
 	// The pool may drop what it holds, so the first idle run is kept here.
-	idle atomic.Pointer[cpuRun[T]]
+	idle atomic.Pointer[cpuRun]
 	pool sync.Pool
 }
 
 // cpuRun is a frame with what it takes to get the caller's arrays in and out of it.
-type cpuRun[T kernel.Float] struct {
-	frame[T]
-	*executable[T]
+type cpuRun struct {
+	frame   frame
+	program *executable
 	// An input or output that cannot be used in place goes through a staging buffer.
-	staging [][]T
+	staging []memory
 	results []*Array // of the outputs that do
 }
 
-func (x *executable[T]) Start() Run {
+func (x *executable) Start() Run {
 	if r := x.idle.Swap(nil); r != nil {
 		return r
 	}
-	if r, ok := x.pool.Get().(*cpuRun[T]); ok {
+	if r, ok := x.pool.Get().(*cpuRun); ok {
 		return r
 	}
-	r := &cpuRun[T]{executable: x, staging: make([][]T, x.inputs+len(x.integer)), results: make([]*Array, len(x.integer))}
-	r.buffers = slices.Clone(x.common)
-	r.reserve(x.sizes.local, x.sizes.partials, x.sizes.sums)
-	r.buffers[scratchBuffer] = kernel.Aligned[T](x.sizes.scratch)
+	r := &cpuRun{program: x, staging: make([]memory, x.inputs+len(x.integer)), results: make([]*Array, len(x.integer))}
+	r.frame.precision, r.frame.buffers = x.precision, slices.Clone(x.common)
+	r.frame.reserve(&x.sizes)
+	r.frame.buffers[scratchBuffer] = x.precision.zeros(x.sizes.scratch)
 	return r
 }
 
-func (r *cpuRun[T]) stage(port, size int) []T {
+func (r *cpuRun) stage(port, size int) memory {
 	if r.staging[port] == nil {
-		r.staging[port] = kernel.Aligned[T](size)
+		r.staging[port] = r.frame.precision.zeros(size)
 	}
 	return r.staging[port]
 }
 
-func (r *cpuRun[T]) SetInput(i int, a *Array) {
-	buffer := *Field[T](a)
-	if buffer == nil || overlapsAny(buffer, r.updated) {
+func (r *cpuRun) SetInput(i int, a *Array) {
+	buffer := r.frame.precision.share(a)
+	if buffer == nil || overlapsAny(buffer, r.program.updated) {
 		buffer = r.stage(i, a.Len())
-		load(buffer, a)
+		r.frame.precision.load(buffer, a)
 	}
-	r.buffers[firstPort+i] = buffer
+	r.frame.buffers[firstPort+i] = buffer
 }
 
 // SetOutput follows SetInput and goes in order, since an output may be the memory of an input or of
 // an earlier output.
-func (r *cpuRun[T]) SetOutput(i int, a *Array) {
-	buffer := *Field[T](a)
-	if buffer == nil || r.integer[i] || overlapsAny(buffer, r.buffers[firstPort:][:r.inputs+i]) {
-		buffer, r.results[i] = r.stage(r.inputs+i, a.Len()), a
+func (r *cpuRun) SetOutput(i int, a *Array) {
+	buffer := r.frame.precision.share(a)
+	if buffer == nil || r.program.integer[i] || overlapsAny(buffer, r.frame.buffers[firstPort:][:r.program.inputs+i]) {
+		buffer, r.results[i] = r.stage(r.program.inputs+i, a.Len()), a
 	}
-	r.buffers[firstPort+r.inputs+i] = buffer
+	r.frame.buffers[firstPort+r.program.inputs+i] = buffer
 }
 
-func overlapsAny[T kernel.Float](buffer []T, others [][]T) bool {
+func overlapsAny(buffer memory, others []memory) bool {
 	const notWorthLooking = 64 // staging is cheap beside so many comparisons
-	if len(others) > notWorthLooking && len(buffer) < len(others) {
+	if len(others) > notWorthLooking && len(buffer)/int(single) < len(others) {
 		return true
 	}
 	for _, other := range others {
-		if overlap(buffer, other) {
+		if buffer.overlaps(other) {
 			return true
 		}
 	}
 	return false
 }
 
-func (r *cpuRun[T]) Finish(draws Draws) error {
-	r.draws = draws
-	err := r.runAll(r.phases)
+func (r *cpuRun) Finish(draws Draws) error {
+	r.frame.draws = draws
+	err := r.frame.runAll(r.program.phases)
 	for i, a := range r.results {
 		if a != nil && err == nil {
-			unload(a, r.staging[r.inputs+i], r.integer[i])
+			r.frame.precision.unload(a, r.staging[r.program.inputs+i], r.program.integer[i])
 		}
 	}
 	clear(r.results)
-	clear(r.buffers[firstPort:][:len(r.staging)])
-	if !r.idle.CompareAndSwap(nil, r) {
-		r.pool.Put(r)
+	clear(r.frame.buffers[firstPort:][:len(r.staging)])
+	if !r.program.idle.CompareAndSwap(nil, r) {
+		r.program.pool.Put(r)
 	}
 	return err
 }

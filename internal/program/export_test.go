@@ -7,14 +7,14 @@ import (
 
 // EachPassOff runs a test with all passes, then with each optional one left out, then with none.
 func EachPassOff(t *testing.T, test func(t *testing.T)) {
-	all := passes
-	defer func() { passes = all }()
+	allRewrites, allScheduling := rewrites, scheduling
+	defer func() { rewrites, scheduling = allRewrites, allScheduling }()
 	without := func(name string, left func(pass) bool) {
-		passes = slices.DeleteFunc(slices.Clone(all), left)
+		rewrites, scheduling = slices.DeleteFunc(slices.Clone(allRewrites), left), slices.DeleteFunc(slices.Clone(allScheduling), left)
 		t.Run(name, test)
 	}
 	without("all passes", func(pass) bool { return false })
-	for _, off := range all {
+	for _, off := range slices.Concat(allRewrites, allScheduling) {
 		if off.optional && !testing.Short() {
 			without("without "+off.name, func(p pass) bool { return p.name == off.name })
 		}
@@ -34,10 +34,10 @@ type Summary struct {
 
 // Summarise returns the summary of the last program that compile makes.
 func Summarise(compile func()) (s Summary) {
-	all := passes
-	defer func() { passes = all }()
-	passes = append(slices.Clone(all), pass{name: "summarise", run: func(p *plan) {
-		x := newExecutable[float32](p)
+	all := scheduling
+	defer func() { scheduling = all }()
+	scheduling = append(slices.Clone(all), pass{name: "summarise", run: func(p *plan) {
+		x := newExecutable(p)
 		s = Summary{Phases: len(x.phases), Scratch: x.sizes.scratch + x.sizes.local, Live: mostLive(p), Partials: x.sizes.partials + 2*x.sizes.sums}
 		for _, phase := range x.phases {
 			s.ParallelPhases += min(phase.shares-1, 1)

@@ -1,28 +1,130 @@
 package program
 
-import "github.com/adjoint/adjoint/internal/kernel"
+import (
+	"fmt"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// frame is the memory of one run.
+type frame struct {
+	precision precision
+	buffers   []memory
+	partials  memory    // of products, for each chunk
+	sums      []float64 // of reductions, for each chunk
+	draws     Draws
+	threads   []*thread
+	localSize int
+	phase     *phase
+}
+
+// frameSizes is the elements that a program needs of each kind of a frame's memory.
+type frameSizes struct {
+	scratch        int
+	local          int // in each thread, for values that live for one slab
+	partials, sums int
+}
 
 // reserve makes room for a program's slabs and partial results.
-func (f *frame[T]) reserve(local, partials, sums int) {
-	if local > f.localSize {
-		f.localSize = local
-		for _, w := range f.workers {
-			w.local = kernel.Aligned[T](local)
+func (f *frame) reserve(sizes *frameSizes) {
+	if sizes.local > f.localSize {
+		f.localSize = sizes.local
+		for _, t := range f.threads {
+			t.local = f.precision.zeros(sizes.local)
 		}
 	}
-	if partials > len(f.partials) {
-		f.partials = kernel.Aligned[T](partials)
+	if f.precision.bytes(sizes.partials) > len(f.partials) {
+		f.partials = f.precision.zeros(sizes.partials)
 	}
-	if sums > len(f.sums) {
-		f.sums = kernel.Aligned[float64](sums)
+	if sizes.sums > len(f.sums) {
+		f.sums = kernel.Aligned[float64](sizes.sums)
 	}
 }
 
-func (f *frame[T]) runAll(phases []phase[T]) error {
-	for i := range phases {
-		if err := f.run(&phases[i]); err != nil {
-			return err
-		}
+// thread is one thread's own memory.
+type thread struct {
+	frame *frame
+	local memory
+	wide  []float64
+	lists [][]float64
+	// chunk is the part of the loop in hand, and firstSlab says that this slab starts it.
+	chunk     int
+	firstSlab bool
+	err       error
+	worker    any // the *worker that this is part of
+}
+
+// worker is a thread as a step sees it, in the step's precision.
+type worker[T kernel.Float] struct {
+	thread
+	spare     []T
+	operands  [kernel.MaxOperands]kernel.Operand[T]
+	machine   kernel.Machine[T]
+	workspace kernel.Workspace[T]
+}
+
+func workerOf[T kernel.Float](t *thread) *worker[T] { return t.worker.(*worker[T]) }
+
+func (f *frame) addThread() {
+	var t *thread
+	if f.precision == single {
+		t = newThread[float32]()
+	} else {
+		t = newThread[float64]()
 	}
-	return nil
+	t.frame, t.local, f.threads = f, f.precision.zeros(f.localSize), append(f.threads, t)
+}
+
+func newThread[T kernel.Float]() *thread {
+	w := new(worker[T])
+	w.worker = w
+	return &w.thread
+}
+
+// place is where a step finds a tensor: at offset + row*stride in a buffer.
+type place struct{ buffer, offset, stride int }
+
+// localBuffer stands for the thread's own memory.
+const localBuffer = -1
+
+func (t *thread) find(p place, row int) (buffer memory, at int) {
+	if p.buffer == localBuffer {
+		return t.local, p.offset
+	}
+	return t.frame.buffers[p.buffer], p.offset + row*p.stride
+}
+
+func (w *worker[T]) locate(p place, row int) ([]T, int) {
+	buffer, at := w.find(p, row)
+	return elementsOf[T](buffer), at
+}
+
+func (w *worker[T]) slice(p place, row int) []T {
+	buffer, at := w.find(p, row)
+	return elementsOf[T](buffer)[at:]
+}
+
+// StepError is a failure that depends on the values, such as an index out of range.
+type StepError struct {
+	Op  string
+	Err error
+}
+
+func (e *StepError) Error() string { return fmt.Sprintf("%s: %v", e.Op, e.Err) }
+
+// Panic carries the panic of a [Function] back to the goroutine that started the run.
+type Panic struct{ Value any }
+
+func (p *Panic) Error() string { return fmt.Sprint(p.Value) }
+
+func (t *thread) fail(op, format string, args ...any) {
+	if t.err == nil {
+		t.err = &StepError{op, fmt.Errorf(format, args...)}
+	}
+}
+
+func (t *thread) catch() {
+	if cause := recover(); cause != nil && t.err == nil {
+		t.err = &Panic{cause}
+	}
 }

@@ -5,7 +5,7 @@ type housing struct {
 	*plan
 	homes     []home
 	constants []float64
-	outside   []*Array // the variables and arrays, whose buffers follow the ports
+	outside   []memory // the variables and arrays, whose buffers follow the ports
 	updates   []int    // the buffers that a run overwrites
 	// lastUse is a group for a local value, and a phase for any other.
 	lastUse       []int32
@@ -37,9 +37,9 @@ func (h *housing) houseLeaves() {
 		case in.kind == input:
 			h.homes[at].buffer = firstPort + in.n
 		case in.kind == data:
-			h.homes[at].buffer, h.outside = next, append(h.outside, &h.arrays[in.n])
+			h.homes[at].buffer, h.outside = next, append(h.outside, h.arrays[in.n])
 		case in.variable != nil:
-			h.homes[at].buffer, h.outside = next, append(h.outside, &in.variable.Data)
+			h.homes[at].buffer, h.outside = next, append(h.outside, h.precision.share(&in.variable.Data))
 			if in.isUpdate() {
 				h.updates = append(h.updates, next)
 			}

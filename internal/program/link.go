@@ -1,31 +1,27 @@
 package program
 
-import (
-	"slices"
-
-	"github.com/adjoint/adjoint/internal/kernel"
-)
+import "slices"
 
 // linker makes a plan's steps.
-type linker[T kernel.Float] struct {
+type linker struct {
 	*housing
-	*executable[T]
-	maker typedMaker[T]
+	*executable
+	maker stepMaker
 	// endsPhase says that the last phase has errors to report or partial results to combine.
 	endsPhase bool
 }
 
-func newExecutable[T kernel.Float](p *plan) *executable[T] {
-	x := &executable[T]{inputs: p.Inputs, integer: make([]bool, len(p.Outputs))}
+func newExecutable(p *plan) *executable {
+	x := &executable{precision: p.precision, inputs: p.Inputs, integer: make([]bool, len(p.Outputs))}
 	for i, out := range p.Outputs {
 		x.integer[i] = p.IsInteger(out)
 	}
-	k := &linker[T]{housing: newHousing(p), executable: x}
+	k := &linker{housing: newHousing(p), executable: x}
 	k.maker.list, k.maker.homes = p.List, k.homes
 	k.bindLeaves()
 	eachRun(p.order, func(at id) int32 { return p.slots[at].phase }, k.linkPhase)
+	x.sizes = k.maker.sizes
 	x.sizes.scratch, x.sizes.local = k.shared.size, k.slabs.size
-	x.sizes.partials, x.sizes.sums = k.maker.partials, k.maker.sums
 	return x
 }
 
@@ -42,21 +38,17 @@ func eachRun(order []id, key func(id) int32, visit func(run []id)) {
 }
 
 // bindLeaves fills the buffers that all runs share.
-func (k *linker[T]) bindLeaves() {
-	first := firstPort + k.Inputs + len(k.Outputs)
-	k.common = make([][]T, first+len(k.outside))
-	k.common[constantBuffer] = make([]T, len(k.constants))
-	convert(k.common[constantBuffer], k.constants)
-	for i, a := range k.outside {
-		k.common[first+i] = *Field[T](a)
-	}
+func (k *linker) bindLeaves() {
+	k.common = append(make([]memory, firstPort+k.Inputs+len(k.Outputs)), k.outside...)
+	k.common[constantBuffer] = k.List.precision.zeros(len(k.constants))
+	k.List.precision.load(k.common[constantBuffer], &Array{F64: k.constants})
 	for _, buffer := range k.updates {
 		k.updated = append(k.updated, k.common[buffer])
 	}
 }
 
-func (k *linker[T]) linkPhase(order []id) {
-	var p phase[T]
+func (k *linker) linkPhase(order []id) {
+	var p phase
 	cost, parts := 0.0, 0
 	eachRun(order, func(at id) int32 { return k.slots[at].loop }, func(order []id) {
 		l, work := k.linkLoop(order)
@@ -77,9 +69,9 @@ func (p *plan) mustEnd(phase []id) bool {
 	return slices.ContainsFunc(phase, func(at id) bool { return p.instrs[at].canFail() || p.slots[at].way == byDepth })
 }
 
-func (k *linker[T]) linkLoop(order []id) (l loop[T], cost float64) {
+func (k *linker) linkLoop(order []id) (l loop, cost float64) {
 	l.pace, cost = k.paceOf(order)
-	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(&l, &stepRoom[T]{}, group, s) })
+	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(&l, &stepRoom{}, group, s) })
 	return l, cost
 }
 
@@ -89,6 +81,6 @@ func (p *plan) paceOf(loop []id) (chosen pace, cost float64) {
 		work.count(p.List, &p.instrs[at], p.slots[at].split, p.slots[at].stored)
 	}
 	first, last := p.slots[loop[0]], p.slots[loop[len(loop)-1]]
-	chosen.set(work, first.rows, int(last.group-first.group)+1, p.elementBytes())
+	chosen.set(work, first.rows, int(last.group-first.group)+1, int(p.precision))
 	return chosen, work.cost
 }

@@ -104,10 +104,10 @@ type ArrayFunction interface {
 // List is a list of instructions in the order of their making. Its methods append to it and
 // trust their callers to have checked the shapes.
 type List struct {
-	single bool // whether values are float32
-	instrs []instr
-	dims   arena[Dim]
-	refs   arena[Ref]
+	precision precision
+	instrs    []instr
+	dims      arena[Dim]
+	refs      arena[Ref]
 	// multiplier is nil until the first product.
 	multiplier multiplier
 	routines   [len(kindNames)]lineRoutine // by kind
@@ -160,7 +160,7 @@ func (l *List) typedAs(result, source Ref) Ref {
 func (l *List) Constant(value float64) Ref {
 	in, result := l.add(constant, nil)
 	in.value = value
-	if l.single {
+	if l.precision == single {
 		in.value = float64(float32(value))
 	}
 	return result

@@ -1,41 +1,37 @@
 package program
 
-import (
-	"fmt"
-
-	"github.com/adjoint/adjoint/internal/kernel"
-)
+import "github.com/adjoint/adjoint/internal/kernel"
 
 // step is an instruction, or a fused group of them, ready to run on the rows from lo up to hi.
-type step[T kernel.Float] interface {
-	Run(w *worker[T], lo, hi int)
+type step interface {
+	Run(t *thread, lo, hi int)
 }
 
 // partialStep is a step that is cut by depth, and leaves a partial result for each chunk.
-type partialStep[T kernel.Float] interface {
-	step[T]
+type partialStep interface {
+	step
 	// Merge folds one chunk's partial result into another's, and Finish makes chunk 0's the result.
-	Merge(w *worker[T], into, from int)
-	Finish(w *worker[T])
+	Merge(t *thread, into, from int)
+	Finish(t *thread)
 }
 
 // leadingStep is a step that may take the next one along with it.
-type leadingStep[T kernel.Float] interface {
+type leadingStep interface {
 	// RunThen runs both steps, or reports that it cannot and runs neither.
-	RunThen(w *worker[T], next step[T], lo, hi int) bool
+	RunThen(t *thread, next step, lo, hi int) bool
 }
 
 // loop takes a slab of rows through all of its steps before it starts on the next slab.
-type loop[T kernel.Float] struct {
-	steps []linkedStep[T]
+type loop struct {
+	steps []linkedStep
 	pace
 }
 
 // linkedStep is a step, and the same step again in each other part that it plays.
-type linkedStep[T kernel.Float] struct {
-	step    step[T]
-	leader  leadingStep[T]
-	partial partialStep[T]
+type linkedStep struct {
+	step    step
+	leader  leadingStep
+	partial partialStep
 }
 
 // pace is how a loop is shared among threads and cut into slabs.
@@ -50,111 +46,55 @@ type pace struct {
 }
 
 // phase is loops that do not depend on one another. Threads meet only between phases.
-type phase[T kernel.Float] struct {
-	loops  []loop[T]
+type phase struct {
+	loops  []loop
 	shares int
 }
 
-// frame is the memory of one run.
-type frame[T kernel.Float] struct {
-	buffers  [][]T
-	partials []T       // of products, for each chunk
-	sums     []float64 // of reductions, for each chunk
-	draws    Draws
-	workers  []*worker[T]
-	// localSize is how much memory each worker needs for values that live for one slab.
-	localSize int
-	phase     *phase[T]
-}
-
-// worker is one thread's own memory.
-type worker[T kernel.Float] struct {
-	*frame[T]
-	local []T
-	spare []T
-	wide  []float64
-	lists [][]float64
-	// chunk is the part of the loop in hand, and firstSlab says that this slab starts it.
-	chunk     int
-	firstSlab bool
-	err       error
-	operands  [kernel.MaxOperands]kernel.Operand[T]
-	machine   kernel.Machine[T]
-	workspace kernel.Workspace[T]
-}
-
-// place is where a step finds a tensor: at offset + row*stride in a buffer.
-type place struct{ buffer, offset, stride int }
-
-// localBuffer stands for the worker's own memory.
-const localBuffer = -1
-
-func (w *worker[T]) locate(p place, row int) (buffer []T, at int) {
-	if p.buffer == localBuffer {
-		return w.local, p.offset
+func (f *frame) runAll(phases []phase) error {
+	for i := range phases {
+		if err := f.run(&phases[i]); err != nil {
+			return err
+		}
 	}
-	return w.buffers[p.buffer], p.offset + row*p.stride
+	return nil
 }
 
-func (w *worker[T]) slice(p place, row int) []T {
-	buffer, at := w.locate(p, row)
-	return buffer[at:]
-}
-
-// StepError is a failure that depends on the values, such as an index out of range.
-type StepError struct {
-	Op  string
-	Err error
-}
-
-func (e *StepError) Error() string { return fmt.Sprintf("%s: %v", e.Op, e.Err) }
-
-// Panic carries the panic of a [Function] back to the goroutine that started the run.
-type Panic struct{ Value any }
-
-func (p *Panic) Error() string { return fmt.Sprint(p.Value) }
-
-func (w *worker[T]) fail(op, format string, args ...any) {
-	if w.err == nil {
-		w.err = &StepError{op, fmt.Errorf(format, args...)}
-	}
-}
-
-func (f *frame[T]) run(p *phase[T]) error {
+func (f *frame) run(p *phase) error {
 	shares := 1
 	if p.shares > 1 {
 		shares = min(p.shares, kernel.Threads())
 	}
-	for len(f.workers) < shares {
-		f.workers = append(f.workers, &worker[T]{frame: f, local: kernel.Aligned[T](f.localSize)})
+	for len(f.threads) < shares {
+		f.addThread()
 	}
 	if shares == 1 {
-		f.workers[0].runShare(p, 0, 1)
+		f.threads[0].runShare(p, 0, 1)
 	} else {
 		f.phase = p
 		kernel.Parallel(f, shares)
 	}
 	var err error
-	for _, w := range f.workers[:shares] {
-		if w.err != nil && err == nil {
-			err = w.err
+	for _, t := range f.threads[:shares] {
+		if t.err != nil && err == nil {
+			err = t.err
 		}
 		if err != nil {
-			w.err = nil
+			t.err = nil
 		}
 	}
 	for i := range p.loops {
 		if l := &p.loops[i]; l.chunks > 0 {
-			f.workers[0].finishChunks(l, min(shares, l.shares))
+			f.threads[0].finishChunks(l, min(shares, l.shares))
 		}
 	}
 	return err
 }
 
 // Do runs one thread's share of the phase in hand.
-func (f *frame[T]) Do(share, shares int) { f.workers[share].runShare(f.phase, share, shares) }
+func (f *frame) Do(share, shares int) { f.threads[share].runShare(f.phase, share, shares) }
 
-func (w *worker[T]) runShare(p *phase[T], share, shares int) {
+func (t *thread) runShare(p *phase, share, shares int) {
 	next := 0 // loops too small for all threads take turns
 	for i := range p.loops {
 		l := &p.loops[i]
@@ -165,9 +105,9 @@ func (w *worker[T]) runShare(p *phase[T], share, shares int) {
 		switch {
 		case part >= parts:
 		case l.chunks == 0:
-			w.runPart(l, part, parts)
+			t.runPart(l, part, parts)
 		default:
-			w.runChunks(l, part, parts)
+			t.runChunks(l, part, parts)
 		}
 	}
 }
@@ -177,58 +117,58 @@ func (w *worker[T]) runShare(p *phase[T], share, shares int) {
 
 func (l *pace) partOf(chunk, parts int) int { return chunk * parts / l.chunks }
 
-func (w *worker[T]) runChunks(l *loop[T], part, parts int) {
+func (t *thread) runChunks(l *loop, part, parts int) {
 	for chunk := range l.chunks {
 		if l.partOf(chunk, parts) != part {
 			continue
 		}
-		w.chunk = chunk
-		w.runPart(l, chunk, l.chunks)
+		t.chunk = chunk
+		t.runPart(l, chunk, l.chunks)
 		for width := 2; (chunk+1)%width == 0 && l.partOf(chunk+1-width, parts) == part; width *= 2 {
-			w.merge(l, chunk+1-width, width)
+			t.merge(l, chunk+1-width, width)
 		}
 	}
 }
 
-func (w *worker[T]) finishChunks(l *loop[T], parts int) {
+func (t *thread) finishChunks(l *loop, parts int) {
 	for width := 2; width <= l.chunks; width *= 2 {
 		for first := 0; first < l.chunks; first += width {
 			if l.partOf(first, parts) != l.partOf(first+width-1, parts) {
-				w.merge(l, first, width)
+				t.merge(l, first, width)
 			}
 		}
 	}
 	for _, s := range l.steps {
 		if s.partial != nil {
-			s.partial.Finish(w)
+			s.partial.Finish(t)
 		}
 	}
 }
 
 // merge joins the two halves of a subtree.
-func (w *worker[T]) merge(l *loop[T], first, width int) {
+func (t *thread) merge(l *loop, first, width int) {
 	for _, s := range l.steps {
 		if s.partial != nil {
-			s.partial.Merge(w, first, first+width/2)
+			s.partial.Merge(t, first, first+width/2)
 		}
 	}
 }
 
-func (w *worker[T]) runPart(l *loop[T], part, parts int) {
+func (t *thread) runPart(l *loop, part, parts int) {
 	start, end := 0, l.rows
 	if parts > 1 {
 		start, end = l.boundary(part, parts), l.boundary(part+1, parts)
 	}
 	for lo := start; lo < end; lo += l.slab {
-		w.firstSlab = lo == start
+		t.firstSlab = lo == start
 		hi := lo + min(l.slab, end-lo)
 		for i := 0; i < len(l.steps); i++ {
 			s := l.steps[i].step
-			if p := l.steps[i].leader; p != nil && i+1 < len(l.steps) && p.RunThen(w, l.steps[i+1].step, lo, hi) {
+			if p := l.steps[i].leader; p != nil && i+1 < len(l.steps) && p.RunThen(t, l.steps[i+1].step, lo, hi) {
 				i++
 				continue
 			}
-			s.Run(w, lo, hi)
+			s.Run(t, lo, hi)
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (w *workload) count(l *List, in *instr, s split, stored bool) {
 	least := 4
 	if min(m, n) > 1 {
 		least = matrixSlabRows
-		if other*l.elementBytes() > largeOperand {
+		if other*int(l.precision) > largeOperand {
 			least *= 16
 		}
 	}
@@ -88,13 +88,6 @@ func (l *pace) set(w workload, rows, steps, elementBytes int) {
 		slab = (slab + l.grain - 1) / l.grain * l.grain
 	}
 	l.slab = min(rows, slab)
-}
-
-func (l *List) elementBytes() int {
-	if l.single {
-		return 4
-	}
-	return 8
 }
 
 func sharesFor(cost float64) int {

@@ -2,8 +2,6 @@ package program
 
 import (
 	"math"
-
-	"github.com/adjoint/adjoint/internal/kernel"
 )
 
 // An eager graph meets the same ops on the same shapes again and again, and on small tensors making
@@ -38,20 +36,28 @@ type recipe struct {
 }
 
 // cookbook holds recipes. Their instructions are in a list of its own, which outlives Rewind.
-type cookbook[T kernel.Float] struct {
-	*evaluator[T]
+type cookbook struct {
+	*Evaluator
 	recipes  map[recipeKey]recipe
-	stages   []*stage[T]
+	stages   []*stage
 	standIns []Ref
 }
 
-func (e *evaluator[T]) Apply(op Named, args []Ref, lowerer Lowerer) (Outcome, error) {
+// Outcome is what came of [Evaluator.Apply].
+type Outcome struct {
+	Result Ref
+	Note   uint8
+	Done   bool
+}
+
+// Apply evaluates an op at once, unless it is better appended to the list.
+func (e *Evaluator) Apply(op Named, args []Ref, lowerer Lowerer) (Outcome, error) {
 	key := recipeKey{op: op}
 	if !e.list.describeLayouts(key.layouts[:], args) {
 		return Outcome{}, nil
 	}
 	if e.book == nil {
-		e.book = &cookbook[T]{evaluator: newEvaluator[T](&List{single: e.list.single}), recipes: map[recipeKey]recipe{}}
+		e.book = &cookbook{Evaluator: newEvaluator(&List{precision: e.list.precision}), recipes: map[recipeKey]recipe{}}
 	}
 	r, known := e.book.recipes[key]
 	if !known {
@@ -105,7 +111,7 @@ func (l *List) standIn(other *List, x Ref) (own Ref) {
 	return own
 }
 
-func (b *cookbook[T]) learn(caller *List, op Named, args []Ref, lowerer Lowerer) (r recipe) {
+func (b *cookbook) learn(caller *List, op Named, args []Ref, lowerer Lowerer) (r recipe) {
 	if len(b.list.instrs) > mostRecipeInstrs {
 		b.Rewind(Mark{})
 		b.maker.rewind()
@@ -135,16 +141,16 @@ func (b *cookbook[T]) learn(caller *List, op Named, args []Ref, lowerer Lowerer)
 }
 
 // follow runs a recipe. Its result joins the list as data, and what it needed on the way is let go.
-func (e *evaluator[T]) follow(r *recipe, args []Ref) (Ref, error) {
+func (e *Evaluator) follow(r *recipe, args []Ref) (Ref, error) {
 	book, made := e.book, &e.book.list.instrs[r.result.base]
 	buffers := book.frame.buffers
 	defer clear(buffers[r.inputs:][:len(args)])
 	for i, x := range args {
-		buffer, err := e.bufferOf(x)
+		buffer, err := e.from(x)
 		if err != nil {
 			return Ref{}, err
 		}
-		buffers[int(r.inputs)+i] = buffer[x.Offset:]
+		buffers[int(r.inputs)+i] = buffer
 	}
 	in, result := e.list.add(data, e.list.RowMajor(made.size))
 	in.integer, result.Dims, result.Offset = made.integer, e.list.dims.clone(r.result.Dims), r.result.Offset
@@ -155,7 +161,7 @@ func (e *evaluator[T]) follow(r *recipe, args []Ref) (Ref, error) {
 	e.frame.buffers, buffers = buffers, e.frame.buffers
 	for _, s := range book.stages[r.first:r.end] {
 		if s.owner != r.result.base {
-			e.frame.buffers[s.owner] = e.memory.take(padded(book.list.instrs[s.owner].size))
+			e.frame.buffers[s.owner] = e.take(book.list.instrs[s.owner].size)
 		}
 		if err = e.frame.runStage(s); err != nil {
 			break
@@ -163,17 +169,4 @@ func (e *evaluator[T]) follow(r *recipe, args []Ref) (Ref, error) {
 	}
 	e.frame.buffers, e.memory.arenaMark = buffers, afterResult
 	return result, err
-}
-
-// bufferOf evaluates x, and returns the buffer that it picks from.
-func (e *evaluator[T]) bufferOf(x Ref) ([]T, error) {
-	if in := &e.list.instrs[x.base]; in.kind == variable {
-		return *Field[T](&in.variable.Data), nil
-	}
-	if int(x.base) >= len(e.frame.buffers) || e.frame.buffers[x.base] == nil {
-		if err := e.Eval(e.frame.draws, x); err != nil {
-			return nil, err
-		}
-	}
-	return e.frame.buffers[x.base], nil
 }

@@ -3,8 +3,6 @@ package program
 import (
 	"math"
 	"slices"
-
-	"github.com/adjoint/adjoint/internal/kernel"
 )
 
 // prune drops the instructions that no result needs.
@@ -85,15 +83,6 @@ func (in *instr) equal(other *instr) bool {
 		slices.EqualFunc(in.regions, other.regions, Ref.equal)
 }
 
-// foldConstants computes now what is the same on every run.
-func (p *plan) foldConstants() {
-	if p.single {
-		fold[float32](p)
-	} else {
-		fold[float64](p)
-	}
-}
-
 // knownValues lists the results, and the arguments of live instructions, that no run can change.
 func (p *plan) knownValues() (known []Ref) {
 	visit := func(x *Ref) {
@@ -112,15 +101,16 @@ func (p *plan) knownValues() (known []Ref) {
 	return known
 }
 
-func fold[T kernel.Float](p *plan) {
+// foldConstants computes now what is the same on every run.
+func (p *plan) foldConstants() {
 	known := p.knownValues()
 	if len(known) == 0 {
 		return
 	}
-	e := newEvaluator[T](p.List)
+	e := newEvaluator(p.List)
 	for at := range p.instrs {
 		if in := &p.instrs[at]; in.kind == data {
-			e.bind(id(at), *Field[T](&p.arrays[in.n]))
+			e.bind(id(at), p.arrays[in.n])
 		}
 	}
 	if e.Eval(Draws{}, known...) != nil {
@@ -128,9 +118,9 @@ func fold[T kernel.Float](p *plan) {
 	}
 	for _, x := range known {
 		if in := &p.instrs[x.base]; in.kind != data {
-			value := kernel.Aligned[T](in.size)
+			value := p.precision.zeros(in.size)
 			copy(value, e.frame.buffers[x.base])
-			*in = instr{kind: data, integer: in.integer, size: in.size, shape: in.shape, n: addArray(p, value)}
+			*in = instr{kind: data, integer: in.integer, size: in.size, shape: in.shape, n: p.addArray(value)}
 		}
 	}
 }

@@ -5,14 +5,12 @@ import "github.com/adjoint/adjoint/internal/kernel"
 // home is where an instruction's result lives.
 type home struct{ buffer, offset int }
 
-// stepMaker turns instructions into the specs of steps, which are the same in either precision.
-// An eager graph rewinds it, and so allocates nothing.
+// stepMaker turns instructions into steps. An eager graph rewinds it, and so allocates nothing.
 type stepMaker struct {
 	list *List
 	// homes is nil in an eager graph, where each instruction has the buffer of its own number.
 	homes []home
-	// The sizes of the frame's memory for partial results, so far.
-	partials, sums int
+	sizes frameSizes // of the partial results so far
 
 	assembler assembler
 	registers []int32 // of each instruction, while a scalar step is made
@@ -47,19 +45,13 @@ type member struct {
 	stored bool
 }
 
-// typedMaker makes steps in one precision.
-type typedMaker[T kernel.Float] struct {
-	stepMaker
-	multiplier typedMultiplier[T]
-}
-
 // stepRoom keeps the memory of a step for the next one that takes its place.
-type stepRoom[T kernel.Float] struct {
+type stepRoom struct {
 	fused   *fusedSpec
 	reduce  *reduceSpec
 	move    *moveSpec
 	line    *lineSpec
-	product *productStep[T]
+	product step
 }
 
 func room[S any](kept **S) *S {
@@ -71,35 +63,40 @@ func room[S any](kept **S) *S {
 
 // add appends the step for a group to a loop whose pace is set. Only elementwise instructions
 // come in groups of more than one.
-func (m *typedMaker[T]) add(l *loop[T], kept *stepRoom[T], group []member, s split) {
+func (m *stepMaker) add(l *loop, kept *stepRoom, group []member, s split) {
 	at := group[0].id
 	in := &m.list.instrs[at]
-	var made linkedStep[T]
+	var made linkedStep
+	inPrecision := func(inSingle, inDouble step) step {
+		if m.list.precision == single {
+			return inSingle
+		}
+		return inDouble
+	}
 	switch in.kind {
 	case elementwise:
 		if in.size == 1 && m.homes != nil {
-			made.step = newScalarStep[T](m.scalars(group))
+			scalars := m.scalars(group)
+			made.step = inPrecision((*scalarStep[float32])(scalars), (*scalarStep[float64])(scalars))
 		} else {
 			m.fuse(room(&kept.fused), group, s)
-			made.step = (*fusedStep[T])(kept.fused)
+			made.step = inPrecision((*fusedStep[float32])(kept.fused), (*fusedStep[float64])(kept.fused))
 		}
 	case product:
-		if m.multiplier == nil {
-			m.multiplier = m.list.multiplier.(typedMultiplier[T])
-		}
-		made = m.multiplier.MakeStep(&m.stepMaker, room(&kept.product), at, s, l.chunks)
+		made = m.list.multiplier.MakeStep(m, kept.product, at, s, l.chunks)
+		kept.product = made.step
 	case reduce:
 		m.reduce(room(&kept.reduce), at, s, l.chunks)
-		made.step, made.partial = (*reduceStep[T])(kept.reduce), (*reduceStep[T])(kept.reduce)
+		made.step = inPrecision((*reduceStep[float32])(kept.reduce), (*reduceStep[float64])(kept.reduce))
 	case compact, join, scatter:
 		m.move(room(&kept.move), at, s)
-		made.step = (*moveStep[T])(kept.move)
+		made.step = inPrecision((*moveStep[float32])(kept.move), (*moveStep[float64])(kept.move))
 	default:
 		m.line(room(&kept.line), at, s)
-		made.step = (*lineStep[T])(kept.line)
+		made.step = inPrecision((*lineStep[float32])(kept.line), (*lineStep[float64])(kept.line))
 	}
-	if s.way != byDepth {
-		made.partial = nil
+	if s.way == byDepth {
+		made.partial = made.step.(partialStep)
 	}
 	l.steps = append(l.steps, made)
 }

@@ -58,7 +58,8 @@ func (m *stepMaker) fuse(f *fusedSpec, group []member, s split) {
 	}
 }
 
-func (f *fusedStep[T]) Run(w *worker[T], lo, hi int) {
+func (f *fusedStep[T]) Run(t *thread, lo, hi int) {
+	w := workerOf[T](t)
 	first, rank := (hi-lo)*f.sizes[0], len(f.sizes)
 	if rank > 2 {
 		f.runGrids(w, lo, first)

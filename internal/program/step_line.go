@@ -36,7 +36,8 @@ func (m *stepMaker) line(line *lineSpec, at id, s split) {
 	}
 }
 
-func (s *lineStep[T]) Run(w *worker[T], lo, hi int) {
+func (s *lineStep[T]) Run(t *thread, lo, hi int) {
+	w := workerOf[T](t)
 	run, ok := any(s.routine.single).(func(*lineStep[T], *worker[T], int, int))
 	if !ok {
 		run = any(s.routine.double).(func(*lineStep[T], *worker[T], int, int))
@@ -61,7 +62,7 @@ func (s *lineStep[T]) positions(w *worker[T], lo, hi int) {
 
 func (s *lineStep[T]) uniform(w *worker[T], lo, hi int) {
 	dst, _, count := s.rows(w, lo, hi)
-	fillUniform(dst[:count], w.draws.key(s.in.n), lo*s.unit)
+	fillUniform(dst[:count], w.frame.draws.key(s.in.n), lo*s.unit)
 }
 
 func (s *lineStep[T]) cumSum(w *worker[T], lo, hi int) {
@@ -208,10 +209,4 @@ func (s *lineStep[T]) opaque(w *worker[T], lo, _ int) {
 	}
 	s.in.function.(ArrayFunction).Fill(result, w.lists)
 	convert(dst, result)
-}
-
-func (w *worker[T]) catch() {
-	if cause := recover(); cause != nil && w.err == nil {
-		w.err = &Panic{cause}
-	}
 }

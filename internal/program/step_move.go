@@ -71,7 +71,8 @@ func mergeMoveAxes(axes []moveAxis, from, to []Dim) []moveAxis {
 	return axes
 }
 
-func (s *moveStep[T]) Run(w *worker[T], lo, hi int) {
+func (s *moveStep[T]) Run(t *thread, lo, hi int) {
+	w := workerOf[T](t)
 	dst, block := w.slice(s.dst, lo), hi-lo
 	if s.clips && s.adds {
 		// The zeros should still be in cache when they are added to, but each block looks at every part.

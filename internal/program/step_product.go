@@ -34,11 +34,8 @@ func matrixStrides(dims []Dim) kernel.Strides {
 // They are a large part of a binary, which the linker can so leave out of a program with no products.
 type multiplier interface {
 	Grain(in *instr) (rows, cols int)
-}
-
-// typedMultiplier is a multiplier in a known precision.
-type typedMultiplier[T kernel.Float] interface {
-	MakeStep(m *stepMaker, p *productStep[T], at id, s split, chunks int) linkedStep[T]
+	// MakeStep reuses the memory of kept, if that is not nil.
+	MakeStep(m *stepMaker, kept step, at id, s split, chunks int) linkedStep
 }
 
 type productMaker[T kernel.Float] struct{}
@@ -48,10 +45,14 @@ func (productMaker[T]) Grain(in *instr) (rows, cols int) {
 	return plan.Grain()
 }
 
-func (productMaker[T]) MakeStep(m *stepMaker, p *productStep[T], at id, s split, chunks int) linkedStep[T] {
+func (productMaker[T]) MakeStep(m *stepMaker, kept step, at id, s split, chunks int) linkedStep {
+	p, ok := kept.(*productStep[T])
+	if !ok {
+		p = new(productStep[T])
+	}
 	m.product(&p.productSpec, at, s, chunks)
 	p.plan = planProduct[T](&m.list.instrs[at])
-	return linkedStep[T]{p, p, p}
+	return linkedStep{step: p, leader: p}
 }
 
 func (m *stepMaker) product(p *productSpec, at id, s split, chunks int) {
@@ -66,15 +67,16 @@ func (m *stepMaker) product(p *productSpec, at id, s split, chunks int) {
 	case byColumns:
 		p.c.stride = p.unit
 	case byDepth:
-		p.c.stride, p.partial = 0, m.partials
-		m.partials += (chunks - 1) * padded(in.size)
+		p.c.stride, p.partial = 0, m.sizes.partials
+		m.sizes.partials += (chunks - 1) * padded(in.size)
 	}
 }
 
 // padded rounds a size up to whole cache lines, so that threads do not share one.
 func padded(size int) int { return (size + 15) &^ 15 }
 
-func (p *productStep[T]) Run(w *worker[T], lo, hi int) {
+func (p *productStep[T]) Run(t *thread, lo, hi int) {
+	w := workerOf[T](t)
 	a, b, c := w.slice(p.a, lo), w.slice(p.b, lo), w.slice(p.c, lo)
 	count := (hi - lo) * p.unit
 	switch {
@@ -99,7 +101,8 @@ func (p *productStep[T]) wantsEpilogue(rows int) bool {
 
 // RunThen runs the product and the next step together, block by block, if that step is
 // elementwise work on the result's grid.
-func (p *productStep[T]) RunThen(w *worker[T], next step[T], lo, hi int) bool {
+func (p *productStep[T]) RunThen(t *thread, next step, lo, hi int) bool {
+	w := workerOf[T](t)
 	f, ok := next.(*fusedStep[T])
 	if !ok || !p.wantsEpilogue(hi-lo) {
 		return false
@@ -130,9 +133,9 @@ func (p *productStep[T]) RunThen(w *worker[T], next step[T], lo, hi int) bool {
 }
 
 // inOneBuffer compares memory, since a variable and its update have different buffer numbers.
-func (w *worker[T]) inOneBuffer(p, q place) bool {
-	x, _ := w.locate(p, 0)
-	y, _ := w.locate(q, 0)
+func (t *thread) inOneBuffer(p, q place) bool {
+	x, _ := t.find(p, 0)
+	y, _ := t.find(q, 0)
 	return &x[0] == &y[0]
 }
 
@@ -142,11 +145,12 @@ func (p *productStep[T]) partialOf(w *worker[T], chunk int) []T {
 	if chunk == 0 {
 		return w.slice(p.c, 0)[:size]
 	}
-	return w.partials[p.partial+(chunk-1)*padded(size):][:size]
+	return elementsOf[T](w.frame.partials)[p.partial+(chunk-1)*padded(size):][:size]
 }
 
-func (p *productStep[T]) Merge(w *worker[T], into, from int) {
+func (p *productStep[T]) Merge(t *thread, into, from int) {
+	w := workerOf[T](t)
 	w.addVector(p.partialOf(w, into), p.partialOf(w, from))
 }
 
-func (*productStep[T]) Finish(*worker[T]) {}
+func (*productStep[T]) Finish(*thread) {}

@@ -18,14 +18,15 @@ func (m *stepMaker) reduce(r *reduceSpec, at id, s split, chunks int) {
 	dims := in.args[0].Dims
 	*r = reduceSpec{
 		op: in.op, src: m.argPlace(in, s, 0), dst: m.place(at, 0, in.size/s.rows),
-		n: dims[1].Size, inner: dims[2].Size, way: s.way, unit: in.extent(s.way) / s.rows, sums: m.sums,
+		n: dims[1].Size, inner: dims[2].Size, way: s.way, unit: in.extent(s.way) / s.rows, sums: m.sizes.sums,
 	}
 	if s.way == byDepth {
-		m.sums += chunks * padded(r.inner)
+		m.sizes.sums += chunks * padded(r.inner)
 	}
 }
 
-func (r *reduceStep[T]) Run(w *worker[T], lo, hi int) {
+func (r *reduceStep[T]) Run(t *thread, lo, hi int) {
+	w := workerOf[T](t)
 	src, count := w.slice(r.src, lo), (hi-lo)*r.unit
 	switch r.way {
 	case byRows:
@@ -36,7 +37,7 @@ func (r *reduceStep[T]) Run(w *worker[T], lo, hi int) {
 		// Slabs add up in float64, so that a long float32 sum stays accurate.
 		w.spare = Lengthen(w.spare, r.inner)
 		r.fold(w.spare, src, 1, count)
-		if sums := r.sumsOf(w, w.chunk); w.firstSlab {
+		if sums := r.sumsOf(t, w.chunk); w.firstSlab {
 			convert(sums, w.spare[:r.inner])
 		} else {
 			foldInto(r.op, sums, w.spare)
@@ -44,8 +45,8 @@ func (r *reduceStep[T]) Run(w *worker[T], lo, hi int) {
 	}
 }
 
-func (r *reduceStep[T]) sumsOf(w *worker[T], chunk int) []float64 {
-	return w.sums[r.sums+chunk*padded(r.inner):][:r.inner]
+func (r *reduceStep[T]) sumsOf(t *thread, chunk int) []float64 {
+	return t.frame.sums[r.sums+chunk*padded(r.inner):][:r.inner]
 }
 
 func foldInto[T kernel.Float](op kernel.Op, sums []float64, terms []T) {
@@ -68,8 +69,8 @@ func (r *reduceStep[T]) fold(dst, src []T, outer, n int) {
 	}
 }
 
-func (r *reduceStep[T]) Merge(w *worker[T], into, from int) {
-	foldInto(r.op, r.sumsOf(w, into), r.sumsOf(w, from))
+func (r *reduceStep[T]) Merge(t *thread, into, from int) {
+	foldInto(r.op, r.sumsOf(t, into), r.sumsOf(t, from))
 }
 
-func (r *reduceStep[T]) Finish(w *worker[T]) { convert(w.slice(r.dst, 0), r.sumsOf(w, 0)) }
+func (r *reduceStep[T]) Finish(t *thread) { convert(workerOf[T](t).slice(r.dst, 0), r.sumsOf(t, 0)) }

@@ -4,20 +4,11 @@ import "github.com/adjoint/adjoint/internal/kernel"
 
 // scalarStep interprets any number of instructions on single elements. It loads all that it reads
 // first and stores last, so it may overwrite a variable that it reads.
-type scalarStep[T kernel.Float] struct {
-	scalarSpec
-	constants []T // in the step's precision
-}
-
-func newScalarStep[T kernel.Float](spec scalarSpec) *scalarStep[T] {
-	s := &scalarStep[T]{spec, make([]T, len(spec.values))}
-	convert(s.constants, spec.values)
-	return s
-}
+type scalarStep[T kernel.Float] scalarSpec
 
 type scalarSpec struct {
 	// Registers hold the constants, then what is loaded, then the result of each instruction.
-	values        []float64 // of the constants
+	constants     memory
 	loads, stores []scalarTransfer
 	code          []scalarInstr
 }
@@ -32,8 +23,9 @@ type scalarInstr struct {
 	a, b int32
 }
 
-func (m *stepMaker) scalars(group []member) scalarSpec {
-	s := scalarSpec{code: make([]scalarInstr, len(group))}
+func (m *stepMaker) scalars(group []member) *scalarSpec {
+	var values []float64
+	s := &scalarSpec{code: make([]scalarInstr, len(group))}
 	m.registers = Lengthen(m.registers, len(m.list.instrs))
 	loaded := map[place]int32{}
 	each := func(visit func(x Ref, register *int32)) {
@@ -48,7 +40,7 @@ func (m *stepMaker) scalars(group []member) scalarSpec {
 	}
 	each(func(x Ref, register *int32) {
 		if value, ok := m.list.constantOf(x); ok {
-			*register, s.values = int32(len(s.values)), append(s.values, value)
+			*register, values = int32(len(values)), append(values, value)
 		}
 	})
 	each(func(x Ref, register *int32) {
@@ -57,12 +49,12 @@ func (m *stepMaker) scalars(group []member) scalarSpec {
 		}
 		from := m.place(x.base, x.Offset, 0)
 		if _, ok := loaded[from]; !ok {
-			loaded[from] = int32(len(s.values) + len(s.loads))
+			loaded[from] = int32(len(values) + len(s.loads))
 			s.loads = append(s.loads, scalarTransfer{from, loaded[from]})
 		}
 		*register = loaded[from]
 	})
-	results := int32(len(s.values) + len(s.loads))
+	results := int32(len(values) + len(s.loads))
 	each(func(x Ref, register *int32) {
 		if own := m.registers[x.base]; own != 0 {
 			*register = results + own - 1
@@ -74,14 +66,18 @@ func (m *stepMaker) scalars(group []member) scalarSpec {
 			s.stores = append(s.stores, scalarTransfer{m.place(g.id, 0, 0), results + int32(i)})
 		}
 	}
+	s.constants = m.list.precision.zeros(len(values))
+	m.list.precision.load(s.constants, &Array{F64: values})
 	return s
 }
 
-func (s *scalarStep[T]) Run(w *worker[T], _, _ int) {
-	first := len(s.constants) + len(s.loads)
+func (s *scalarStep[T]) Run(t *thread, _, _ int) {
+	w := workerOf[T](t)
+	constants := elementsOf[T](s.constants)
+	first := len(constants) + len(s.loads)
 	w.spare = Lengthen(w.spare, first+len(s.code))
 	registers := w.spare
-	copy(registers, s.constants)
+	copy(registers, constants)
 	for _, t := range s.loads {
 		registers[t.register] = w.slice(t.place, 0)[0]
 	}
