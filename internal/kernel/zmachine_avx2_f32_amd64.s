@@ -593,10 +593,9 @@ wide_sqrt: \
 	PCALIGN $16 \
 wide_exp: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done6 \
-loop5: \
+wide_expLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS 16(R8), Y2; VMAXPS Y0, Y2, Y0; VMAXPS Y1, Y2, Y1 \
 	VBROADCASTSS 20(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
@@ -621,9 +620,8 @@ loop5: \
 	VMULPS Y6, Y8, Y0; VMULPS Y7, Y9, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop5 \
-done6: \
+	CMPQ R11, R13 \
+	JLT wide_expLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_exp
@@ -632,10 +630,9 @@ done6: \
 	PCALIGN $16 \
 wide_expm1: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done8 \
-loop7: \
+wide_expm1Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS 72(R8), Y2; VMAXPS Y0, Y2, Y4; VMAXPS Y1, Y2, Y5 \
 	VBROADCASTSS 20(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
@@ -659,9 +656,8 @@ loop7: \
 	VBROADCASTSS 108(R8), Y2; VCMPPS $17, Y2, Y4, Y15; VBLENDVPS Y15, Y0, Y8, Y0; VCMPPS $17, Y2, Y5, Y15; VBLENDVPS Y15, Y1, Y9, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop7 \
-done8: \
+	CMPQ R11, R13 \
+	JLT wide_expm1Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_expm1
@@ -670,10 +666,9 @@ done8: \
 	PCALIGN $16 \
 wide_log: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done10 \
-loop9: \
+wide_logLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
 	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
@@ -698,9 +693,8 @@ loop9: \
 	VBROADCASTSS 36(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop9 \
-done10: \
+	CMPQ R11, R13 \
+	JLT wide_logLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log
@@ -709,10 +703,9 @@ done10: \
 	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done12 \
-loop11: \
+wide_log1pLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y0, Y4 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
@@ -744,9 +737,8 @@ loop11: \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop11 \
-done12: \
+	CMPQ R11, R13 \
+	JLT wide_log1pLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log1p
@@ -755,10 +747,9 @@ done12: \
 	PCALIGN $16 \
 wide_log2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done14 \
-loop13: \
+wide_log2Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
 	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
@@ -783,9 +774,8 @@ loop13: \
 	VBROADCASTSS 24(R8), Y2; VFMADD132PS Y2, Y9, Y0; VFMADD132PS Y2, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop13 \
-done14: \
+	CMPQ R11, R13 \
+	JLT wide_log2Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log2
@@ -794,10 +784,9 @@ done14: \
 	PCALIGN $16 \
 wide_log10: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done16 \
-loop15: \
+wide_log10Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
 	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
@@ -824,9 +813,8 @@ loop15: \
 	VBROADCASTSS 176(R8), Y2; VMOVAPS Y5, Y0; VFMADD231PS Y2, Y9, Y0; VMOVAPS Y6, Y1; VFMADD231PS Y2, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop15 \
-done16: \
+	CMPQ R11, R13 \
+	JLT wide_log10Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log10
@@ -835,10 +823,9 @@ done16: \
 	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done18 \
-loop17: \
+wide_sinLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
@@ -866,9 +853,8 @@ loop17: \
 	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop17 \
-done18: \
+	CMPQ R11, R13 \
+	JLT wide_sinLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSS 148(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -876,9 +862,9 @@ done18: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape19 \
+	JNE escape5 \
 	NEXT \
-escape19: \
+escape5: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -893,10 +879,9 @@ escape19: \
 	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done21 \
-loop20: \
+wide_cosLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 232(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
@@ -922,9 +907,8 @@ loop20: \
 	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y6, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop20 \
-done21: \
+	CMPQ R11, R13 \
+	JLT wide_cosLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSS 148(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -932,9 +916,9 @@ done21: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape22 \
+	JNE escape6 \
 	NEXT \
-escape22: \
+escape6: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -949,10 +933,9 @@ escape22: \
 	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done24 \
-loop23: \
+wide_tanLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
@@ -981,9 +964,8 @@ loop23: \
 	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop23 \
-done24: \
+	CMPQ R11, R13 \
+	JLT wide_tanLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSS 148(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -991,9 +973,9 @@ done24: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape25 \
+	JNE escape7 \
 	NEXT \
-escape25: \
+escape7: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1008,10 +990,9 @@ escape25: \
 	PCALIGN $16 \
 wide_asin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done27 \
-loop26: \
+wide_asinLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 64(R8), Y2; VBROADCASTSS 64(R8), Y2; VMOVAPS Y2, Y6; VFNMADD231PS Y2, Y4, Y6; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7 \
@@ -1031,9 +1012,8 @@ loop26: \
 	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop26 \
-done27: \
+	CMPQ R11, R13 \
+	JLT wide_asinLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_asin
@@ -1042,10 +1022,9 @@ done27: \
 	PCALIGN $16 \
 wide_acos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done29 \
-loop28: \
+wide_acosLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y5; VANDNPS Y1, Y2, Y6 \
 	VBROADCASTSS 64(R8), Y2; VBROADCASTSS 64(R8), Y2; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7; VMOVAPS Y2, Y8; VFNMADD231PS Y2, Y6, Y8 \
@@ -1067,9 +1046,8 @@ loop28: \
 	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y1, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop28 \
-done29: \
+	CMPQ R11, R13 \
+	JLT wide_acosLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_acos
@@ -1078,10 +1056,9 @@ done29: \
 	PCALIGN $16 \
 wide_atan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done31 \
-loop30: \
+wide_atanLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 8(R8), Y2; VMINPS Y4, Y2, Y6; VMINPS Y5, Y2, Y7 \
@@ -1103,9 +1080,8 @@ loop30: \
 	VXORPS Y0, Y8, Y0; VXORPS Y1, Y9, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop30 \
-done31: \
+	CMPQ R11, R13 \
+	JLT wide_atanLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_atan
@@ -1114,10 +1090,9 @@ done31: \
 	PCALIGN $16 \
 wide_sinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done33 \
-loop32: \
+wide_sinhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 20(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
@@ -1146,9 +1121,8 @@ loop32: \
 	VBROADCASTSS 108(R8), Y2; VCMPPS $17, Y2, Y6, Y15; VBLENDVPS Y15, Y0, Y4, Y0; VCMPPS $17, Y2, Y7, Y15; VBLENDVPS Y15, Y1, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop32 \
-done33: \
+	CMPQ R11, R13 \
+	JLT wide_sinhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_sinh
@@ -1157,10 +1131,9 @@ done33: \
 	PCALIGN $16 \
 wide_cosh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done35 \
-loop34: \
+wide_coshLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
 	VBROADCASTSS 20(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
@@ -1188,9 +1161,8 @@ loop34: \
 	VADDPS Y0, Y6, Y0; VADDPS Y1, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop34 \
-done35: \
+	CMPQ R11, R13 \
+	JLT wide_coshLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_cosh
@@ -1199,10 +1171,9 @@ done35: \
 	PCALIGN $16 \
 wide_tanh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done37 \
-loop36: \
+wide_tanhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 304(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
@@ -1225,9 +1196,8 @@ loop36: \
 	VXORPS Y0, Y4, Y0; VXORPS Y1, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop36 \
-done37: \
+	CMPQ R11, R13 \
+	JLT wide_tanhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_tanh
@@ -1236,10 +1206,9 @@ done37: \
 	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done39 \
-loop38: \
+wide_asinhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
 	VMULPS Y4, Y4, Y5 \
@@ -1284,9 +1253,8 @@ loop38: \
 	VXORPS Y0, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop38 \
-done39: \
+	CMPQ R11, R13 \
+	JLT wide_asinhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_asinh
@@ -1295,10 +1263,9 @@ done39: \
 	PCALIGN $16 \
 wide_erf: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done41 \
-loop40: \
+wide_erfLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 104(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
@@ -1341,9 +1308,8 @@ loop40: \
 	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop40 \
-done41: \
+	CMPQ R11, R13 \
+	JLT wide_erfLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_erf
@@ -1352,10 +1318,9 @@ done41: \
 	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done43 \
-loop42: \
+wide_erfcLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
 	VBROADCASTSS 372(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
@@ -1403,9 +1368,8 @@ loop42: \
 	VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y5, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop42 \
-done43: \
+	CMPQ R11, R13 \
+	JLT wide_erfcLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_erfc
@@ -1414,10 +1378,9 @@ done43: \
 	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done45 \
-loop44: \
+wide_lgammaLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VROUNDPS $8, Y0, Y4 \
 	VSUBPS Y4, Y0, Y5 \
@@ -1498,9 +1461,8 @@ loop44: \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop44 \
-done45: \
+	CMPQ R11, R13 \
+	JLT wide_lgammaLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSS 148(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -1508,9 +1470,9 @@ done45: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape46 \
+	JNE escape8 \
 	NEXT \
-escape46: \
+escape8: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1525,10 +1487,9 @@ escape46: \
 	PCALIGN $16 \
 wide_sigmoid: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done48 \
-loop47: \
+wide_sigmoidLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VORPS Y2, Y0, Y4; VORPS Y2, Y1, Y5 \
 	VBROADCASTSS 16(R8), Y2; VMAXPS Y4, Y2, Y4; VMAXPS Y5, Y2, Y5 \
@@ -1556,9 +1517,8 @@ loop47: \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y9, Y1, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop47 \
-done48: \
+	CMPQ R11, R13 \
+	JLT wide_sigmoidLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_sigmoid
@@ -1745,10 +1705,9 @@ wide_or: \
 	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done50 \
-loop49: \
+wide_powLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
 	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y5 \
@@ -1847,9 +1806,8 @@ loop49: \
 	VCMPPS $0, Y5, Y6, Y15; VBLENDVPS Y15, Y8, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop49 \
-done50: \
+	CMPQ R11, R13 \
+	JLT wide_powLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_pow
@@ -1867,10 +1825,9 @@ wide_powSwapped: \
 	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done52 \
-loop51: \
+wide_atan2Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VMOVUPS (R9), Y4; ADDQ R10, R9 \
@@ -1900,9 +1857,8 @@ loop51: \
 	VXORPS Y0, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop51 \
-done52: \
+	CMPQ R11, R13 \
+	JLT wide_atan2Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_atan2
@@ -1922,40 +1878,40 @@ tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip54 \
+	JLT skip10 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done53 \
+	JGE done9 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done56 \
-loop55: \
+	JEQ done12 \
+loop11: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop55 \
-done56: \
-skip54: \
+	JNE loop11 \
+done12: \
+skip10: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip57 \
+	JGE skip13 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip57: \
+skip13: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done53: \
+done9: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -1967,13 +1923,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip59 \
+	JNE skip15 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched58 \
-skip59: \
+	JMP fetched14 \
+skip15: \
 	VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched58: \
+fetched14: \
 	NEXT
 	DO_tall_addVector
 
@@ -1983,13 +1939,13 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip61 \
+	JNE skip17 \
 	VBROADCASTSS (R9), Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched60 \
-skip61: \
+	JMP fetched16 \
+skip17: \
 	VBROADCASTSS (R9), Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y7, Y7 \
-fetched60: \
+fetched16: \
 	NEXT
 	DO_tall_addSplat
 
@@ -2000,13 +1956,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip63 \
+	JNE skip19 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched62 \
-skip63: \
+	JMP fetched18 \
+skip19: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched62: \
+fetched18: \
 	NEXT
 	DO_tall_subVector
 
@@ -2016,13 +1972,13 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip65 \
+	JNE skip21 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched64 \
-skip65: \
+	JMP fetched20 \
+skip21: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y7, Y7 \
-fetched64: \
+fetched20: \
 	NEXT
 	DO_tall_subSplat
 
@@ -2033,13 +1989,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip67 \
+	JNE skip23 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched66 \
-skip67: \
+	JMP fetched22 \
+skip23: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched66: \
+fetched22: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2049,13 +2005,13 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip69 \
+	JNE skip25 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched68 \
-skip69: \
+	JMP fetched24 \
+skip25: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y7, Y8, Y7 \
-fetched68: \
+fetched24: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -2066,13 +2022,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip71 \
+	JNE skip27 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched70 \
-skip71: \
+	JMP fetched26 \
+skip27: \
 	VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched70: \
+fetched26: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2082,13 +2038,13 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip73 \
+	JNE skip29 \
 	VBROADCASTSS (R9), Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched72 \
-skip73: \
+	JMP fetched28 \
+skip29: \
 	VBROADCASTSS (R9), Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y7, Y7 \
-fetched72: \
+fetched28: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2099,13 +2055,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip75 \
+	JNE skip31 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched74 \
-skip75: \
+	JMP fetched30 \
+skip31: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched74: \
+fetched30: \
 	NEXT
 	DO_tall_divVector
 
@@ -2115,13 +2071,13 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip77 \
+	JNE skip33 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched76 \
-skip77: \
+	JMP fetched32 \
+skip33: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y7, Y7 \
-fetched76: \
+fetched32: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2132,13 +2088,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip79 \
+	JNE skip35 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched78 \
-skip79: \
+	JMP fetched34 \
+skip35: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched78: \
+fetched34: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2148,13 +2104,13 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip81 \
+	JNE skip37 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched80 \
-skip81: \
+	JMP fetched36 \
+skip37: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y7, Y8, Y7 \
-fetched80: \
+fetched36: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2165,15 +2121,15 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip83 \
+	JNE skip39 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched82 \
-skip83: \
+	JMP fetched38 \
+skip39: \
 	VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched82: \
+fetched38: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2185,15 +2141,15 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip85 \
+	JNE skip41 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched84 \
-skip85: \
+	JMP fetched40 \
+skip41: \
 	VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched84: \
+fetched40: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2206,13 +2162,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip87 \
+	JNE skip43 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched86 \
-skip87: \
+	JMP fetched42 \
+skip43: \
 	VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y7 \
-fetched86: \
+fetched42: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2222,13 +2178,13 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip89 \
+	JNE skip45 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched88 \
-skip89: \
+	JMP fetched44 \
+skip45: \
 	VBROADCASTSS (R9), Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y7 \
-fetched88: \
+fetched44: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2254,40 +2210,40 @@ narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip91 \
+	JLT skip47 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done90 \
+	JGE done46 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done93 \
-loop92: \
+	JEQ done49 \
+loop48: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop92 \
-done93: \
-skip91: \
+	JNE loop48 \
+done49: \
+skip47: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip94 \
+	JGE skip50 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip94: \
+skip50: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done90: \
+done46: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance
@@ -2752,174 +2708,31 @@ narrow_log10: \
 #define DO_narrow_sin \
 	PCALIGN $16 \
 narrow_sin: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done96 \
-loop95: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 180(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 188(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 192(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y3, Y6, Y3 \
-	VBROADCASTSS 208(R8), Y1; VBROADCASTSS 212(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 216(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 220(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y6 \
-	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y5, Y3, Y3 \
-	VPSLLD $30, Y4, Y4 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
-	VXORPS Y4, Y3, Y4 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y3 \
-	VXORPS Y3, Y4, Y3 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 228(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop95 \
-done96: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 148(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape97 \
-	NEXT \
-escape97: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_sinLoop
 	DO_narrow_sin
 
 #define DO_narrow_cos \
 	PCALIGN $16 \
 narrow_cos: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done99 \
-loop98: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 180(R8), Y1; VBROADCASTSS 232(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 236(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 188(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 192(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y3, Y6, Y3 \
-	VBROADCASTSS 208(R8), Y1; VBROADCASTSS 212(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 216(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 220(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y6 \
-	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y5, Y3, Y3 \
-	VPSLLD $30, Y4, Y4 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
-	VXORPS Y4, Y3, Y4 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 228(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop98 \
-done99: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 148(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape100 \
-	NEXT \
-escape100: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_cosLoop
 	DO_narrow_cos
 
 #define DO_narrow_tan \
 	PCALIGN $16 \
 narrow_tan: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done102 \
-loop101: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 180(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 188(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 192(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y3, Y6, Y3 \
-	VBROADCASTSS 208(R8), Y1; VBROADCASTSS 212(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 216(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 220(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VBROADCASTSS (R8), Y1; VXORPS Y1, Y5, Y6 \
-	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y7 \
-	VCMPPS $0, Y4, Y7, Y15; VBLENDVPS Y15, Y6, Y3, Y6 \
-	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y7 \
-	VCMPPS $0, Y4, Y7, Y15; VBLENDVPS Y15, Y3, Y5, Y5 \
-	VDIVPS Y5, Y6, Y5 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y3 \
-	VXORPS Y3, Y5, Y3 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 228(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop101 \
-done102: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 148(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape103 \
-	NEXT \
-escape103: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_tanLoop
 	DO_narrow_tan
 
 #define DO_narrow_asin \
@@ -3081,254 +2894,41 @@ narrow_tanh: \
 #define DO_narrow_asinh \
 	PCALIGN $16 \
 narrow_asinh: \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VMULPS Y4, Y4, Y5 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y6 \
-	VSQRTPS Y6, Y6 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VDIVPS Y6, Y5, Y6 \
-	VADDPS Y6, Y4, Y6 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y7 \
-	VSUBPS Y7, Y6, Y7 \
-	VDIVPS Y5, Y7, Y7 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y7, Y7, Y15; VBLENDVPS Y15, Y1, Y7, Y7 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y5, Y8 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y5, Y8 \
-	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y8, Y8 \
-	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y8, Y9 \
-	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y9, Y9 \
-	VPSRLD $23, Y8, Y8 \
-	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y8, Y8 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y10 \
-	VSUBPS Y10, Y8, Y10 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y10, Y5, Y10 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y9, Y5 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y9, Y9 \
-	VDIVPS Y9, Y5, Y9 \
-	VMULPS Y9, Y9, Y8 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PS Y8, Y1, Y11 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y8, Y1, Y11 \
-	VFNMADD132PS Y8, Y5, Y11 \
-	VFNMADD231PS Y11, Y9, Y5 \
-	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y10, Y5 \
-	VADDPS Y7, Y5, Y7 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VBROADCASTSS 36(R8), Y1; VADDPS Y1, Y7, Y5 \
-	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y7, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $32, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_asinhLoop
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
 	PCALIGN $16 \
 narrow_erf: \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 104(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 316(R8), Y1; VADDPS Y1, Y3, Y4 \
-	VBROADCASTSS 320(R8), Y1; VBROADCASTSS 324(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y4, Y1, Y5 \
-	VBROADCASTSS 328(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 332(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 336(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 340(R8), Y1; VFMADD132PS Y5, Y1, Y4 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y1, Y4, Y5 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y5, Y4 \
-	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y5, Y4 \
-	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
-	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y4 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y5, Y6 \
-	VROUNDPS $9, Y6, Y6 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y6, Y7 \
-	VPSLLD $23, Y7, Y7 \
-	VMULPS Y7, Y4, Y7 \
-	VSUBPS Y6, Y5, Y6 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VPSLLD $23, Y6, Y6 \
-	VMULPS Y6, Y7, Y6 \
-	VBROADCASTSS 8(R8), Y1; VSUBPS Y6, Y1, Y6 \
-	VMULPS Y3, Y3, Y4 \
-	VBROADCASTSS 344(R8), Y1; VBROADCASTSS 348(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y4, Y1, Y5 \
-	VBROADCASTSS 352(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 356(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 360(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 364(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 368(R8), Y1; VFMADD132PS Y5, Y1, Y4 \
-	VFMADD132PS Y3, Y3, Y4 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y6, Y4, Y4 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y4, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_erfLoop
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
 	PCALIGN $16 \
 narrow_erfc: \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 372(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 260(R8), Y1; VADDPS Y1, Y3, Y4 \
-	VDIVPS Y4, Y3, Y4 \
-	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 376(R8), Y1; VBROADCASTSS 380(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 384(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 388(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 392(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 396(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 400(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 404(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 408(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VMULPS Y4, Y5, Y4 \
-	VBROADCASTSS (R8), Y1; VXORPS Y1, Y3, Y5 \
-	VMULPS Y5, Y3, Y6 \
-	VFNMADD132PS Y3, Y6, Y5 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y1, Y6, Y7 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y7, Y7 \
-	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 40(R8), Y1; VFMADD231PS Y1, Y7, Y5 \
-	VSUBPS Y5, Y6, Y5 \
-	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 92(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y5, Y6, Y5 \
-	VFMADD231PS Y4, Y5, Y4 \
-	VADDPS Y5, Y4, Y5 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VBROADCASTSS 260(R8), Y1; VBROADCASTSS 8(R8), Y2; VFMADD132PS Y1, Y2, Y3 \
-	VDIVPS Y3, Y5, Y3 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y7, Y4 \
-	VROUNDPS $9, Y4, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y3, Y5 \
-	VSUBPS Y4, Y7, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VPSLLD $23, Y4, Y4 \
-	VMULPS Y4, Y5, Y4 \
-	VBROADCASTSS 260(R8), Y1; VSUBPS Y4, Y1, Y3 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_erfcLoop
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
 	PCALIGN $16 \
 narrow_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $32, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done105 \
-loop104: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VROUNDPS $8, Y0, Y4 \
-	VSUBPS Y4, Y0, Y5 \
-	VBROADCASTSS 412(R8), Y1; VBROADCASTSS 416(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 420(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 424(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 428(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 432(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 436(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 440(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 444(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 448(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 452(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 456(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 460(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS (R8), Y1; VXORPS Y1, Y5, Y7 \
-	VFMADD231PS Y5, Y5, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 464(R8), Y1; VBROADCASTSS 468(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 472(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 476(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 480(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 484(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 488(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 492(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 496(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y5 \
-	VBROADCASTSS 260(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y2, Y6 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 500(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 104(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 504(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 508(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 512(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 516(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 520(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 524(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y6, Y7 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y6, Y7 \
-	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y7, Y7 \
-	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y7, Y8 \
-	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y8, Y8 \
-	VPSRLD $23, Y7, Y7 \
-	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y9 \
-	VSUBPS Y9, Y7, Y9 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y9, Y6, Y9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y8, Y6 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y8, Y8 \
-	VDIVPS Y8, Y6, Y8 \
-	VMULPS Y8, Y8, Y7 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PS Y7, Y1, Y10 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y7, Y1, Y10 \
-	VFNMADD132PS Y7, Y6, Y10 \
-	VFNMADD231PS Y10, Y8, Y6 \
-	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y9, Y6 \
-	VSUBPS Y6, Y5, Y7 \
-	VADDPS Y6, Y5, Y5 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
-	VBROADCASTSS 8(R8), Y1; VDIVPS Y0, Y1, Y4 \
-	VMULPS Y4, Y4, Y7 \
-	VBROADCASTSS 532(R8), Y1; VBROADCASTSS 536(R8), Y2; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 540(R8), Y1; VFMADD132PS Y7, Y1, Y4 \
-	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VFMADD231PS Y6, Y7, Y4 \
-	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop104 \
-done105: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 148(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape106 \
-	NEXT \
-escape106: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_lgammaLoop
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
@@ -3473,102 +3073,11 @@ narrow_or: \
 #define DO_narrow_pow \
 	PCALIGN $16 \
 narrow_pow: \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y5 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
-	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y5, Y5 \
-	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y5, Y6 \
-	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y6, Y6 \
-	VPSRLD $23, Y5, Y5 \
-	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y5, Y5 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
-	VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y4, Y7 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y5 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y4 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y8 \
-	VSUBPS Y8, Y6, Y8 \
-	VBROADCASTSS 8(R8), Y1; VDIVPS Y5, Y1, Y6 \
-	VMULPS Y6, Y4, Y9 \
-	VFNMADD231PS Y5, Y9, Y4 \
-	VFNMADD231PS Y8, Y9, Y4 \
-	VMULPS Y6, Y4, Y6 \
-	VMULPS Y9, Y9, Y4 \
-	VMOVAPS Y4, Y5; VFMADD231PS Y4, Y4, Y5 \
-	VFMADD231PS Y6, Y5, Y6 \
-	VMOVAPS Y4, Y5; VFNMADD231PS Y9, Y9, Y5 \
-	VMULPS Y9, Y5, Y5 \
-	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y5, Y6 \
-	VMULPS Y9, Y4, Y5 \
-	VMOVAPS Y5, Y8; VFNMADD231PS Y9, Y4, Y8 \
-	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y8, Y6 \
-	VBROADCASTSS 548(R8), Y1; VBROADCASTSS 552(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y4, Y1, Y8 \
-	VBROADCASTSS 556(R8), Y1; VFMADD132PS Y4, Y1, Y8 \
-	VBROADCASTSS 560(R8), Y1; VFMADD132PS Y8, Y1, Y4 \
-	VFMADD231PS Y4, Y5, Y6 \
-	VBROADCASTSS 544(R8), Y1; VMULPS Y1, Y5, Y4 \
-	VBROADCASTSS 544(R8), Y1; VFNMADD132PS Y1, Y4, Y5 \
-	VSUBPS Y5, Y6, Y5 \
-	VADDPS Y4, Y9, Y6 \
-	VSUBPS Y6, Y9, Y9 \
-	VADDPS Y4, Y9, Y4 \
-	VADDPS Y4, Y5, Y4 \
-	VBROADCASTSS 564(R8), Y1; VMULPS Y1, Y7, Y5 \
-	VADDPS Y6, Y6, Y6 \
-	VADDPS Y6, Y5, Y8 \
-	VSUBPS Y8, Y5, Y5 \
-	VADDPS Y6, Y5, Y6 \
-	VBROADCASTSS 568(R8), Y1; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 260(R8), Y1; VFMADD231PS Y1, Y4, Y6 \
-	VADDPS Y6, Y8, Y4 \
-	VSUBPS Y4, Y8, Y5 \
-	VADDPS Y6, Y5, Y6 \
-	VCMPPS $3, Y6, Y6, Y15; VBLENDVPS Y15, Y8, Y4, Y4 \
-	VMOVUPS (R9), Y5; ADDQ R10, R9 \
-	VMULPS Y4, Y5, Y7 \
-	VFNMADD132PS Y5, Y7, Y4 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y7, Y1, Y8 \
-	VFNMADD231PS Y6, Y5, Y4 \
-	VBROADCASTSS 572(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y1, Y8, Y15; VBLENDVPS Y15, Y4, Y2, Y4 \
-	VBROADCASTSS 16(R8), Y1; VMAXPS Y7, Y1, Y7 \
-	VBROADCASTSS 20(R8), Y1; VMINPS Y7, Y1, Y7 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y6, Y7 \
-	VBROADCASTSS 40(R8), Y1; VFMADD231PS Y1, Y6, Y4 \
-	VSUBPS Y4, Y7, Y8 \
-	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y8, Y1, Y9 \
-	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VMULPS Y8, Y8, Y8 \
-	VFNMADD231PS Y8, Y9, Y4 \
-	VSUBPS Y4, Y7, Y4 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y6, Y7 \
-	VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y8 \
-	VPSLLD $23, Y8, Y8 \
-	VMULPS Y8, Y4, Y8 \
-	VSUBPS Y7, Y6, Y7 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y7 \
-	VPSLLD $23, Y7, Y7 \
-	VMULPS Y7, Y8, Y7 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y5, Y4 \
-	VROUNDPS $8, Y4, Y6 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y8 \
-	VXORPS Y8, Y7, Y8 \
-	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y7, Y8, Y8 \
-	VBROADCASTSS 148(R8), Y1; VBROADCASTSS 152(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y7, Y2, Y4 \
-	VROUNDPS $8, Y5, Y6 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y7, Y7 \
-	VCMPPS $0, Y5, Y6, Y15; VBLENDVPS Y15, Y8, Y7, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $32, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_powLoop
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
@@ -3627,29 +3136,29 @@ wideStream_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip108 \
+	JLT skip52 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done107 \
+	JGE done51 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done110 \
-loop109: \
+	JEQ done54 \
+loop53: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop109 \
-done110: \
-skip108: \
+	JNE loop53 \
+done54: \
+skip52: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done107: \
+done51: \
 	VZEROUPPER \
 	RET
 	DO_wideStream_advance
@@ -3736,40 +3245,40 @@ tallStream_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip112 \
+	JLT skip56 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done111 \
+	JGE done55 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done114 \
-loop113: \
+	JEQ done58 \
+loop57: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop113 \
-done114: \
-skip112: \
+	JNE loop57 \
+done58: \
+skip56: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip115 \
+	JGE skip59 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip115: \
+skip59: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done111: \
+done55: \
 	VZEROUPPER \
 	RET
 	DO_tallStream_advance
@@ -3781,13 +3290,13 @@ tallStream_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip117 \
+	JNE skip61 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched116 \
-skip117: \
+	JMP fetched60 \
+skip61: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched116: \
+fetched60: \
 	NEXT
 	DO_tallStream_addVector
 
@@ -3798,13 +3307,13 @@ tallStream_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip119 \
+	JNE skip63 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched118 \
-skip119: \
+	JMP fetched62 \
+skip63: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched118: \
+fetched62: \
 	NEXT
 	DO_tallStream_subVector
 
@@ -3815,13 +3324,13 @@ tallStream_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip121 \
+	JNE skip65 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched120 \
-skip121: \
+	JMP fetched64 \
+skip65: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched120: \
+fetched64: \
 	NEXT
 	DO_tallStream_subSwappedVector
 
@@ -3832,13 +3341,13 @@ tallStream_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip123 \
+	JNE skip67 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched122 \
-skip123: \
+	JMP fetched66 \
+skip67: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched122: \
+fetched66: \
 	NEXT
 	DO_tallStream_mulVector
 
@@ -3849,13 +3358,13 @@ tallStream_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip125 \
+	JNE skip69 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched124 \
-skip125: \
+	JMP fetched68 \
+skip69: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched124: \
+fetched68: \
 	NEXT
 	DO_tallStream_divVector
 
@@ -3866,13 +3375,13 @@ tallStream_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip127 \
+	JNE skip71 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched126 \
-skip127: \
+	JMP fetched70 \
+skip71: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched126: \
+fetched70: \
 	NEXT
 	DO_tallStream_divSwappedVector
 
@@ -3883,15 +3392,15 @@ tallStream_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip129 \
+	JNE skip73 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched128 \
-skip129: \
+	JMP fetched72 \
+skip73: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched128: \
+fetched72: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -3904,13 +3413,13 @@ tallStream_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip131 \
+	JNE skip75 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched130 \
-skip131: \
+	JMP fetched74 \
+skip75: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y7 \
-fetched130: \
+fetched74: \
 	NEXT
 	DO_tallStream_loadVector
 

@@ -593,10 +593,9 @@ wide_sqrt: \
 	PCALIGN $16 \
 wide_exp: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done6 \
-loop5: \
+wide_expLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD 32(R8), Y2; VMAXPD Y0, Y2, Y0; VMAXPD Y1, Y2, Y1 \
 	VBROADCASTSD 40(R8), Y2; VMINPD Y0, Y2, Y0; VMINPD Y1, Y2, Y1 \
@@ -626,9 +625,8 @@ loop5: \
 	VMULPD Y6, Y8, Y0; VMULPD Y7, Y9, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop5 \
-done6: \
+	CMPQ R11, R13 \
+	JLT wide_expLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_exp
@@ -637,10 +635,9 @@ done6: \
 	PCALIGN $16 \
 wide_expm1: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done8 \
-loop7: \
+wide_expm1Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD 184(R8), Y2; VMAXPD Y0, Y2, Y4; VMAXPD Y1, Y2, Y5 \
 	VBROADCASTSD 40(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
@@ -669,9 +666,8 @@ loop7: \
 	VBROADCASTSD 296(R8), Y2; VCMPPD $17, Y2, Y4, Y15; VBLENDVPD Y15, Y0, Y8, Y0; VCMPPD $17, Y2, Y5, Y15; VBLENDVPD Y15, Y1, Y9, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop7 \
-done8: \
+	CMPQ R11, R13 \
+	JLT wide_expm1Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_expm1
@@ -680,10 +676,9 @@ done8: \
 	PCALIGN $16 \
 wide_log: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done10 \
-loop9: \
+wide_logLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD 304(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
 	VBROADCASTSD 312(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
@@ -712,9 +707,8 @@ loop9: \
 	VBROADCASTSD 72(R8), Y2; VFMADD231PD Y2, Y9, Y0; VFMADD231PD Y2, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop9 \
-done10: \
+	CMPQ R11, R13 \
+	JLT wide_logLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log
@@ -723,10 +717,9 @@ done10: \
 	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done12 \
-loop11: \
+wide_log1pLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y0, Y4 \
 	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
@@ -762,9 +755,8 @@ loop11: \
 	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y0, Y5, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop11 \
-done12: \
+	CMPQ R11, R13 \
+	JLT wide_log1pLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log1p
@@ -773,10 +765,9 @@ done12: \
 	PCALIGN $16 \
 wide_log2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done14 \
-loop13: \
+wide_log2Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD 304(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
 	VBROADCASTSD 312(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
@@ -805,9 +796,8 @@ loop13: \
 	VBROADCASTSD 48(R8), Y2; VFMADD132PD Y2, Y9, Y0; VFMADD132PD Y2, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop13 \
-done14: \
+	CMPQ R11, R13 \
+	JLT wide_log2Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log2
@@ -816,10 +806,9 @@ done14: \
 	PCALIGN $16 \
 wide_log10: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done16 \
-loop15: \
+wide_log10Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD 304(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
 	VBROADCASTSD 312(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
@@ -850,9 +839,8 @@ loop15: \
 	VBROADCASTSD 464(R8), Y2; VMOVAPS Y5, Y0; VFMADD231PD Y2, Y9, Y0; VMOVAPS Y6, Y1; VFMADD231PD Y2, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop15 \
-done16: \
+	CMPQ R11, R13 \
+	JLT wide_log10Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_log10
@@ -861,10 +849,9 @@ done16: \
 	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done18 \
-loop17: \
+wide_sinLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 472(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
@@ -898,9 +885,8 @@ loop17: \
 	VBROADCASTSD 616(R8), Y2; VBROADCASTSD 376(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop17 \
-done18: \
+	CMPQ R11, R13 \
+	JLT wide_sinLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -908,9 +894,9 @@ done18: \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape19 \
+	JNE escape5 \
 	NEXT \
-escape19: \
+escape5: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -925,10 +911,9 @@ escape19: \
 	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done21 \
-loop20: \
+wide_cosLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 472(R8), Y2; VBROADCASTSD 624(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
@@ -960,9 +945,8 @@ loop20: \
 	VBROADCASTSD 616(R8), Y2; VBROADCASTSD 376(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y6, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop20 \
-done21: \
+	CMPQ R11, R13 \
+	JLT wide_cosLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -970,9 +954,9 @@ done21: \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape22 \
+	JNE escape6 \
 	NEXT \
-escape22: \
+escape6: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -987,10 +971,9 @@ escape22: \
 	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done24 \
-loop23: \
+wide_tanLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 472(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
@@ -1025,9 +1008,8 @@ loop23: \
 	VBROADCASTSD 616(R8), Y2; VBROADCASTSD 376(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop23 \
-done24: \
+	CMPQ R11, R13 \
+	JLT wide_tanLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -1035,9 +1017,9 @@ done24: \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape25 \
+	JNE escape7 \
 	NEXT \
-escape25: \
+escape7: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1052,10 +1034,9 @@ escape25: \
 	PCALIGN $16 \
 wide_asin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done27 \
-loop26: \
+wide_asinLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 168(R8), Y2; VBROADCASTSD 168(R8), Y2; VMOVAPS Y2, Y6; VFNMADD231PD Y2, Y4, Y6; VMOVAPS Y2, Y7; VFNMADD231PD Y2, Y5, Y7 \
@@ -1082,9 +1063,8 @@ loop26: \
 	VXORPD Y0, Y6, Y0; VXORPD Y1, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop26 \
-done27: \
+	CMPQ R11, R13 \
+	JLT wide_asinLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_asin
@@ -1093,10 +1073,9 @@ done27: \
 	PCALIGN $16 \
 wide_acos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done29 \
-loop28: \
+wide_acosLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y5; VANDNPD Y1, Y2, Y6 \
 	VBROADCASTSD 168(R8), Y2; VBROADCASTSD 168(R8), Y2; VMOVAPS Y2, Y7; VFNMADD231PD Y2, Y5, Y7; VMOVAPS Y2, Y8; VFNMADD231PD Y2, Y6, Y8 \
@@ -1125,9 +1104,8 @@ loop28: \
 	VBROADCASTSD 168(R8), Y2; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $30, Y2, Y6, Y15; VBLENDVPD Y15, Y1, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop28 \
-done29: \
+	CMPQ R11, R13 \
+	JLT wide_acosLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_acos
@@ -1136,10 +1114,9 @@ done29: \
 	PCALIGN $16 \
 wide_atan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done31 \
-loop30: \
+wide_atanLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 16(R8), Y2; VMINPD Y4, Y2, Y6; VMINPD Y5, Y2, Y7 \
@@ -1172,9 +1149,8 @@ loop30: \
 	VXORPD Y0, Y8, Y0; VXORPD Y1, Y9, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop30 \
-done31: \
+	CMPQ R11, R13 \
+	JLT wide_atanLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_atan
@@ -1183,10 +1159,9 @@ done31: \
 	PCALIGN $16 \
 wide_sinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done33 \
-loop32: \
+wide_sinhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 40(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
@@ -1220,9 +1195,8 @@ loop32: \
 	VBROADCASTSD 296(R8), Y2; VCMPPD $17, Y2, Y6, Y15; VBLENDVPD Y15, Y0, Y4, Y0; VCMPPD $17, Y2, Y7, Y15; VBLENDVPD Y15, Y1, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop32 \
-done33: \
+	CMPQ R11, R13 \
+	JLT wide_sinhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_sinh
@@ -1231,10 +1205,9 @@ done33: \
 	PCALIGN $16 \
 wide_cosh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done35 \
-loop34: \
+wide_coshLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
 	VBROADCASTSD 40(R8), Y2; VMINPD Y0, Y2, Y0; VMINPD Y1, Y2, Y1 \
@@ -1267,9 +1240,8 @@ loop34: \
 	VADDPD Y0, Y6, Y0; VADDPD Y1, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop34 \
-done35: \
+	CMPQ R11, R13 \
+	JLT wide_coshLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_cosh
@@ -1278,10 +1250,9 @@ done35: \
 	PCALIGN $16 \
 wide_tanh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done37 \
-loop36: \
+wide_tanhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 912(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
@@ -1310,9 +1281,8 @@ loop36: \
 	VXORPD Y0, Y4, Y0; VXORPD Y1, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop36 \
-done37: \
+	CMPQ R11, R13 \
+	JLT wide_tanhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_tanh
@@ -1321,10 +1291,9 @@ done37: \
 	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done39 \
-loop38: \
+wide_asinhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
 	VMULPD Y4, Y4, Y5 \
@@ -1373,9 +1342,8 @@ loop38: \
 	VXORPD Y0, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop38 \
-done39: \
+	CMPQ R11, R13 \
+	JLT wide_asinhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_asinh
@@ -1384,10 +1352,9 @@ done39: \
 	PCALIGN $16 \
 wide_erf: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done41 \
-loop40: \
+wide_erfLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 936(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
@@ -1451,9 +1418,8 @@ loop40: \
 	VXORPD Y0, Y6, Y0; VXORPD Y1, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop40 \
-done41: \
+	CMPQ R11, R13 \
+	JLT wide_erfLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_erf
@@ -1462,10 +1428,9 @@ done41: \
 	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done43 \
-loop42: \
+wide_erfcLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
 	VBROADCASTSD 1184(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
@@ -1531,9 +1496,8 @@ loop42: \
 	VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y0; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y5, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop42 \
-done43: \
+	CMPQ R11, R13 \
+	JLT wide_erfcLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_erfc
@@ -1542,10 +1506,9 @@ done43: \
 	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done45 \
-loop44: \
+wide_lgammaLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VROUNDPD $8, Y0, Y4 \
 	VSUBPD Y4, Y0, Y5 \
@@ -1658,9 +1621,8 @@ loop44: \
 	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop44 \
-done45: \
+	CMPQ R11, R13 \
+	JLT wide_lgammaLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
@@ -1668,9 +1630,9 @@ done45: \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape46 \
+	JNE escape8 \
 	NEXT \
-escape46: \
+escape8: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1685,10 +1647,9 @@ escape46: \
 	PCALIGN $16 \
 wide_sigmoid: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done48 \
-loop47: \
+wide_sigmoidLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSD (R8), Y2; VORPD Y2, Y0, Y4; VORPD Y2, Y1, Y5 \
 	VBROADCASTSD 32(R8), Y2; VMAXPD Y4, Y2, Y4; VMAXPD Y5, Y2, Y5 \
@@ -1721,9 +1682,8 @@ loop47: \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y9, Y1, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop47 \
-done48: \
+	CMPQ R11, R13 \
+	JLT wide_sigmoidLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_sigmoid
@@ -1910,10 +1870,9 @@ wide_or: \
 	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done50 \
-loop49: \
+wide_powLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
 	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y4, Y5 \
@@ -2022,9 +1981,8 @@ loop49: \
 	VCMPPD $0, Y5, Y6, Y15; VBLENDVPD Y15, Y8, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop49 \
-done50: \
+	CMPQ R11, R13 \
+	JLT wide_powLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_pow
@@ -2042,10 +2000,9 @@ wide_powSwapped: \
 	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done52 \
-loop51: \
+wide_atan2Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VMOVUPS (R9), Y4; ADDQ R10, R9 \
@@ -2086,9 +2043,8 @@ loop51: \
 	VXORPD Y0, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop51 \
-done52: \
+	CMPQ R11, R13 \
+	JLT wide_atan2Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
 	DO_wide_atan2
@@ -2108,40 +2064,40 @@ tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip54 \
+	JLT skip10 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done53 \
+	JGE done9 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done56 \
-loop55: \
+	JEQ done12 \
+loop11: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop55 \
-done56: \
-skip54: \
+	JNE loop11 \
+done12: \
+skip10: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $4 \
-	JGE skip57 \
+	JGE skip13 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*8), R15 \
 	NEGQ R11 \
-skip57: \
+skip13: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done53: \
+done9: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -2153,13 +2109,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip59 \
+	JNE skip15 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
-	JMP fetched58 \
-skip59: \
+	JMP fetched14 \
+skip15: \
 	VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y7, Y7 \
-fetched58: \
+fetched14: \
 	NEXT
 	DO_tall_addVector
 
@@ -2169,13 +2125,13 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip61 \
+	JNE skip17 \
 	VBROADCASTSD (R9), Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
-	JMP fetched60 \
-skip61: \
+	JMP fetched16 \
+skip17: \
 	VBROADCASTSD (R9), Y8; VADDPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y7, Y7 \
-fetched60: \
+fetched16: \
 	NEXT
 	DO_tall_addSplat
 
@@ -2186,13 +2142,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip63 \
+	JNE skip19 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
-	JMP fetched62 \
-skip63: \
+	JMP fetched18 \
+skip19: \
 	VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y7, Y7 \
-fetched62: \
+fetched18: \
 	NEXT
 	DO_tall_subVector
 
@@ -2202,13 +2158,13 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip65 \
+	JNE skip21 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
-	JMP fetched64 \
-skip65: \
+	JMP fetched20 \
+skip21: \
 	VBROADCASTSD (R9), Y8; VSUBPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y7, Y7 \
-fetched64: \
+fetched20: \
 	NEXT
 	DO_tall_subSplat
 
@@ -2219,13 +2175,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip67 \
+	JNE skip23 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
-	JMP fetched66 \
-skip67: \
+	JMP fetched22 \
+skip23: \
 	VMASKMOVPD (R9), Y14, Y8; VSUBPD Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y7, Y8, Y7 \
-fetched66: \
+fetched22: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2235,13 +2191,13 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip69 \
+	JNE skip25 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
-	JMP fetched68 \
-skip69: \
+	JMP fetched24 \
+skip25: \
 	VBROADCASTSD (R9), Y8; VSUBPD Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y7, Y8, Y7 \
-fetched68: \
+fetched24: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -2252,13 +2208,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip71 \
+	JNE skip27 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
-	JMP fetched70 \
-skip71: \
+	JMP fetched26 \
+skip27: \
 	VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y7, Y7 \
-fetched70: \
+fetched26: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2268,13 +2224,13 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip73 \
+	JNE skip29 \
 	VBROADCASTSD (R9), Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
-	JMP fetched72 \
-skip73: \
+	JMP fetched28 \
+skip29: \
 	VBROADCASTSD (R9), Y8; VMULPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y7, Y7 \
-fetched72: \
+fetched28: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2285,13 +2241,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip75 \
+	JNE skip31 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
-	JMP fetched74 \
-skip75: \
+	JMP fetched30 \
+skip31: \
 	VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y7, Y7 \
-fetched74: \
+fetched30: \
 	NEXT
 	DO_tall_divVector
 
@@ -2301,13 +2257,13 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip77 \
+	JNE skip33 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
-	JMP fetched76 \
-skip77: \
+	JMP fetched32 \
+skip33: \
 	VBROADCASTSD (R9), Y8; VDIVPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y7, Y7 \
-fetched76: \
+fetched32: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2318,13 +2274,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip79 \
+	JNE skip35 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
-	JMP fetched78 \
-skip79: \
+	JMP fetched34 \
+skip35: \
 	VMASKMOVPD (R9), Y14, Y8; VDIVPD Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y7, Y8, Y7 \
-fetched78: \
+fetched34: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2334,13 +2290,13 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip81 \
+	JNE skip37 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
-	JMP fetched80 \
-skip81: \
+	JMP fetched36 \
+skip37: \
 	VBROADCASTSD (R9), Y8; VDIVPD Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y7, Y8, Y7 \
-fetched80: \
+fetched36: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2351,15 +2307,15 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip83 \
+	JNE skip39 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched82 \
-skip83: \
+	JMP fetched38 \
+skip39: \
 	VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched82: \
+fetched38: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2371,15 +2327,15 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip85 \
+	JNE skip41 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched84 \
-skip85: \
+	JMP fetched40 \
+skip41: \
 	VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched84: \
+fetched40: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2392,13 +2348,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip87 \
+	JNE skip43 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched86 \
-skip87: \
+	JMP fetched42 \
+skip43: \
 	VMASKMOVPD (R9), Y14, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y7 \
-fetched86: \
+fetched42: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2408,13 +2364,13 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip89 \
+	JNE skip45 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched88 \
-skip89: \
+	JMP fetched44 \
+skip45: \
 	VBROADCASTSD (R9), Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y7 \
-fetched88: \
+fetched44: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2440,40 +2396,40 @@ narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip91 \
+	JLT skip47 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done90 \
+	JGE done46 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done93 \
-loop92: \
+	JEQ done49 \
+loop48: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop92 \
-done93: \
-skip91: \
+	JNE loop48 \
+done49: \
+skip47: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $4 \
-	JGE skip94 \
+	JGE skip50 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*8), R15 \
 	NEGQ R11 \
-skip94: \
+skip50: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done90: \
+done46: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance
@@ -2964,192 +2920,31 @@ narrow_log10: \
 #define DO_narrow_sin \
 	PCALIGN $16 \
 narrow_sin: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done96 \
-loop95: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 472(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 480(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 488(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 496(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VMULPD Y3, Y3, Y5 \
-	VBROADCASTSD 504(R8), Y1; VBROADCASTSD 512(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VMULPD Y5, Y6, Y6 \
-	VFMADD231PD Y3, Y6, Y3 \
-	VBROADCASTSD 552(R8), Y1; VBROADCASTSD 560(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y6 \
-	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y5, Y3, Y3 \
-	VPSLLQ $62, Y4, Y4 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y4, Y4 \
-	VXORPD Y4, Y3, Y4 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y3 \
-	VXORPD Y3, Y4, Y3 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
-	VBROADCASTSD 616(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop95 \
-done96: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 376(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape97 \
-	NEXT \
-escape97: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_sinLoop
 	DO_narrow_sin
 
 #define DO_narrow_cos \
 	PCALIGN $16 \
 narrow_cos: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done99 \
-loop98: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 472(R8), Y1; VBROADCASTSD 624(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 632(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 480(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 488(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 496(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VMULPD Y3, Y3, Y5 \
-	VBROADCASTSD 504(R8), Y1; VBROADCASTSD 512(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VMULPD Y5, Y6, Y6 \
-	VFMADD231PD Y3, Y6, Y3 \
-	VBROADCASTSD 552(R8), Y1; VBROADCASTSD 560(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y6 \
-	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y5, Y3, Y3 \
-	VPSLLQ $62, Y4, Y4 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y4, Y4 \
-	VXORPD Y4, Y3, Y4 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
-	VBROADCASTSD 616(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop98 \
-done99: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 376(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape100 \
-	NEXT \
-escape100: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_cosLoop
 	DO_narrow_cos
 
 #define DO_narrow_tan \
 	PCALIGN $16 \
 narrow_tan: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done102 \
-loop101: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 472(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 480(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 488(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 496(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VMULPD Y3, Y3, Y5 \
-	VBROADCASTSD 504(R8), Y1; VBROADCASTSD 512(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VMULPD Y5, Y6, Y6 \
-	VFMADD231PD Y3, Y6, Y3 \
-	VBROADCASTSD 552(R8), Y1; VBROADCASTSD 560(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VBROADCASTSD (R8), Y1; VXORPD Y1, Y5, Y6 \
-	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y7 \
-	VCMPPD $0, Y4, Y7, Y15; VBLENDVPD Y15, Y6, Y3, Y6 \
-	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y7 \
-	VCMPPD $0, Y4, Y7, Y15; VBLENDVPD Y15, Y3, Y5, Y5 \
-	VDIVPD Y5, Y6, Y5 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y3 \
-	VXORPD Y3, Y5, Y3 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
-	VBROADCASTSD 616(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop101 \
-done102: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 376(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape103 \
-	NEXT \
-escape103: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_tanLoop
 	DO_narrow_tan
 
 #define DO_narrow_asin \
@@ -3352,329 +3147,41 @@ narrow_tanh: \
 #define DO_narrow_asinh \
 	PCALIGN $16 \
 narrow_asinh: \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VMULPD Y4, Y4, Y5 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y6 \
-	VSQRTPD Y6, Y6 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VDIVPD Y6, Y5, Y6 \
-	VADDPD Y6, Y4, Y6 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 928(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y6, Y6 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y5 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y7 \
-	VSUBPD Y7, Y6, Y7 \
-	VDIVPD Y5, Y7, Y7 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $3, Y7, Y7, Y15; VBLENDVPD Y15, Y1, Y7, Y7 \
-	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y5, Y8 \
-	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y5, Y8 \
-	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y8, Y8 \
-	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y8, Y9 \
-	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y9, Y9 \
-	VPSRLQ $52, Y8, Y8 \
-	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y8, Y8 \
-	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y10 \
-	VSUBPD Y10, Y8, Y10 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y10, Y5, Y10 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y10, Y10 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y9, Y5 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y9, Y9 \
-	VDIVPD Y9, Y5, Y9 \
-	VMULPD Y9, Y9, Y8 \
-	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PD Y8, Y1, Y11 \
-	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VFNMADD132PD Y8, Y5, Y11 \
-	VFNMADD231PD Y11, Y9, Y5 \
-	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y10, Y5 \
-	VADDPD Y7, Y5, Y7 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VBROADCASTSD 72(R8), Y1; VADDPD Y1, Y7, Y5 \
-	VBROADCASTSD 928(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
-	VXORPD Y0, Y7, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $32, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_asinhLoop
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
 	PCALIGN $16 \
 narrow_erf: \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 936(R8), Y1; VMINPD Y3, Y1, Y3 \
-	VBROADCASTSD 944(R8), Y1; VADDPD Y1, Y3, Y4 \
-	VBROADCASTSD 952(R8), Y1; VBROADCASTSD 960(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y4, Y1, Y5 \
-	VBROADCASTSD 968(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 976(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 984(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 992(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1000(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1008(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1016(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1024(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1032(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1040(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1048(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1056(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1064(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1072(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1080(R8), Y1; VFMADD132PD Y5, Y1, Y4 \
-	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y1, Y4, Y5 \
-	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y5, Y5 \
-	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y5, Y4 \
-	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y5, Y4 \
-	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y4, Y1, Y6 \
-	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y4 \
-	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y5, Y6 \
-	VROUNDPD $9, Y6, Y6 \
-	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y6, Y7 \
-	VPSLLQ $52, Y7, Y7 \
-	VMULPD Y7, Y4, Y7 \
-	VSUBPD Y6, Y5, Y6 \
-	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VPSLLQ $52, Y6, Y6 \
-	VMULPD Y6, Y7, Y6 \
-	VBROADCASTSD 16(R8), Y1; VSUBPD Y6, Y1, Y6 \
-	VMULPD Y3, Y3, Y4 \
-	VBROADCASTSD 1088(R8), Y1; VBROADCASTSD 1096(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y4, Y1, Y5 \
-	VBROADCASTSD 1104(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1112(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1120(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1128(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1136(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1144(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1152(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1160(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1168(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1176(R8), Y1; VFMADD132PD Y5, Y1, Y4 \
-	VFMADD132PD Y3, Y3, Y4 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y6, Y4, Y4 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
-	VXORPD Y0, Y4, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_erfLoop
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
 	PCALIGN $16 \
 narrow_erfc: \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 1184(R8), Y1; VMINPD Y3, Y1, Y3 \
-	VBROADCASTSD 288(R8), Y1; VADDPD Y1, Y3, Y4 \
-	VDIVPD Y4, Y3, Y4 \
-	VBROADCASTSD 600(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 1192(R8), Y1; VBROADCASTSD 1200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 1208(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1216(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1224(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1232(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1240(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1248(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1256(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1264(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1272(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1280(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1288(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1296(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1304(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1312(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1320(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1328(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1336(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1344(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1352(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1360(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VMULPD Y4, Y5, Y4 \
-	VBROADCASTSD (R8), Y1; VXORPD Y1, Y3, Y5 \
-	VMULPD Y5, Y3, Y6 \
-	VFNMADD132PD Y3, Y6, Y5 \
-	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y1, Y6, Y7 \
-	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y7, Y7 \
-	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 80(R8), Y1; VFMADD231PD Y1, Y7, Y5 \
-	VSUBPD Y5, Y6, Y5 \
-	VBROADCASTSD 192(R8), Y1; VBROADCASTSD 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 208(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 216(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 224(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 232(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 240(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 248(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 256(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 264(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VMULPD Y5, Y6, Y6 \
-	VFMADD231PD Y5, Y6, Y5 \
-	VFMADD231PD Y4, Y5, Y4 \
-	VADDPD Y5, Y4, Y5 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y5 \
-	VBROADCASTSD 736(R8), Y1; VBROADCASTSD 16(R8), Y2; VFMADD132PD Y1, Y2, Y3 \
-	VDIVPD Y3, Y5, Y3 \
-	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y7, Y4 \
-	VROUNDPD $9, Y4, Y4 \
-	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VPSLLQ $52, Y5, Y5 \
-	VMULPD Y5, Y3, Y5 \
-	VSUBPD Y4, Y7, Y4 \
-	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VPSLLQ $52, Y4, Y4 \
-	VMULPD Y4, Y5, Y4 \
-	VBROADCASTSD 736(R8), Y1; VSUBPD Y4, Y1, Y3 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
+	MOVQ $64, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_erfcLoop
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
 	PCALIGN $16 \
 narrow_lgamma: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $32, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done105 \
-loop104: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VROUNDPD $8, Y0, Y4 \
-	VSUBPD Y4, Y0, Y5 \
-	VBROADCASTSD 1368(R8), Y1; VBROADCASTSD 1376(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 1384(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1392(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1400(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1408(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1416(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1424(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1432(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1440(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1448(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1456(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1464(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1472(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1480(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1488(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1496(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1504(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1512(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1552(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1560(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD (R8), Y1; VXORPD Y1, Y5, Y7 \
-	VFMADD231PD Y5, Y5, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1592(R8), Y1; VBROADCASTSD 1600(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 1608(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1616(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1624(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1632(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1640(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1648(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1656(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1664(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1672(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1680(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1688(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1696(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1704(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1712(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1720(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1728(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VMULPD Y5, Y6, Y5 \
-	VBROADCASTSD 736(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y2, Y6 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1736(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 272(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 288(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1744(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1752(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1760(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 936(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1768(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1776(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1784(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
-	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y6, Y7 \
-	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y6, Y7 \
-	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y7, Y7 \
-	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y7, Y8 \
-	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y8, Y8 \
-	VPSRLQ $52, Y7, Y7 \
-	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y7, Y7 \
-	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y9 \
-	VSUBPD Y9, Y7, Y9 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y9, Y6, Y9 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y8, Y6 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y8, Y8 \
-	VDIVPD Y8, Y6, Y8 \
-	VMULPD Y8, Y8, Y7 \
-	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PD Y7, Y1, Y10 \
-	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VFNMADD132PD Y7, Y6, Y10 \
-	VFNMADD231PD Y10, Y8, Y6 \
-	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y9, Y6 \
-	VSUBPD Y6, Y5, Y7 \
-	VADDPD Y6, Y5, Y5 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
-	VBROADCASTSD 16(R8), Y1; VDIVPD Y0, Y1, Y4 \
-	VMULPD Y4, Y4, Y7 \
-	VBROADCASTSD 1792(R8), Y1; VBROADCASTSD 1800(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y7, Y1, Y8 \
-	VBROADCASTSD 1808(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1816(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1824(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1832(R8), Y1; VFMADD132PD Y8, Y1, Y7 \
-	VBROADCASTSD 1840(R8), Y1; VFMADD132PD Y7, Y1, Y4 \
-	VBROADCASTSD 600(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VFMADD231PD Y6, Y7, Y4 \
-	VBROADCASTSD 1784(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y5, Y4, Y4 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop104 \
-done105: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 376(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape106 \
-	NEXT \
-escape106: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_lgammaLoop
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
@@ -3824,112 +3331,11 @@ narrow_or: \
 #define DO_narrow_pow \
 	PCALIGN $16 \
 narrow_pow: \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y4, Y5 \
-	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y4, Y5 \
-	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y5, Y5 \
-	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y5, Y6 \
-	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y6, Y6 \
-	VPSRLQ $52, Y5, Y5 \
-	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y5, Y5 \
-	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
-	VSUBPD Y7, Y5, Y7 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y4, Y7 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y5 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y6, Y4 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y5 \
-	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y8 \
-	VSUBPD Y8, Y6, Y8 \
-	VBROADCASTSD 16(R8), Y1; VDIVPD Y5, Y1, Y6 \
-	VMULPD Y6, Y4, Y9 \
-	VFNMADD231PD Y5, Y9, Y4 \
-	VFNMADD231PD Y8, Y9, Y4 \
-	VMULPD Y6, Y4, Y6 \
-	VMULPD Y9, Y9, Y4 \
-	VMOVAPS Y4, Y5; VFMADD231PD Y4, Y4, Y5 \
-	VFMADD231PD Y6, Y5, Y6 \
-	VMOVAPS Y4, Y5; VFNMADD231PD Y9, Y9, Y5 \
-	VMULPD Y9, Y5, Y5 \
-	VBROADCASTSD 1848(R8), Y1; VFNMADD231PD Y1, Y5, Y6 \
-	VMULPD Y9, Y4, Y5 \
-	VMOVAPS Y5, Y8; VFNMADD231PD Y9, Y4, Y8 \
-	VBROADCASTSD 1848(R8), Y1; VFNMADD231PD Y1, Y8, Y6 \
-	VBROADCASTSD 1856(R8), Y1; VBROADCASTSD 1864(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y4, Y1, Y8 \
-	VBROADCASTSD 1872(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 1880(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 1888(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 1896(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 1904(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 1912(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 1920(R8), Y1; VFMADD132PD Y8, Y1, Y4 \
-	VFMADD231PD Y4, Y5, Y6 \
-	VBROADCASTSD 1848(R8), Y1; VMULPD Y1, Y5, Y4 \
-	VBROADCASTSD 1848(R8), Y1; VFNMADD132PD Y1, Y4, Y5 \
-	VSUBPD Y5, Y6, Y5 \
-	VADDPD Y4, Y9, Y6 \
-	VSUBPD Y6, Y9, Y9 \
-	VADDPD Y4, Y9, Y4 \
-	VADDPD Y4, Y5, Y4 \
-	VBROADCASTSD 1928(R8), Y1; VMULPD Y1, Y7, Y5 \
-	VADDPD Y6, Y6, Y6 \
-	VADDPD Y6, Y5, Y8 \
-	VSUBPD Y8, Y5, Y5 \
-	VADDPD Y6, Y5, Y6 \
-	VBROADCASTSD 1936(R8), Y1; VFMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 736(R8), Y1; VFMADD231PD Y1, Y4, Y6 \
-	VADDPD Y6, Y8, Y4 \
-	VSUBPD Y4, Y8, Y5 \
-	VADDPD Y6, Y5, Y6 \
-	VCMPPD $3, Y6, Y6, Y15; VBLENDVPD Y15, Y8, Y4, Y4 \
-	VMOVUPS (R9), Y5; ADDQ R10, R9 \
-	VMULPD Y4, Y5, Y7 \
-	VFNMADD132PD Y5, Y7, Y4 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y7, Y1, Y8 \
-	VFNMADD231PD Y6, Y5, Y4 \
-	VBROADCASTSD 1944(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y1, Y8, Y15; VBLENDVPD Y15, Y4, Y2, Y4 \
-	VBROADCASTSD 32(R8), Y1; VMAXPD Y7, Y1, Y7 \
-	VBROADCASTSD 40(R8), Y1; VMINPD Y7, Y1, Y7 \
-	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y6, Y7 \
-	VBROADCASTSD 80(R8), Y1; VFMADD231PD Y1, Y6, Y4 \
-	VSUBPD Y4, Y7, Y8 \
-	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y8, Y1, Y9 \
-	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VMULPD Y8, Y8, Y8 \
-	VFNMADD231PD Y8, Y9, Y4 \
-	VSUBPD Y4, Y7, Y4 \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y6, Y7 \
-	VROUNDPD $9, Y7, Y7 \
-	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y7, Y8 \
-	VPSLLQ $52, Y8, Y8 \
-	VMULPD Y8, Y4, Y8 \
-	VSUBPD Y7, Y6, Y7 \
-	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y7, Y7 \
-	VPSLLQ $52, Y7, Y7 \
-	VMULPD Y7, Y8, Y7 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
-	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y5, Y4 \
-	VROUNDPD $8, Y4, Y6 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y8 \
-	VXORPD Y8, Y7, Y8 \
-	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y7, Y8, Y8 \
-	VBROADCASTSD 376(R8), Y1; VBROADCASTSD 384(R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y7, Y2, Y4 \
-	VROUNDPD $8, Y5, Y6 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y7, Y7 \
-	VCMPPD $0, Y5, Y6, Y15; VBLENDVPD Y15, Y8, Y7, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $32, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_powLoop
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
@@ -3944,44 +3350,11 @@ narrow_powSwapped: \
 #define DO_narrow_atan2 \
 	PCALIGN $16 \
 narrow_atan2: \
-	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VMOVUPS (R9), Y4; ADDQ R10, R9 \
-	VBROADCASTSD (R8), Y1; VANDNPD Y4, Y1, Y5 \
-	VMINPD Y3, Y5, Y6 \
-	VMAXPD Y5, Y3, Y7 \
-	VDIVPD Y7, Y6, Y7 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y5, Y2, Y6 \
-	VCMPPD $0, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VMULPD Y7, Y7, Y6 \
-	VBROADCASTSD 752(R8), Y1; VBROADCASTSD 760(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y6, Y1, Y8 \
-	VBROADCASTSD 768(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 776(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 784(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 792(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 800(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 808(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 816(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 824(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 832(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 840(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 848(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 856(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 864(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 872(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 880(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 888(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 896(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VMULPD Y6, Y8, Y6 \
-	VFMADD231PD Y7, Y6, Y7 \
-	VBROADCASTSD 480(R8), Y1; VSUBPD Y7, Y1, Y6 \
-	VCMPPD $30, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y4, Y4 \
-	VBROADCASTSD 16(R8), Y1; VXORPD Y4, Y1, Y4 \
-	VBROADCASTSD 744(R8), Y1; VSUBPD Y7, Y1, Y3 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y3, Y7, Y7 \
-	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
-	VXORPD Y0, Y7, Y0 \
-	NEXT
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $32, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_atan2Loop
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
@@ -3999,29 +3372,29 @@ wideStream_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip108 \
+	JLT skip52 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done107 \
+	JGE done51 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done110 \
-loop109: \
+	JEQ done54 \
+loop53: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop109 \
-done110: \
-skip108: \
+	JNE loop53 \
+done54: \
+skip52: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done107: \
+done51: \
 	VZEROUPPER \
 	RET
 	DO_wideStream_advance
@@ -4108,40 +3481,40 @@ tallStream_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip112 \
+	JLT skip56 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done111 \
+	JGE done55 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done114 \
-loop113: \
+	JEQ done58 \
+loop57: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop113 \
-done114: \
-skip112: \
+	JNE loop57 \
+done58: \
+skip56: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $4 \
-	JGE skip115 \
+	JGE skip59 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*8), R15 \
 	NEGQ R11 \
-skip115: \
+skip59: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done111: \
+done55: \
 	VZEROUPPER \
 	RET
 	DO_tallStream_advance
@@ -4153,13 +3526,13 @@ tallStream_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip117 \
+	JNE skip61 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
-	JMP fetched116 \
-skip117: \
+	JMP fetched60 \
+skip61: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y7, Y7 \
-fetched116: \
+fetched60: \
 	NEXT
 	DO_tallStream_addVector
 
@@ -4170,13 +3543,13 @@ tallStream_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip119 \
+	JNE skip63 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
-	JMP fetched118 \
-skip119: \
+	JMP fetched62 \
+skip63: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y7, Y7 \
-fetched118: \
+fetched62: \
 	NEXT
 	DO_tallStream_subVector
 
@@ -4187,13 +3560,13 @@ tallStream_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip121 \
+	JNE skip65 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
-	JMP fetched120 \
-skip121: \
+	JMP fetched64 \
+skip65: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y7, Y8, Y7 \
-fetched120: \
+fetched64: \
 	NEXT
 	DO_tallStream_subSwappedVector
 
@@ -4204,13 +3577,13 @@ tallStream_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip123 \
+	JNE skip67 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
-	JMP fetched122 \
-skip123: \
+	JMP fetched66 \
+skip67: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y7, Y7 \
-fetched122: \
+fetched66: \
 	NEXT
 	DO_tallStream_mulVector
 
@@ -4221,13 +3594,13 @@ tallStream_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip125 \
+	JNE skip69 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
-	JMP fetched124 \
-skip125: \
+	JMP fetched68 \
+skip69: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y7, Y7 \
-fetched124: \
+fetched68: \
 	NEXT
 	DO_tallStream_divVector
 
@@ -4238,13 +3611,13 @@ tallStream_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip127 \
+	JNE skip71 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
-	JMP fetched126 \
-skip127: \
+	JMP fetched70 \
+skip71: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y7, Y8, Y7 \
-fetched126: \
+fetched70: \
 	NEXT
 	DO_tallStream_divSwappedVector
 
@@ -4255,15 +3628,15 @@ tallStream_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip129 \
+	JNE skip73 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched128 \
-skip129: \
+	JMP fetched72 \
+skip73: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched128: \
+fetched72: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -4276,13 +3649,13 @@ tallStream_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip131 \
+	JNE skip75 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched130 \
-skip131: \
+	JMP fetched74 \
+skip75: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y7 \
-fetched130: \
+fetched74: \
 	NEXT
 	DO_tallStream_loadVector
 

@@ -682,10 +682,9 @@ wide_log: \
 	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done6 \
-loop5: \
+wide_log1pLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSS 8(R8), Z4; VADDPS Z4, Z0, Z6; VADDPS Z4, Z1, Z7; VADDPS Z4, Z2, Z8; VADDPS Z4, Z3, Z9 \
 	VBROADCASTSS 12(R8), Z4; VADDPS Z4, Z6, Z10; VADDPS Z4, Z7, Z11; VADDPS Z4, Z8, Z12; VADDPS Z4, Z9, Z13 \
@@ -709,9 +708,8 @@ loop5: \
 	VBROADCASTSS 4(R8), Z4; VCMPPS $0, Z4, Z0, K1; VBLENDMPS Z0, Z10, K1, Z0; VCMPPS $0, Z4, Z1, K1; VBLENDMPS Z1, Z11, K1, Z1; VCMPPS $0, Z4, Z2, K1; VBLENDMPS Z2, Z12, K1, Z2; VCMPPS $0, Z4, Z3, K1; VBLENDMPS Z3, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop5 \
-done6: \
+	CMPQ R11, R13 \
+	JLT wide_log1pLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_log1p
@@ -788,10 +786,9 @@ wide_log10: \
 	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done8 \
-loop7: \
+wide_sinLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VBROADCASTSS 204(R8), Z4; VBROADCASTSS 132(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
@@ -817,9 +814,8 @@ loop7: \
 	VBROADCASTSS 252(R8), Z4; VBROADCASTSS 256(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z10, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z11, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z12, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop7 \
-done8: \
+	CMPQ R11, R13 \
+	JLT wide_sinLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSS 256(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -827,9 +823,9 @@ done8: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape9 \
+	JNE escape5 \
 	NEXT \
-escape9: \
+escape5: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -844,10 +840,9 @@ escape9: \
 	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done11 \
-loop10: \
+wide_cosLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VBROADCASTSS 204(R8), Z4; VBROADCASTSS 260(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
@@ -872,9 +867,8 @@ loop10: \
 	VBROADCASTSS 252(R8), Z4; VBROADCASTSS 256(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z10, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z11, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z12, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop10 \
-done11: \
+	CMPQ R11, R13 \
+	JLT wide_cosLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSS 256(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -882,9 +876,9 @@ done11: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape12 \
+	JNE escape6 \
 	NEXT \
-escape12: \
+escape6: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -899,10 +893,9 @@ escape12: \
 	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done14 \
-loop13: \
+wide_tanLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VBROADCASTSS 204(R8), Z4; VBROADCASTSS 132(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
@@ -930,9 +923,8 @@ loop13: \
 	VBROADCASTSS 252(R8), Z4; VBROADCASTSS 256(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z14, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z15, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z16, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z17, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop13 \
-done14: \
+	CMPQ R11, R13 \
+	JLT wide_tanLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSS 256(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -940,9 +932,9 @@ done14: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape15 \
+	JNE escape7 \
 	NEXT \
-escape15: \
+escape7: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1190,10 +1182,9 @@ wide_tanh: \
 	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done17 \
-loop16: \
+wide_asinhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
 	VBROADCASTSS (R8), Z2; VANDNPS Z0, Z2, Z4; VANDNPS Z1, Z2, Z5 \
 	VMULPS Z4, Z4, Z6; VMULPS Z5, Z5, Z7 \
@@ -1229,9 +1220,8 @@ loop16: \
 	VBROADCASTSS (R8), Z2; VPTERNLOGD $0x6c, Z2, Z10, Z0; VPTERNLOGD $0x6c, Z2, Z11, Z1 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
 	ADDQ $128, R11 \
-	CMPQ R11, $512 \
-	JLT loop16 \
-done17: \
+	CMPQ R11, R13 \
+	JLT wide_asinhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_asinh
@@ -1306,10 +1296,9 @@ wide_erf: \
 	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done19 \
-loop18: \
+wide_erfcLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VBROADCASTSS 408(R8), Z4; VMINPS Z6, Z4, Z6; VMINPS Z7, Z4, Z7; VMINPS Z8, Z4, Z8; VMINPS Z9, Z4, Z9 \
@@ -1349,9 +1338,8 @@ loop18: \
 	VBROADCASTSS 4(R8), Z4; VCMPPS $17, Z4, Z0, K1; VBLENDMPS Z6, Z22, K1, Z0; VCMPPS $17, Z4, Z1, K1; VBLENDMPS Z7, Z23, K1, Z1; VCMPPS $17, Z4, Z2, K1; VBLENDMPS Z8, Z24, K1, Z2; VCMPPS $17, Z4, Z3, K1; VBLENDMPS Z9, Z25, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop18 \
-done19: \
+	CMPQ R11, R13 \
+	JLT wide_erfcLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_erfc
@@ -1360,10 +1348,9 @@ done19: \
 	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done21 \
-loop20: \
+wide_lgammaLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
 	VRNDSCALEPS $8, Z0, Z4; VRNDSCALEPS $8, Z1, Z5 \
 	VSUBPS Z4, Z0, Z6; VSUBPS Z5, Z1, Z7 \
@@ -1436,9 +1423,8 @@ loop20: \
 	VBROADCASTSS 4(R8), Z2; VBROADCASTSS 256(R8), Z3; VCMPPS $17, Z2, Z0, K1; VBLENDMPS Z3, Z4, K1, Z0; VCMPPS $17, Z2, Z1, K1; VBLENDMPS Z3, Z5, K1, Z1 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
 	ADDQ $128, R11 \
-	CMPQ R11, $512 \
-	JLT loop20 \
-done21: \
+	CMPQ R11, R13 \
+	JLT wide_lgammaLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSS 256(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -1446,9 +1432,9 @@ done21: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape22 \
+	JNE escape8 \
 	NEXT \
-escape22: \
+escape8: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1608,10 +1594,9 @@ wide_or: \
 	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done24 \
-loop23: \
+wide_powLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VGETMANTPS $15, Z6, Z10; VGETMANTPS $15, Z7, Z11; VGETMANTPS $15, Z8, Z12; VGETMANTPS $15, Z9, Z13 \
@@ -1693,9 +1678,8 @@ loop23: \
 	VCMPPS $0, Z14, Z18, K1; VBLENDMPS Z22, Z10, K1, Z0; VCMPPS $0, Z15, Z19, K1; VBLENDMPS Z23, Z11, K1, Z1; VCMPPS $0, Z16, Z20, K1; VBLENDMPS Z24, Z12, K1, Z2; VCMPPS $0, Z17, Z21, K1; VBLENDMPS Z25, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop23 \
-done24: \
+	CMPQ R11, R13 \
+	JLT wide_powLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_pow
@@ -1713,10 +1697,9 @@ wide_powSwapped: \
 	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done26 \
-loop25: \
+wide_atan2Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9 \
@@ -1744,9 +1727,8 @@ loop25: \
 	VBROADCASTSS (R8), Z4; VPTERNLOGD $0x6c, Z4, Z22, Z0; VPTERNLOGD $0x6c, Z4, Z23, Z1; VPTERNLOGD $0x6c, Z4, Z24, Z2; VPTERNLOGD $0x6c, Z4, Z25, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop25 \
-done26: \
+	CMPQ R11, R13 \
+	JLT wide_atan2Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_atan2
@@ -1766,25 +1748,25 @@ tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip28 \
+	JLT skip10 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done27 \
+	JGE done9 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done30 \
-loop29: \
+	JEQ done12 \
+loop11: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop29 \
-done30: \
-skip28: \
+	JNE loop11 \
+done12: \
+skip10: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -1794,7 +1776,7 @@ skip28: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done27: \
+done9: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -1806,13 +1788,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip32 \
+	JNE skip14 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched31 \
-skip32: \
+	JMP fetched13 \
+skip14: \
 	VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z7, Z7 \
-fetched31: \
+fetched13: \
 	NEXT
 	DO_tall_addVector
 
@@ -1822,13 +1804,13 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip34 \
+	JNE skip16 \
 	VBROADCASTSS (R9), Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched33 \
-skip34: \
+	JMP fetched15 \
+skip16: \
 	VBROADCASTSS (R9), Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z7, Z7 \
-fetched33: \
+fetched15: \
 	NEXT
 	DO_tall_addSplat
 
@@ -1839,13 +1821,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip36 \
+	JNE skip18 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched35 \
-skip36: \
+	JMP fetched17 \
+skip18: \
 	VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z7, Z7 \
-fetched35: \
+fetched17: \
 	NEXT
 	DO_tall_subVector
 
@@ -1855,13 +1837,13 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip38 \
+	JNE skip20 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched37 \
-skip38: \
+	JMP fetched19 \
+skip20: \
 	VBROADCASTSS (R9), Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z7, Z7 \
-fetched37: \
+fetched19: \
 	NEXT
 	DO_tall_subSplat
 
@@ -1872,13 +1854,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip40 \
+	JNE skip22 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched39 \
-skip40: \
+	JMP fetched21 \
+skip22: \
 	VMOVUPS.Z (R9), K7, Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z7, Z8, Z7 \
-fetched39: \
+fetched21: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -1888,13 +1870,13 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip42 \
+	JNE skip24 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched41 \
-skip42: \
+	JMP fetched23 \
+skip24: \
 	VBROADCASTSS (R9), Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z7, Z8, Z7 \
-fetched41: \
+fetched23: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -1905,13 +1887,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip44 \
+	JNE skip26 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched43 \
-skip44: \
+	JMP fetched25 \
+skip26: \
 	VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z7, Z7 \
-fetched43: \
+fetched25: \
 	NEXT
 	DO_tall_mulVector
 
@@ -1921,13 +1903,13 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip46 \
+	JNE skip28 \
 	VBROADCASTSS (R9), Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched45 \
-skip46: \
+	JMP fetched27 \
+skip28: \
 	VBROADCASTSS (R9), Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z7, Z7 \
-fetched45: \
+fetched27: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -1938,13 +1920,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip48 \
+	JNE skip30 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched47 \
-skip48: \
+	JMP fetched29 \
+skip30: \
 	VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z7, Z7 \
-fetched47: \
+fetched29: \
 	NEXT
 	DO_tall_divVector
 
@@ -1954,13 +1936,13 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip50 \
+	JNE skip32 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched49 \
-skip50: \
+	JMP fetched31 \
+skip32: \
 	VBROADCASTSS (R9), Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z7, Z7 \
-fetched49: \
+fetched31: \
 	NEXT
 	DO_tall_divSplat
 
@@ -1971,13 +1953,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip52 \
+	JNE skip34 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched51 \
-skip52: \
+	JMP fetched33 \
+skip34: \
 	VMOVUPS.Z (R9), K7, Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z7, Z8, Z7 \
-fetched51: \
+fetched33: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -1987,13 +1969,13 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip54 \
+	JNE skip36 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched53 \
-skip54: \
+	JMP fetched35 \
+skip36: \
 	VBROADCASTSS (R9), Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z7, Z8, Z7 \
-fetched53: \
+fetched35: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2004,15 +1986,15 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip56 \
+	JNE skip38 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched55 \
-skip56: \
+	JMP fetched37 \
+skip38: \
 	VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched55: \
+fetched37: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2024,15 +2006,15 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip58 \
+	JNE skip40 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched57 \
-skip58: \
+	JMP fetched39 \
+skip40: \
 	VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched57: \
+fetched39: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2045,13 +2027,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip60 \
+	JNE skip42 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched59 \
-skip60: \
+	JMP fetched41 \
+skip42: \
 	VMOVUPS.Z (R9), K7, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z7 \
-fetched59: \
+fetched41: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2061,13 +2043,13 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip62 \
+	JNE skip44 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched61 \
-skip62: \
+	JMP fetched43 \
+skip44: \
 	VBROADCASTSS (R9), Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z7 \
-fetched61: \
+fetched43: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2093,25 +2075,25 @@ narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip64 \
+	JLT skip46 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done63 \
+	JGE done45 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done66 \
-loop65: \
+	JEQ done48 \
+loop47: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop65 \
-done66: \
-skip64: \
+	JNE loop47 \
+done48: \
+skip46: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -2121,7 +2103,7 @@ skip64: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done63: \
+done45: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance
@@ -2546,170 +2528,31 @@ narrow_log10: \
 #define DO_narrow_sin \
 	PCALIGN $16 \
 narrow_sin: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done68 \
-loop67: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 204(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 208(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 212(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 216(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 220(R8), Z1; VBROADCASTSS 224(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 228(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z3, Z6, Z3 \
-	VBROADCASTSS 232(R8), Z1; VBROADCASTSS 236(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 240(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 244(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z6 \
-	VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z3, K1, Z3 \
-	VPSLLD $30, Z4, Z4 \
-	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z4 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
-	VBROADCASTSS 252(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z4, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop67 \
-done68: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 256(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape69 \
-	NEXT \
-escape69: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_sinLoop
 	DO_narrow_sin
 
 #define DO_narrow_cos \
 	PCALIGN $16 \
 narrow_cos: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done71 \
-loop70: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 204(R8), Z1; VBROADCASTSS 260(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 264(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 208(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 212(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 216(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 220(R8), Z1; VBROADCASTSS 224(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 228(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z3, Z6, Z3 \
-	VBROADCASTSS 232(R8), Z1; VBROADCASTSS 236(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 240(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 244(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z6 \
-	VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z3, K1, Z3 \
-	VPSLLD $30, Z4, Z4 \
-	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
-	VBROADCASTSS 252(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z4, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop70 \
-done71: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 256(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape72 \
-	NEXT \
-escape72: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_cosLoop
 	DO_narrow_cos
 
 #define DO_narrow_tan \
 	PCALIGN $16 \
 narrow_tan: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done74 \
-loop73: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 204(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 208(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 212(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 216(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 220(R8), Z1; VBROADCASTSS 224(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 228(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z3, Z6, Z3 \
-	VBROADCASTSS 232(R8), Z1; VBROADCASTSS 236(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 240(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 244(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VBROADCASTSS (R8), Z1; VXORPS Z1, Z5, Z6 \
-	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z7 \
-	VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z6, Z3, K1, Z6 \
-	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z7 \
-	VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z3, Z5, K1, Z5 \
-	VDIVPS Z5, Z6, Z5 \
-	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
-	VBROADCASTSS 252(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z5, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop73 \
-done74: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 256(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape75 \
-	NEXT \
-escape75: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_tanLoop
 	DO_narrow_tan
 
 #define DO_narrow_asin \
@@ -2931,146 +2774,21 @@ narrow_erf: \
 #define DO_narrow_erfc \
 	PCALIGN $16 \
 narrow_erfc: \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 408(R8), Z1; VMINPS Z3, Z1, Z3 \
-	VBROADCASTSS 292(R8), Z1; VADDPS Z1, Z3, Z4 \
-	VDIVPS Z4, Z3, Z4 \
-	VBROADCASTSS 244(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 412(R8), Z1; VBROADCASTSS 416(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 420(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 424(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 428(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 432(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 436(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 440(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 444(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VMULPS Z4, Z5, Z4 \
-	VBROADCASTSS (R8), Z1; VXORPS Z1, Z3, Z5 \
-	VMULPS Z5, Z3, Z6 \
-	VFNMADD132PS Z3, Z6, Z5 \
-	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z1, Z6, Z7 \
-	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z7, Z7 \
-	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z7, Z6 \
-	VBROADCASTSS 40(R8), Z1; VFMADD231PS Z1, Z7, Z5 \
-	VSUBPS Z5, Z6, Z5 \
-	VBROADCASTSS 140(R8), Z1; VBROADCASTSS 144(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 148(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 152(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 156(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z5, Z6, Z5 \
-	VFMADD231PS Z4, Z5, Z4 \
-	VADDPS Z5, Z4, Z5 \
-	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z5, Z5 \
-	VBROADCASTSS 292(R8), Z1; VBROADCASTSS 8(R8), Z2; VFMADD132PS Z1, Z2, Z3 \
-	VDIVPS Z3, Z5, Z3 \
-	VSCALEFPS Z7, Z3, Z7 \
-	VBROADCASTSS 292(R8), Z1; VSUBPS Z7, Z1, Z3 \
-	VBROADCASTSS 4(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z3, Z7, K1, Z0 \
-	NEXT
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_erfcLoop
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
 	PCALIGN $16 \
 narrow_lgamma: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI) \
+	MOVQ $128, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done77 \
-loop76: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VRNDSCALEPS $8, Z0, Z3 \
-	VSUBPS Z3, Z0, Z4 \
-	VBROADCASTSS 448(R8), Z1; VBROADCASTSS 452(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
-	VBROADCASTSS 456(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 460(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 464(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 468(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 472(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 476(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 480(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 484(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 488(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 492(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 496(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS (R8), Z1; VXORPS Z1, Z4, Z6 \
-	VFMADD231PS Z4, Z4, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 500(R8), Z1; VBROADCASTSS 504(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
-	VBROADCASTSS 508(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 512(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 516(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 520(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 524(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 528(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 532(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VMULPS Z4, Z5, Z4 \
-	VBROADCASTSS 292(R8), Z1; VCMPPS $17, Z1, Z3, K1; VBLENDMPS Z6, Z4, K1, Z4 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z5 \
-	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 536(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 160(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 172(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 540(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 544(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 548(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 552(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 556(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 560(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 564(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z5, Z0, K1, Z5 \
-	VGETMANTPS $15, Z5, Z6 \
-	VGETEXPPS Z5, Z5 \
-	VGETEXPPS Z6, Z7 \
-	VSUBPS Z7, Z5, Z7 \
-	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z6, Z5 \
-	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z6, Z6 \
-	VDIVPS Z6, Z5, Z6 \
-	VMULPS Z6, Z6, Z8 \
-	VBROADCASTSS 180(R8), Z1; VBROADCASTSS 184(R8), Z2; VMOVAPS Z2, Z9; VFMADD231PS Z8, Z1, Z9 \
-	VBROADCASTSS 188(R8), Z1; VFMADD132PS Z8, Z1, Z9 \
-	VFNMADD132PS Z8, Z5, Z9 \
-	VFNMADD231PS Z9, Z6, Z5 \
-	VBROADCASTSS 36(R8), Z1; VFMADD231PS Z1, Z7, Z5 \
-	VSUBPS Z5, Z4, Z6 \
-	VADDPS Z5, Z4, Z4 \
-	VBROADCASTSS 4(R8), Z1; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z6, Z4, K1, Z4 \
-	VBROADCASTSS 8(R8), Z1; VDIVPS Z0, Z1, Z3 \
-	VMULPS Z3, Z3, Z6 \
-	VBROADCASTSS 568(R8), Z1; VBROADCASTSS 572(R8), Z2; VFMADD132PS Z1, Z2, Z6 \
-	VBROADCASTSS 576(R8), Z1; VFMADD132PS Z6, Z1, Z3 \
-	VBROADCASTSS 244(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z5, Z5 \
-	VFMADD231PS Z5, Z6, Z3 \
-	VBROADCASTSS 564(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z4, Z3, K1, Z3 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop76 \
-done77: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 256(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape78 \
-	NEXT \
-escape78: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_lgammaLoop
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
@@ -3205,85 +2923,11 @@ narrow_or: \
 #define DO_narrow_pow \
 	PCALIGN $16 \
 narrow_pow: \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VGETMANTPS $15, Z3, Z4 \
-	VGETEXPPS Z3, Z3 \
-	VGETEXPPS Z4, Z5 \
-	VSUBPS Z5, Z3, Z5 \
-	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z4, Z3 \
-	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z4, Z6 \
-	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z6, Z7 \
-	VSUBPS Z7, Z4, Z7 \
-	VBROADCASTSS 8(R8), Z1; VDIVPS Z6, Z1, Z4 \
-	VMULPS Z4, Z3, Z8 \
-	VFNMADD231PS Z6, Z8, Z3 \
-	VFNMADD231PS Z7, Z8, Z3 \
-	VMULPS Z4, Z3, Z4 \
-	VMULPS Z8, Z8, Z3 \
-	VMOVAPS Z3, Z6; VFMADD231PS Z3, Z3, Z6 \
-	VFMADD231PS Z4, Z6, Z4 \
-	VMOVAPS Z3, Z6; VFNMADD231PS Z8, Z8, Z6 \
-	VMULPS Z8, Z6, Z6 \
-	VBROADCASTSS 584(R8), Z1; VFNMADD231PS Z1, Z6, Z4 \
-	VMULPS Z8, Z3, Z6 \
-	VMOVAPS Z6, Z7; VFNMADD231PS Z8, Z3, Z7 \
-	VBROADCASTSS 584(R8), Z1; VFNMADD231PS Z1, Z7, Z4 \
-	VBROADCASTSS 588(R8), Z1; VBROADCASTSS 592(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z3, Z1, Z7 \
-	VBROADCASTSS 596(R8), Z1; VFMADD132PS Z3, Z1, Z7 \
-	VBROADCASTSS 600(R8), Z1; VFMADD132PS Z7, Z1, Z3 \
-	VFMADD231PS Z3, Z6, Z4 \
-	VBROADCASTSS 584(R8), Z1; VMULPS Z1, Z6, Z3 \
-	VBROADCASTSS 584(R8), Z1; VFNMADD132PS Z1, Z3, Z6 \
-	VSUBPS Z6, Z4, Z6 \
-	VADDPS Z3, Z8, Z4 \
-	VSUBPS Z4, Z8, Z8 \
-	VADDPS Z3, Z8, Z3 \
-	VADDPS Z3, Z6, Z3 \
-	VBROADCASTSS 604(R8), Z1; VMULPS Z1, Z5, Z6 \
-	VADDPS Z4, Z4, Z4 \
-	VADDPS Z4, Z6, Z7 \
-	VSUBPS Z7, Z6, Z6 \
-	VADDPS Z4, Z6, Z4 \
-	VBROADCASTSS 608(R8), Z1; VFMADD231PS Z1, Z5, Z4 \
-	VBROADCASTSS 292(R8), Z1; VFMADD231PS Z1, Z3, Z4 \
-	VADDPS Z4, Z7, Z3 \
-	VSUBPS Z3, Z7, Z5 \
-	VADDPS Z4, Z5, Z4 \
-	VCMPPS $3, Z4, Z4, K1; VBLENDMPS Z7, Z3, K1, Z3 \
-	VMOVUPS (R9), Z5; ADDQ R10, R9 \
-	VMULPS Z3, Z5, Z6 \
-	VFNMADD132PS Z5, Z6, Z3 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z6, Z1, Z7 \
-	VFNMADD231PS Z4, Z5, Z3 \
-	VBROADCASTSS 612(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $17, Z1, Z7, K1; VBLENDMPS Z3, Z2, K1, Z3 \
-	VBROADCASTSS 16(R8), Z1; VMAXPS Z6, Z1, Z6 \
-	VBROADCASTSS 20(R8), Z1; VMINPS Z6, Z1, Z6 \
-	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z6, Z4 \
-	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z4, Z6 \
-	VBROADCASTSS 40(R8), Z1; VFMADD231PS Z1, Z4, Z3 \
-	VSUBPS Z3, Z6, Z7 \
-	VBROADCASTSS 616(R8), Z1; VBROADCASTSS 620(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PS Z7, Z1, Z8 \
-	VBROADCASTSS 624(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
-	VBROADCASTSS 628(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
-	VBROADCASTSS 632(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
-	VMULPS Z7, Z7, Z7 \
-	VFNMADD231PS Z7, Z8, Z3 \
-	VSUBPS Z3, Z6, Z3 \
-	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z3, Z3 \
-	VSCALEFPS Z4, Z3, Z4 \
-	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z5, K1; VBLENDMPS Z2, Z4, K1, Z4 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z2, Z4, K1, Z4 \
-	VBROADCASTSS 268(R8), Z1; VMULPS Z1, Z5, Z3 \
-	VRNDSCALEPS $8, Z3, Z6 \
-	VBROADCASTSS (R8), Z1; VMOVAPS Z4, Z7; VPTERNLOGD $0x78, Z1, Z0, Z7 \
-	VCMPPS $0, Z3, Z6, K1; VBLENDMPS Z4, Z7, K1, Z7 \
-	VBROADCASTSS 256(R8), Z1; VBROADCASTSS 580(R8), Z2; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z4, Z2, K1, Z3 \
-	VRNDSCALEPS $8, Z5, Z6 \
-	VBROADCASTSS 4(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z3, Z4, K1, Z4 \
-	VCMPPS $0, Z5, Z6, K1; VBLENDMPS Z7, Z4, K1, Z0 \
-	NEXT
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_powLoop
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
@@ -3340,29 +2984,29 @@ wideStream_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip80 \
+	JLT skip50 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done79 \
+	JGE done49 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done82 \
-loop81: \
+	JEQ done52 \
+loop51: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop81 \
-done82: \
-skip80: \
+	JNE loop51 \
+done52: \
+skip50: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done79: \
+done49: \
 	VZEROUPPER \
 	RET
 	DO_wideStream_advance
@@ -3449,25 +3093,25 @@ tallStream_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip84 \
+	JLT skip54 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done83 \
+	JGE done53 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done86 \
-loop85: \
+	JEQ done56 \
+loop55: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop85 \
-done86: \
-skip84: \
+	JNE loop55 \
+done56: \
+skip54: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -3477,7 +3121,7 @@ skip84: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done83: \
+done53: \
 	VZEROUPPER \
 	RET
 	DO_tallStream_advance
@@ -3489,13 +3133,13 @@ tallStream_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip88 \
+	JNE skip58 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched87 \
-skip88: \
+	JMP fetched57 \
+skip58: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z7, Z7 \
-fetched87: \
+fetched57: \
 	NEXT
 	DO_tallStream_addVector
 
@@ -3506,13 +3150,13 @@ tallStream_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip90 \
+	JNE skip60 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched89 \
-skip90: \
+	JMP fetched59 \
+skip60: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z7, Z7 \
-fetched89: \
+fetched59: \
 	NEXT
 	DO_tallStream_subVector
 
@@ -3523,13 +3167,13 @@ tallStream_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip92 \
+	JNE skip62 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched91 \
-skip92: \
+	JMP fetched61 \
+skip62: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z7, Z8, Z7 \
-fetched91: \
+fetched61: \
 	NEXT
 	DO_tallStream_subSwappedVector
 
@@ -3540,13 +3184,13 @@ tallStream_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip94 \
+	JNE skip64 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched93 \
-skip94: \
+	JMP fetched63 \
+skip64: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z7, Z7 \
-fetched93: \
+fetched63: \
 	NEXT
 	DO_tallStream_mulVector
 
@@ -3557,13 +3201,13 @@ tallStream_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip96 \
+	JNE skip66 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched95 \
-skip96: \
+	JMP fetched65 \
+skip66: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z7, Z7 \
-fetched95: \
+fetched65: \
 	NEXT
 	DO_tallStream_divVector
 
@@ -3574,13 +3218,13 @@ tallStream_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip98 \
+	JNE skip68 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched97 \
-skip98: \
+	JMP fetched67 \
+skip68: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z7, Z8, Z7 \
-fetched97: \
+fetched67: \
 	NEXT
 	DO_tallStream_divSwappedVector
 
@@ -3591,15 +3235,15 @@ tallStream_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip100 \
+	JNE skip70 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched99 \
-skip100: \
+	JMP fetched69 \
+skip70: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched99: \
+fetched69: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -3612,13 +3256,13 @@ tallStream_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip102 \
+	JNE skip72 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched101 \
-skip102: \
+	JMP fetched71 \
+skip72: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z7 \
-fetched101: \
+fetched71: \
 	NEXT
 	DO_tallStream_loadVector
 

@@ -703,10 +703,9 @@ wide_log: \
 	PCALIGN $16 \
 wide_log1p: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done6 \
-loop5: \
+wide_log1pLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD 16(R8), Z4; VADDPD Z4, Z0, Z6; VADDPD Z4, Z1, Z7; VADDPD Z4, Z2, Z8; VADDPD Z4, Z3, Z9 \
 	VBROADCASTSD 24(R8), Z4; VADDPD Z4, Z6, Z10; VADDPD Z4, Z7, Z11; VADDPD Z4, Z8, Z12; VADDPD Z4, Z9, Z13 \
@@ -734,9 +733,8 @@ loop5: \
 	VBROADCASTSD 8(R8), Z4; VCMPPD $0, Z4, Z0, K1; VBLENDMPD Z0, Z10, K1, Z0; VCMPPD $0, Z4, Z1, K1; VBLENDMPD Z1, Z11, K1, Z1; VCMPPD $0, Z4, Z2, K1; VBLENDMPD Z2, Z12, K1, Z2; VCMPPD $0, Z4, Z3, K1; VBLENDMPD Z3, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop5 \
-done6: \
+	CMPQ R11, R13 \
+	JLT wide_log1pLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_log1p
@@ -829,10 +827,9 @@ wide_log10: \
 	PCALIGN $16 \
 wide_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done8 \
-loop7: \
+wide_sinLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
 	VBROADCASTSD 536(R8), Z4; VBROADCASTSD 328(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
@@ -864,9 +861,8 @@ loop7: \
 	VBROADCASTSD 680(R8), Z4; VBROADCASTSD 688(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z10, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z11, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z12, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop7 \
-done8: \
+	CMPQ R11, R13 \
+	JLT wide_sinLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -874,9 +870,9 @@ done8: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape9 \
+	JNE escape5 \
 	NEXT \
-escape9: \
+escape5: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -891,10 +887,9 @@ escape9: \
 	PCALIGN $16 \
 wide_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done11 \
-loop10: \
+wide_cosLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
 	VBROADCASTSD 536(R8), Z4; VBROADCASTSD 696(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
@@ -925,9 +920,8 @@ loop10: \
 	VBROADCASTSD 680(R8), Z4; VBROADCASTSD 688(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z10, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z11, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z12, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop10 \
-done11: \
+	CMPQ R11, R13 \
+	JLT wide_cosLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -935,9 +929,9 @@ done11: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape12 \
+	JNE escape6 \
 	NEXT \
-escape12: \
+escape6: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -952,10 +946,9 @@ escape12: \
 	PCALIGN $16 \
 wide_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done14 \
-loop13: \
+wide_tanLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
 	VBROADCASTSD 536(R8), Z4; VBROADCASTSD 328(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
@@ -989,9 +982,8 @@ loop13: \
 	VBROADCASTSD 680(R8), Z4; VBROADCASTSD 688(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z14, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z15, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z16, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z17, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop13 \
-done14: \
+	CMPQ R11, R13 \
+	JLT wide_tanLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -999,9 +991,9 @@ done14: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape15 \
+	JNE escape7 \
 	NEXT \
-escape15: \
+escape7: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1324,10 +1316,9 @@ wide_tanh: \
 	PCALIGN $16 \
 wide_asinh: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done17 \
-loop16: \
+wide_asinhLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
 	VBROADCASTSD (R8), Z2; VANDNPD Z0, Z2, Z4; VANDNPD Z1, Z2, Z5 \
 	VMULPD Z4, Z4, Z6; VMULPD Z5, Z5, Z7 \
@@ -1367,9 +1358,8 @@ loop16: \
 	VBROADCASTSD (R8), Z2; VPTERNLOGD $0x6c, Z2, Z10, Z0; VPTERNLOGD $0x6c, Z2, Z11, Z1 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
 	ADDQ $128, R11 \
-	CMPQ R11, $512 \
-	JLT loop16 \
-done17: \
+	CMPQ R11, R13 \
+	JLT wide_asinhLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_asinh
@@ -1378,10 +1368,9 @@ done17: \
 	PCALIGN $16 \
 wide_erf: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done19 \
-loop18: \
+wide_erfLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
 	VBROADCASTSD 1024(R8), Z4; VMINPD Z6, Z4, Z6; VMINPD Z7, Z4, Z7; VMINPD Z8, Z4, Z8; VMINPD Z9, Z4, Z9 \
@@ -1434,9 +1423,8 @@ loop18: \
 	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x6c, Z4, Z10, Z0; VPTERNLOGD $0x6c, Z4, Z11, Z1; VPTERNLOGD $0x6c, Z4, Z12, Z2; VPTERNLOGD $0x6c, Z4, Z13, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop18 \
-done19: \
+	CMPQ R11, R13 \
+	JLT wide_erfLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_erf
@@ -1445,10 +1433,9 @@ done19: \
 	PCALIGN $16 \
 wide_erfc: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done21 \
-loop20: \
+wide_erfcLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
 	VBROADCASTSD 1272(R8), Z4; VMINPD Z6, Z4, Z6; VMINPD Z7, Z4, Z7; VMINPD Z8, Z4, Z8; VMINPD Z9, Z4, Z9 \
@@ -1506,9 +1493,8 @@ loop20: \
 	VBROADCASTSD 8(R8), Z4; VCMPPD $17, Z4, Z0, K1; VBLENDMPD Z6, Z22, K1, Z0; VCMPPD $17, Z4, Z1, K1; VBLENDMPD Z7, Z23, K1, Z1; VCMPPD $17, Z4, Z2, K1; VBLENDMPD Z8, Z24, K1, Z2; VCMPPD $17, Z4, Z3, K1; VBLENDMPD Z9, Z25, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop20 \
-done21: \
+	CMPQ R11, R13 \
+	JLT wide_erfcLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_erfc
@@ -1517,10 +1503,9 @@ done21: \
 	PCALIGN $16 \
 wide_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done23 \
-loop22: \
+wide_lgammaLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
 	VRNDSCALEPD $8, Z0, Z4; VRNDSCALEPD $8, Z1, Z5 \
 	VSUBPD Z4, Z0, Z6; VSUBPD Z5, Z1, Z7 \
@@ -1625,9 +1610,8 @@ loop22: \
 	VBROADCASTSD 8(R8), Z2; VBROADCASTSD 688(R8), Z3; VCMPPD $17, Z2, Z0, K1; VBLENDMPD Z3, Z4, K1, Z0; VCMPPD $17, Z2, Z1, K1; VBLENDMPD Z3, Z5, K1, Z1 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
 	ADDQ $128, R11 \
-	CMPQ R11, $512 \
-	JLT loop22 \
-done23: \
+	CMPQ R11, R13 \
+	JLT wide_lgammaLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
@@ -1635,9 +1619,9 @@ done23: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape24 \
+	JNE escape8 \
 	NEXT \
-escape24: \
+escape8: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1803,10 +1787,9 @@ wide_or: \
 	PCALIGN $16 \
 wide_pow: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done26 \
-loop25: \
+wide_powLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
 	VGETMANTPD $15, Z6, Z10; VGETMANTPD $15, Z7, Z11; VGETMANTPD $15, Z8, Z12; VGETMANTPD $15, Z9, Z13 \
@@ -1898,9 +1881,8 @@ loop25: \
 	VCMPPD $0, Z14, Z18, K1; VBLENDMPD Z22, Z10, K1, Z0; VCMPPD $0, Z15, Z19, K1; VBLENDMPD Z23, Z11, K1, Z1; VCMPPD $0, Z16, Z20, K1; VBLENDMPD Z24, Z12, K1, Z2; VCMPPD $0, Z17, Z21, K1; VBLENDMPD Z25, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop25 \
-done26: \
+	CMPQ R11, R13 \
+	JLT wide_powLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_pow
@@ -1918,10 +1900,9 @@ wide_powSwapped: \
 	PCALIGN $16 \
 wide_atan2: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $512, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done28 \
-loop27: \
+wide_atan2Loop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
 	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9 \
@@ -1960,9 +1941,8 @@ loop27: \
 	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x6c, Z4, Z22, Z0; VPTERNLOGD $0x6c, Z4, Z23, Z1; VPTERNLOGD $0x6c, Z4, Z24, Z2; VPTERNLOGD $0x6c, Z4, Z25, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop27 \
-done28: \
+	CMPQ R11, R13 \
+	JLT wide_atan2Loop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
 	DO_wide_atan2
@@ -1982,25 +1962,25 @@ tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip30 \
+	JLT skip10 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done29 \
+	JGE done9 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done32 \
-loop31: \
+	JEQ done12 \
+loop11: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop31 \
-done32: \
-skip30: \
+	JNE loop11 \
+done12: \
+skip10: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -2010,7 +1990,7 @@ skip30: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done29: \
+done9: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -2022,13 +2002,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip34 \
+	JNE skip14 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched33 \
-skip34: \
+	JMP fetched13 \
+skip14: \
 	VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched33: \
+fetched13: \
 	NEXT
 	DO_tall_addVector
 
@@ -2038,13 +2018,13 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip36 \
+	JNE skip16 \
 	VBROADCASTSD (R9), Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched35 \
-skip36: \
+	JMP fetched15 \
+skip16: \
 	VBROADCASTSD (R9), Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z7, Z7 \
-fetched35: \
+fetched15: \
 	NEXT
 	DO_tall_addSplat
 
@@ -2055,13 +2035,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip38 \
+	JNE skip18 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched37 \
-skip38: \
+	JMP fetched17 \
+skip18: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched37: \
+fetched17: \
 	NEXT
 	DO_tall_subVector
 
@@ -2071,13 +2051,13 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip40 \
+	JNE skip20 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched39 \
-skip40: \
+	JMP fetched19 \
+skip20: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z7, Z7 \
-fetched39: \
+fetched19: \
 	NEXT
 	DO_tall_subSplat
 
@@ -2088,13 +2068,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip42 \
+	JNE skip22 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched41 \
-skip42: \
+	JMP fetched21 \
+skip22: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched41: \
+fetched21: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2104,13 +2084,13 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip44 \
+	JNE skip24 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched43 \
-skip44: \
+	JMP fetched23 \
+skip24: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z7, Z8, Z7 \
-fetched43: \
+fetched23: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -2121,13 +2101,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip46 \
+	JNE skip26 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched45 \
-skip46: \
+	JMP fetched25 \
+skip26: \
 	VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched45: \
+fetched25: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2137,13 +2117,13 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip48 \
+	JNE skip28 \
 	VBROADCASTSD (R9), Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched47 \
-skip48: \
+	JMP fetched27 \
+skip28: \
 	VBROADCASTSD (R9), Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z7, Z7 \
-fetched47: \
+fetched27: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2154,13 +2134,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip50 \
+	JNE skip30 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched49 \
-skip50: \
+	JMP fetched29 \
+skip30: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched49: \
+fetched29: \
 	NEXT
 	DO_tall_divVector
 
@@ -2170,13 +2150,13 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip52 \
+	JNE skip32 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched51 \
-skip52: \
+	JMP fetched31 \
+skip32: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z7, Z7 \
-fetched51: \
+fetched31: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2187,13 +2167,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip54 \
+	JNE skip34 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched53 \
-skip54: \
+	JMP fetched33 \
+skip34: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched53: \
+fetched33: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2203,13 +2183,13 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip56 \
+	JNE skip36 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched55 \
-skip56: \
+	JMP fetched35 \
+skip36: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z7, Z8, Z7 \
-fetched55: \
+fetched35: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2220,15 +2200,15 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip58 \
+	JNE skip38 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched57 \
-skip58: \
+	JMP fetched37 \
+skip38: \
 	VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched57: \
+fetched37: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2240,15 +2220,15 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip60 \
+	JNE skip40 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched59 \
-skip60: \
+	JMP fetched39 \
+skip40: \
 	VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched59: \
+fetched39: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -2261,13 +2241,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip62 \
+	JNE skip42 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched61 \
-skip62: \
+	JMP fetched41 \
+skip42: \
 	VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z7 \
-fetched61: \
+fetched41: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2277,13 +2257,13 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip64 \
+	JNE skip44 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched63 \
-skip64: \
+	JMP fetched43 \
+skip44: \
 	VBROADCASTSD (R9), Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z7 \
-fetched63: \
+fetched43: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2309,25 +2289,25 @@ narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip66 \
+	JLT skip46 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done65 \
+	JGE done45 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done68 \
-loop67: \
+	JEQ done48 \
+loop47: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop67 \
-done68: \
-skip66: \
+	JNE loop47 \
+done48: \
+skip46: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -2337,7 +2317,7 @@ skip66: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done65: \
+done45: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance
@@ -2786,188 +2766,31 @@ narrow_log10: \
 #define DO_narrow_sin \
 	PCALIGN $16 \
 narrow_sin: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done70 \
-loop69: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 536(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 544(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 552(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 560(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 568(R8), Z1; VBROADCASTSD 576(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 584(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 592(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 600(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 608(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VMULPD Z5, Z6, Z6 \
-	VFMADD231PD Z3, Z6, Z3 \
-	VBROADCASTSD 616(R8), Z1; VBROADCASTSD 624(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 632(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 640(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 648(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 656(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 664(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 16(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z6 \
-	VCMPPD $0, Z4, Z6, K1; VBLENDMPD Z5, Z3, K1, Z3 \
-	VPSLLQ $62, Z4, Z4 \
-	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z4 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
-	VBROADCASTSD 680(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z4, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop69 \
-done70: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 688(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
-	VSUBPD Z9, Z9, Z9 \
-	VCMPPD $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape71 \
-	NEXT \
-escape71: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_sinLoop
 	DO_narrow_sin
 
 #define DO_narrow_cos \
 	PCALIGN $16 \
 narrow_cos: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done73 \
-loop72: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 536(R8), Z1; VBROADCASTSD 696(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 704(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 544(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 552(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 560(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 568(R8), Z1; VBROADCASTSD 576(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 584(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 592(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 600(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 608(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VMULPD Z5, Z6, Z6 \
-	VFMADD231PD Z3, Z6, Z3 \
-	VBROADCASTSD 616(R8), Z1; VBROADCASTSD 624(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 632(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 640(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 648(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 656(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 664(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 16(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z6 \
-	VCMPPD $0, Z4, Z6, K1; VBLENDMPD Z5, Z3, K1, Z3 \
-	VPSLLQ $62, Z4, Z4 \
-	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
-	VBROADCASTSD 680(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z4, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop72 \
-done73: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 688(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
-	VSUBPD Z9, Z9, Z9 \
-	VCMPPD $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape74 \
-	NEXT \
-escape74: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_cosLoop
 	DO_narrow_cos
 
 #define DO_narrow_tan \
 	PCALIGN $16 \
 narrow_tan: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done76 \
-loop75: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 536(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 544(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 552(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 560(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 568(R8), Z1; VBROADCASTSD 576(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 584(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 592(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 600(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 608(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VMULPD Z5, Z6, Z6 \
-	VFMADD231PD Z3, Z6, Z3 \
-	VBROADCASTSD 616(R8), Z1; VBROADCASTSD 624(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 632(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 640(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 648(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 656(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 664(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 16(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VBROADCASTSD (R8), Z1; VXORPD Z1, Z5, Z6 \
-	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z7 \
-	VCMPPD $0, Z4, Z7, K1; VBLENDMPD Z6, Z3, K1, Z6 \
-	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z7 \
-	VCMPPD $0, Z4, Z7, K1; VBLENDMPD Z3, Z5, K1, Z5 \
-	VDIVPD Z5, Z6, Z5 \
-	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
-	VBROADCASTSD 680(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z5, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop75 \
-done76: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 688(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
-	VSUBPD Z9, Z9, Z9 \
-	VCMPPD $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape77 \
-	NEXT \
-escape77: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_tanLoop
 	DO_narrow_tan
 
 #define DO_narrow_asin \
@@ -3154,293 +2977,41 @@ narrow_tanh: \
 #define DO_narrow_asinh \
 	PCALIGN $16 \
 narrow_asinh: \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VMULPD Z3, Z3, Z4 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VSQRTPD Z5, Z5 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z5, Z5 \
-	VDIVPD Z5, Z4, Z5 \
-	VADDPD Z5, Z3, Z5 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VBROADCASTSD 1016(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z5, K1, Z5 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z5, Z4 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z4, Z6 \
-	VSUBPD Z6, Z5, Z6 \
-	VDIVPD Z4, Z6, Z6 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $3, Z6, Z6, K1; VBLENDMPD Z1, Z6, K1, Z6 \
-	VGETMANTPD $15, Z4, Z7 \
-	VGETEXPPD Z4, Z4 \
-	VGETEXPPD Z7, Z8 \
-	VSUBPD Z8, Z4, Z8 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z7, Z4 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z7, Z7 \
-	VDIVPD Z7, Z4, Z7 \
-	VMULPD Z7, Z7, Z9 \
-	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z10; VFMADD231PD Z9, Z1, Z10 \
-	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VFNMADD132PD Z9, Z4, Z10 \
-	VFNMADD231PD Z10, Z7, Z4 \
-	VBROADCASTSD 72(R8), Z1; VFMADD231PD Z1, Z8, Z4 \
-	VADDPD Z6, Z4, Z6 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z5, Z6, K1, Z6 \
-	VBROADCASTSD 72(R8), Z1; VADDPD Z1, Z6, Z4 \
-	VBROADCASTSD 1016(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z6, K1, Z6 \
-	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z6, Z0 \
-	NEXT
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI) \
+	MOVQ $128, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_asinhLoop
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
 	PCALIGN $16 \
 narrow_erf: \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 1024(R8), Z1; VMINPD Z3, Z1, Z3 \
-	VBROADCASTSD 1032(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VBROADCASTSD 1040(R8), Z1; VBROADCASTSD 1048(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
-	VBROADCASTSD 1056(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1064(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1072(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1080(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1088(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1096(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1104(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1112(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1120(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1128(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1136(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1144(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1152(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1160(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1168(R8), Z1; VFMADD132PD Z5, Z1, Z4 \
-	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 56(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z1, Z4, Z5 \
-	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z5, Z6 \
-	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
-	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
-	VBROADCASTSD 88(R8), Z1; VBROADCASTSD 96(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
-	VBROADCASTSD 104(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 112(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 128(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VMULPD Z4, Z6, Z4 \
-	VMOVUPS 192(R8), Z1; VMOVUPS 256(R8), Z2; VMOVAPS Z5, Z6; VPERMI2PD Z2, Z1, Z6 \
-	VFMADD231PD Z4, Z6, Z6 \
-	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z5, Z5 \
-	VSCALEFPD Z5, Z6, Z5 \
-	VBROADCASTSD 16(R8), Z1; VSUBPD Z5, Z1, Z5 \
-	VMULPD Z3, Z3, Z4 \
-	VBROADCASTSD 1176(R8), Z1; VBROADCASTSD 1184(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
-	VBROADCASTSD 1192(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1200(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1208(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1216(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1224(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1232(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1240(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1248(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1256(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1264(R8), Z1; VFMADD132PD Z6, Z1, Z4 \
-	VFMADD132PD Z3, Z3, Z4 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z5, Z4, K1, Z4 \
-	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
-	NEXT
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_erfLoop
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
 	PCALIGN $16 \
 narrow_erfc: \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 1272(R8), Z1; VMINPD Z3, Z1, Z3 \
-	VBROADCASTSD 440(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VDIVPD Z4, Z3, Z4 \
-	VBROADCASTSD 664(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 1280(R8), Z1; VBROADCASTSD 1288(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 1296(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1304(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1312(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1320(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1328(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1336(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1344(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1352(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1360(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1368(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1376(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1384(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1392(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1400(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1408(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1416(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1424(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1432(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1440(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1448(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VMULPD Z4, Z5, Z4 \
-	VBROADCASTSD (R8), Z1; VXORPD Z1, Z3, Z5 \
-	VMULPD Z5, Z3, Z6 \
-	VFNMADD132PD Z3, Z6, Z5 \
-	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z1, Z6, Z7 \
-	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z7, Z7 \
-	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z7, Z6 \
-	VBROADCASTSD 80(R8), Z1; VFMADD231PD Z1, Z7, Z5 \
-	VSUBPD Z5, Z6, Z5 \
-	VBROADCASTSD 344(R8), Z1; VBROADCASTSD 352(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 360(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 368(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 376(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 384(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 392(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 400(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 408(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VMULPD Z5, Z6, Z6 \
-	VFMADD231PD Z5, Z6, Z5 \
-	VFMADD231PD Z4, Z5, Z4 \
-	VADDPD Z5, Z4, Z5 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z5, Z5 \
-	VBROADCASTSD 816(R8), Z1; VBROADCASTSD 16(R8), Z2; VFMADD132PD Z1, Z2, Z3 \
-	VDIVPD Z3, Z5, Z3 \
-	VSCALEFPD Z7, Z3, Z7 \
-	VBROADCASTSD 816(R8), Z1; VSUBPD Z7, Z1, Z3 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z3, Z7, K1, Z0 \
-	NEXT
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_erfcLoop
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
 	PCALIGN $16 \
 narrow_lgamma: \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI) \
+	MOVQ $128, R13 \
 	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done79 \
-loop78: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VRNDSCALEPD $8, Z0, Z3 \
-	VSUBPD Z3, Z0, Z4 \
-	VBROADCASTSD 1456(R8), Z1; VBROADCASTSD 1464(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
-	VBROADCASTSD 1472(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1480(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1488(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1496(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1504(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1512(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1520(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1528(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1536(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1544(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1552(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1560(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1568(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1576(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1584(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1592(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1600(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1608(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1616(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1624(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1632(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1640(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1648(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1656(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1664(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1672(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD (R8), Z1; VXORPD Z1, Z4, Z6 \
-	VFMADD231PD Z4, Z4, Z6 \
-	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 1680(R8), Z1; VBROADCASTSD 1688(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
-	VBROADCASTSD 1696(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1704(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1712(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1720(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1728(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1736(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1744(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1752(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1760(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1768(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1776(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1784(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1792(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1800(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1808(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1816(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VMULPD Z4, Z5, Z4 \
-	VBROADCASTSD 816(R8), Z1; VCMPPD $17, Z1, Z3, K1; VBLENDMPD Z6, Z4, K1, Z4 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z5 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z0, Z6 \
-	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 1824(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 416(R8), Z1; VADDPD Z1, Z0, Z6 \
-	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 440(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 1832(R8), Z1; VADDPD Z1, Z0, Z6 \
-	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 1840(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 1848(R8), Z1; VADDPD Z1, Z0, Z6 \
-	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 1024(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 1856(R8), Z1; VADDPD Z1, Z0, Z6 \
-	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 1864(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 1872(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z5, Z0, K1, Z5 \
-	VGETMANTPD $15, Z5, Z6 \
-	VGETEXPPD Z5, Z5 \
-	VGETEXPPD Z6, Z7 \
-	VSUBPD Z7, Z5, Z7 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z6, Z5 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z6, Z6 \
-	VDIVPD Z6, Z5, Z6 \
-	VMULPD Z6, Z6, Z8 \
-	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z9; VFMADD231PD Z8, Z1, Z9 \
-	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VFNMADD132PD Z8, Z5, Z9 \
-	VFNMADD231PD Z9, Z6, Z5 \
-	VBROADCASTSD 72(R8), Z1; VFMADD231PD Z1, Z7, Z5 \
-	VSUBPD Z5, Z4, Z6 \
-	VADDPD Z5, Z4, Z4 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z6, Z4, K1, Z4 \
-	VBROADCASTSD 16(R8), Z1; VDIVPD Z0, Z1, Z3 \
-	VMULPD Z3, Z3, Z6 \
-	VBROADCASTSD 1880(R8), Z1; VBROADCASTSD 1888(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z6, Z1, Z7 \
-	VBROADCASTSD 1896(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1904(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1912(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1920(R8), Z1; VFMADD132PD Z7, Z1, Z6 \
-	VBROADCASTSD 1928(R8), Z1; VFMADD132PD Z6, Z1, Z3 \
-	VBROADCASTSD 664(R8), Z1; VADDPD Z1, Z0, Z6 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z5, Z5 \
-	VFMADD231PD Z5, Z6, Z3 \
-	VBROADCASTSD 1872(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z4, Z3, K1, Z3 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop78 \
-done79: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 688(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
-	VSUBPD Z9, Z9, Z9 \
-	VCMPPD $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape80 \
-	NEXT \
-escape80: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
+	MOVQ $0, R10 \
+	JMP wide_lgammaLoop
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
@@ -3578,95 +3149,11 @@ narrow_or: \
 #define DO_narrow_pow \
 	PCALIGN $16 \
 narrow_pow: \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VGETMANTPD $15, Z3, Z4 \
-	VGETEXPPD Z3, Z3 \
-	VGETEXPPD Z4, Z5 \
-	VSUBPD Z5, Z3, Z5 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z4, Z3 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z4, Z6 \
-	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z6, Z7 \
-	VSUBPD Z7, Z4, Z7 \
-	VBROADCASTSD 16(R8), Z1; VDIVPD Z6, Z1, Z4 \
-	VMULPD Z4, Z3, Z8 \
-	VFNMADD231PD Z6, Z8, Z3 \
-	VFNMADD231PD Z7, Z8, Z3 \
-	VMULPD Z4, Z3, Z4 \
-	VMULPD Z8, Z8, Z3 \
-	VMOVAPS Z3, Z6; VFMADD231PD Z3, Z3, Z6 \
-	VFMADD231PD Z4, Z6, Z4 \
-	VMOVAPS Z3, Z6; VFNMADD231PD Z8, Z8, Z6 \
-	VMULPD Z8, Z6, Z6 \
-	VBROADCASTSD 1944(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
-	VMULPD Z8, Z3, Z6 \
-	VMOVAPS Z6, Z7; VFNMADD231PD Z8, Z3, Z7 \
-	VBROADCASTSD 1944(R8), Z1; VFNMADD231PD Z1, Z7, Z4 \
-	VBROADCASTSD 1952(R8), Z1; VBROADCASTSD 1960(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z3, Z1, Z7 \
-	VBROADCASTSD 1968(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 1976(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 1984(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 1992(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 2000(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 2008(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 2016(R8), Z1; VFMADD132PD Z7, Z1, Z3 \
-	VFMADD231PD Z3, Z6, Z4 \
-	VBROADCASTSD 1944(R8), Z1; VMULPD Z1, Z6, Z3 \
-	VBROADCASTSD 1944(R8), Z1; VFNMADD132PD Z1, Z3, Z6 \
-	VSUBPD Z6, Z4, Z6 \
-	VADDPD Z3, Z8, Z4 \
-	VSUBPD Z4, Z8, Z8 \
-	VADDPD Z3, Z8, Z3 \
-	VADDPD Z3, Z6, Z3 \
-	VBROADCASTSD 2024(R8), Z1; VMULPD Z1, Z5, Z6 \
-	VADDPD Z4, Z4, Z4 \
-	VADDPD Z4, Z6, Z7 \
-	VSUBPD Z7, Z6, Z6 \
-	VADDPD Z4, Z6, Z4 \
-	VBROADCASTSD 2032(R8), Z1; VFMADD231PD Z1, Z5, Z4 \
-	VBROADCASTSD 816(R8), Z1; VFMADD231PD Z1, Z3, Z4 \
-	VADDPD Z4, Z7, Z3 \
-	VSUBPD Z3, Z7, Z5 \
-	VADDPD Z4, Z5, Z4 \
-	VCMPPD $3, Z4, Z4, K1; VBLENDMPD Z7, Z3, K1, Z3 \
-	VMOVUPS (R9), Z5; ADDQ R10, R9 \
-	VMULPD Z3, Z5, Z6 \
-	VFNMADD132PD Z5, Z6, Z3 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z6, Z1, Z7 \
-	VFNMADD231PD Z4, Z5, Z3 \
-	VBROADCASTSD 2040(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $17, Z1, Z7, K1; VBLENDMPD Z3, Z2, K1, Z3 \
-	VBROADCASTSD 32(R8), Z1; VMAXPD Z6, Z1, Z6 \
-	VBROADCASTSD 40(R8), Z1; VMINPD Z6, Z1, Z6 \
-	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z6, Z4 \
-	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z4 \
-	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z4, Z6 \
-	VBROADCASTSD 80(R8), Z1; VFMADD231PD Z1, Z4, Z3 \
-	VSUBPD Z3, Z6, Z7 \
-	VBROADCASTSD 2048(R8), Z1; VBROADCASTSD 2056(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z7, Z1, Z8 \
-	VBROADCASTSD 2064(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 2072(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 2080(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 2088(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 2096(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 2104(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 2112(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 2120(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VMULPD Z7, Z7, Z7 \
-	VFNMADD231PD Z7, Z8, Z3 \
-	VSUBPD Z3, Z6, Z3 \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z3, Z3 \
-	VSCALEFPD Z4, Z3, Z4 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z2, Z4, K1, Z4 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z2, Z4, K1, Z4 \
-	VBROADCASTSD 712(R8), Z1; VMULPD Z1, Z5, Z3 \
-	VRNDSCALEPD $8, Z3, Z6 \
-	VBROADCASTSD (R8), Z1; VMOVAPS Z4, Z7; VPTERNLOGD $0x78, Z1, Z0, Z7 \
-	VCMPPD $0, Z3, Z6, K1; VBLENDMPD Z4, Z7, K1, Z7 \
-	VBROADCASTSD 688(R8), Z1; VBROADCASTSD 1936(R8), Z2; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z4, Z2, K1, Z3 \
-	VRNDSCALEPD $8, Z5, Z6 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z3, Z4, K1, Z4 \
-	VCMPPD $0, Z5, Z6, K1; VBLENDMPD Z7, Z4, K1, Z0 \
-	NEXT
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_powLoop
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
@@ -3681,42 +3168,11 @@ narrow_powSwapped: \
 #define DO_narrow_atan2 \
 	PCALIGN $16 \
 narrow_atan2: \
-	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VMOVUPS (R9), Z4; ADDQ R10, R9 \
-	VBROADCASTSD (R8), Z1; VANDNPD Z4, Z1, Z5 \
-	VMINPD Z3, Z5, Z6 \
-	VMAXPD Z5, Z3, Z7 \
-	VDIVPD Z7, Z6, Z7 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z5, Z2, K1, Z6 \
-	VCMPPD $0, Z5, Z3, K1; VBLENDMPD Z6, Z7, K1, Z7 \
-	VMULPD Z7, Z7, Z6 \
-	VBROADCASTSD 832(R8), Z1; VBROADCASTSD 840(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z6, Z1, Z8 \
-	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 880(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 888(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 896(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 904(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 912(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 920(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 928(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 936(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 944(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 952(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 960(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 968(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 976(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VMULPD Z6, Z8, Z6 \
-	VFMADD231PD Z7, Z6, Z7 \
-	VBROADCASTSD 544(R8), Z1; VSUBPD Z7, Z1, Z6 \
-	VCMPPD $30, Z5, Z3, K1; VBLENDMPD Z6, Z7, K1, Z7 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD (R8), Z2; VPTERNLOGD $0x6c, Z2, Z1, Z4 \
-	VBROADCASTSD 824(R8), Z1; VSUBPD Z7, Z1, Z3 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $17, Z1, Z4, K1; VBLENDMPD Z3, Z7, K1, Z7 \
-	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z7, Z0 \
-	NEXT
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z0, (const_argumentSlot*const_slotBytes+192)(DI) \
+	MOVQ $256, R13 \
+	MOVQ $0, R11 \
+	MOVQ $0, R10 \
+	JMP wide_atan2Loop
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
@@ -3734,29 +3190,29 @@ wideStream_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip82 \
+	JLT skip50 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done81 \
+	JGE done49 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done84 \
-loop83: \
+	JEQ done52 \
+loop51: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop83 \
-done84: \
-skip82: \
+	JNE loop51 \
+done52: \
+skip50: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done81: \
+done49: \
 	VZEROUPPER \
 	RET
 	DO_wideStream_advance
@@ -3843,25 +3299,25 @@ tallStream_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip86 \
+	JLT skip54 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done85 \
+	JGE done53 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done88 \
-loop87: \
+	JEQ done56 \
+loop55: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop87 \
-done88: \
-skip86: \
+	JNE loop55 \
+done56: \
+skip54: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -3871,7 +3327,7 @@ skip86: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done85: \
+done53: \
 	VZEROUPPER \
 	RET
 	DO_tallStream_advance
@@ -3883,13 +3339,13 @@ tallStream_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip90 \
+	JNE skip58 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched89 \
-skip90: \
+	JMP fetched57 \
+skip58: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched89: \
+fetched57: \
 	NEXT
 	DO_tallStream_addVector
 
@@ -3900,13 +3356,13 @@ tallStream_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip92 \
+	JNE skip60 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched91 \
-skip92: \
+	JMP fetched59 \
+skip60: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched91: \
+fetched59: \
 	NEXT
 	DO_tallStream_subVector
 
@@ -3917,13 +3373,13 @@ tallStream_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip94 \
+	JNE skip62 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched93 \
-skip94: \
+	JMP fetched61 \
+skip62: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched93: \
+fetched61: \
 	NEXT
 	DO_tallStream_subSwappedVector
 
@@ -3934,13 +3390,13 @@ tallStream_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip96 \
+	JNE skip64 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched95 \
-skip96: \
+	JMP fetched63 \
+skip64: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched95: \
+fetched63: \
 	NEXT
 	DO_tallStream_mulVector
 
@@ -3951,13 +3407,13 @@ tallStream_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip98 \
+	JNE skip66 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched97 \
-skip98: \
+	JMP fetched65 \
+skip66: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched97: \
+fetched65: \
 	NEXT
 	DO_tallStream_divVector
 
@@ -3968,13 +3424,13 @@ tallStream_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip100 \
+	JNE skip68 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched99 \
-skip100: \
+	JMP fetched67 \
+skip68: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched99: \
+fetched67: \
 	NEXT
 	DO_tallStream_divSwappedVector
 
@@ -3985,15 +3441,15 @@ tallStream_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip102 \
+	JNE skip70 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched101 \
-skip102: \
+	JMP fetched69 \
+skip70: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched101: \
+fetched69: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
@@ -4006,13 +3462,13 @@ tallStream_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip104 \
+	JNE skip72 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched103 \
-skip104: \
+	JMP fetched71 \
+skip72: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z7 \
-fetched103: \
+fetched71: \
 	NEXT
 	DO_tallStream_loadVector
 

@@ -741,10 +741,9 @@ wide_log: \
 	PCALIGN $16 \
 wide_log1p: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done6 \
-loop5: \
+wide_log1pLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */ \
 	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */ \
@@ -776,9 +775,8 @@ loop5: \
 	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop5 \
-done6: \
+	CMP R11, R9 \
+	BLT wide_log1pLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_log1p
@@ -887,10 +885,9 @@ wide_log10: \
 	PCALIGN $16 \
 wide_sin: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done8 \
-loop7: \
+wide_sinLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $180, R6, R26; VLD1R (R26), [V4.S4]; ADD $28, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
@@ -918,9 +915,8 @@ loop7: \
 	ADD $228, R6, R26; VLD1R (R26), [V4.S4]; ADD $148, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop7 \
-done8: \
+	CMP R11, R9 \
+	BLT wide_sinLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $148, R6, R26 \
 	VLD1R (R26), [V8.S4] \
@@ -930,12 +926,12 @@ done8: \
 	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape9 \
+	BNE escape5 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape9 \
+	BNE escape5 \
 	NEXT \
-escape9: \
+escape5: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -949,10 +945,9 @@ escape9: \
 	PCALIGN $16 \
 wide_cos: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done11 \
-loop10: \
+wide_cosLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $180, R6, R26; VLD1R (R26), [V4.S4]; ADD $232, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
@@ -978,9 +973,8 @@ loop10: \
 	ADD $228, R6, R26; VLD1R (R26), [V4.S4]; ADD $148, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop10 \
-done11: \
+	CMP R11, R9 \
+	BLT wide_cosLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $148, R6, R26 \
 	VLD1R (R26), [V8.S4] \
@@ -990,12 +984,12 @@ done11: \
 	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape12 \
+	BNE escape6 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape12 \
+	BNE escape6 \
 	NEXT \
-escape12: \
+escape6: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -1009,10 +1003,9 @@ escape12: \
 	PCALIGN $16 \
 wide_tan: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done14 \
-loop13: \
+wide_tanLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $180, R6, R26; VLD1R (R26), [V4.S4]; ADD $28, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
@@ -1041,9 +1034,8 @@ loop13: \
 	ADD $228, R6, R26; VLD1R (R26), [V4.S4]; ADD $148, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop13 \
-done14: \
+	CMP R11, R9 \
+	BLT wide_tanLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $148, R6, R26 \
 	VLD1R (R26), [V8.S4] \
@@ -1053,12 +1045,12 @@ done14: \
 	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape15 \
+	BNE escape7 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape15 \
+	BNE escape7 \
 	NEXT \
-escape15: \
+escape7: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -1348,10 +1340,9 @@ wide_tanh: \
 	PCALIGN $16 \
 wide_asinh: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done17 \
-loop16: \
+wide_asinhLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	VLD1R (R6), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
 	WORD $0x6e25dca7 /* fmul v7 v5 v5 */; WORD $0x6e26dcc8 /* fmul v8 v6 v6 */ \
@@ -1396,9 +1387,8 @@ loop16: \
 	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop16 \
-done17: \
+	CMP R11, R9 \
+	BLT wide_asinhLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_asinh
@@ -1407,10 +1397,9 @@ done17: \
 	PCALIGN $16 \
 wide_erf: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done19 \
-loop18: \
+wide_erfLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
@@ -1453,9 +1442,8 @@ loop18: \
 	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop18 \
-done19: \
+	CMP R11, R9 \
+	BLT wide_erfLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_erf
@@ -1464,10 +1452,9 @@ done19: \
 	PCALIGN $16 \
 wide_erfc: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done21 \
-loop20: \
+wide_erfcLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $372, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
@@ -1515,9 +1502,8 @@ loop20: \
 	ADD $4, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop20 \
-done21: \
+	CMP R11, R9 \
+	BLT wide_erfcLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_erfc
@@ -1526,10 +1512,9 @@ done21: \
 	PCALIGN $16 \
 wide_lgamma: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done23 \
-loop22: \
+wide_lgammaLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	WORD $0x4e218805 /* frintn v5 v0 */; WORD $0x4e218826 /* frintn v6 v1 */ \
 	WORD $0x4ea5d407 /* fsub v7 v0 v5 */; WORD $0x4ea6d428 /* fsub v8 v1 v6 */ \
@@ -1610,9 +1595,8 @@ loop22: \
 	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $148, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop22 \
-done23: \
+	CMP R11, R9 \
+	BLT wide_lgammaLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $148, R6, R26 \
 	VLD1R (R26), [V8.S4] \
@@ -1622,12 +1606,12 @@ done23: \
 	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape24 \
+	BNE escape8 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape24 \
+	BNE escape8 \
 	NEXT \
-escape24: \
+escape8: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -1799,10 +1783,9 @@ wide_or: \
 	PCALIGN $16 \
 wide_pow: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done26 \
-loop25: \
+wide_powLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	VLD1R (R6), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
 	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */ \
@@ -1901,9 +1884,8 @@ loop25: \
 	WORD $0x4e29e57f /* fcmeq v31 v11 v9 */; VBSL V7.B16, V13.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2ae59f /* fcmeq v31 v12 v10 */; VBSL V8.B16, V14.B16, V31.B16; VMOV V31.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop25 \
-done26: \
+	CMP R11, R9 \
+	BLT wide_powLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_pow
@@ -1922,10 +1904,9 @@ wide_powSwapped: \
 	PCALIGN $16 \
 wide_atan2: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done28 \
-loop27: \
+wide_atan2Loop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	VLD1R (R6), [V2.S4]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */ \
 	FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ (R7), F7; ADD R8, R7, R7 \
@@ -1955,9 +1936,8 @@ loop27: \
 	VEOR V0.B16, V12.B16, V0.B16; VEOR V1.B16, V13.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop27 \
-done28: \
+	CMP R11, R9 \
+	BLT wide_atan2Loop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_atan2
@@ -1978,16 +1958,16 @@ tall_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip30 \
+	BLT skip10 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done29 \
+	BGE done9 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done32 \
-loop31: \
+	BEQ done12 \
+loop11: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -1995,9 +1975,9 @@ loop31: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop31 \
-done32: \
-skip30: \
+	BNE loop11 \
+done12: \
+skip10: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $2, R9, R9 \
@@ -2005,7 +1985,7 @@ skip30: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done29: \
+done9: \
 	RET
 	DO_tall_advance
 
@@ -2016,26 +1996,26 @@ tall_addVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip34 \
+	BNE skip14 \
 	CMP $4, R25 \
-	BGE whole35 \
-	TBNZ $1, R25, pair37 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
 	FMOVS (R7), F8 \
-	JMP moved36 \
-pair37: \
+	JMP moved16 \
+pair17: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved36 \
+	TBZ $0, R25, moved16 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved36 \
-whole35: \
+	JMP moved16 \
+whole15: \
 	FMOVQ (R7), F8 \
-moved36: \
+moved16: \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched33 \
-skip34: \
-	CMP $4, R25; BGE whole38; TBNZ $1, R25, pair40; FMOVS (R7), F8; JMP moved39; pair40: FMOVD (R7), F8; TBZ $0, R25, moved39; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved39; whole38: FMOVQ (R7), F8; moved39: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R7), F8; JMP moved42; pair43: FMOVD (R7), F8; TBZ $0, R25, moved42; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole44; TBNZ $1, R25, pair46; FMOVS (R7), F8; JMP moved45; pair46: FMOVD (R7), F8; TBZ $0, R25, moved45; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved45; whole44: FMOVQ (R7), F8; moved45: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole47; TBNZ $1, R25, pair49; FMOVS (R7), F8; JMP moved48; pair49: FMOVD (R7), F8; TBZ $0, R25, moved48; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole50; TBNZ $1, R25, pair52; FMOVS (R7), F8; JMP moved51; pair52: FMOVD (R7), F8; TBZ $0, R25, moved51; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved51; whole50: FMOVQ (R7), F8; moved51: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole53; TBNZ $1, R25, pair55; FMOVS (R7), F8; JMP moved54; pair55: FMOVD (R7), F8; TBZ $0, R25, moved54; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved54; whole53: FMOVQ (R7), F8; moved54: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole56; TBNZ $1, R25, pair58; FMOVS (R7), F8; JMP moved57; pair58: FMOVD (R7), F8; TBZ $0, R25, moved57; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved57; whole56: FMOVQ (R7), F8; moved57: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole59; TBNZ $1, R25, pair61; FMOVS (R7), F8; JMP moved60; pair61: FMOVD (R7), F8; TBZ $0, R25, moved60; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved60; whole59: FMOVQ (R7), F8; moved60: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-fetched33: \
+	JMP fetched13 \
+skip14: \
+	CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R7), F8; JMP moved19; pair20: FMOVD (R7), F8; TBZ $0, R25, moved19; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R7), F8; JMP moved22; pair23: FMOVD (R7), F8; TBZ $0, R25, moved22; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved22; whole21: FMOVQ (R7), F8; moved22: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R7), F8; JMP moved25; pair26: FMOVD (R7), F8; TBZ $0, R25, moved25; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved25; whole24: FMOVQ (R7), F8; moved25: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R7), F8; JMP moved28; pair29: FMOVD (R7), F8; TBZ $0, R25, moved28; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved28; whole27: FMOVQ (R7), F8; moved28: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R7), F8; JMP moved31; pair32: FMOVD (R7), F8; TBZ $0, R25, moved31; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved31; whole30: FMOVQ (R7), F8; moved31: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R7), F8; JMP moved34; pair35: FMOVD (R7), F8; TBZ $0, R25, moved34; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved34; whole33: FMOVQ (R7), F8; moved34: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R7), F8; JMP moved37; pair38: FMOVD (R7), F8; TBZ $0, R25, moved37; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved37; whole36: FMOVQ (R7), F8; moved37: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole39; TBNZ $1, R25, pair41; FMOVS (R7), F8; JMP moved40; pair41: FMOVD (R7), F8; TBZ $0, R25, moved40; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+fetched13: \
 	NEXT
 	DO_tall_addVector
 
@@ -2045,13 +2025,13 @@ tall_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip63 \
+	BNE skip43 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched62 \
-skip63: \
+	JMP fetched42 \
+skip43: \
 	VLD1R (R7), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-fetched62: \
+fetched42: \
 	NEXT
 	DO_tall_addSplat
 
@@ -2062,26 +2042,26 @@ tall_subVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip65 \
+	BNE skip45 \
 	CMP $4, R25 \
-	BGE whole66 \
-	TBNZ $1, R25, pair68 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
 	FMOVS (R7), F8 \
-	JMP moved67 \
-pair68: \
+	JMP moved47 \
+pair48: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved67 \
+	TBZ $0, R25, moved47 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved67 \
-whole66: \
+	JMP moved47 \
+whole46: \
 	FMOVQ (R7), F8 \
-moved67: \
+moved47: \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched64 \
-skip65: \
-	CMP $4, R25; BGE whole69; TBNZ $1, R25, pair71; FMOVS (R7), F8; JMP moved70; pair71: FMOVD (R7), F8; TBZ $0, R25, moved70; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved70; whole69: FMOVQ (R7), F8; moved70: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole72; TBNZ $1, R25, pair74; FMOVS (R7), F8; JMP moved73; pair74: FMOVD (R7), F8; TBZ $0, R25, moved73; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved73; whole72: FMOVQ (R7), F8; moved73: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole75; TBNZ $1, R25, pair77; FMOVS (R7), F8; JMP moved76; pair77: FMOVD (R7), F8; TBZ $0, R25, moved76; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved76; whole75: FMOVQ (R7), F8; moved76: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole78; TBNZ $1, R25, pair80; FMOVS (R7), F8; JMP moved79; pair80: FMOVD (R7), F8; TBZ $0, R25, moved79; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved79; whole78: FMOVQ (R7), F8; moved79: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole81; TBNZ $1, R25, pair83; FMOVS (R7), F8; JMP moved82; pair83: FMOVD (R7), F8; TBZ $0, R25, moved82; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole84; TBNZ $1, R25, pair86; FMOVS (R7), F8; JMP moved85; pair86: FMOVD (R7), F8; TBZ $0, R25, moved85; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved85; whole84: FMOVQ (R7), F8; moved85: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole87; TBNZ $1, R25, pair89; FMOVS (R7), F8; JMP moved88; pair89: FMOVD (R7), F8; TBZ $0, R25, moved88; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole90; TBNZ $1, R25, pair92; FMOVS (R7), F8; JMP moved91; pair92: FMOVD (R7), F8; TBZ $0, R25, moved91; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved91; whole90: FMOVQ (R7), F8; moved91: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched64: \
+	JMP fetched44 \
+skip45: \
+	CMP $4, R25; BGE whole49; TBNZ $1, R25, pair51; FMOVS (R7), F8; JMP moved50; pair51: FMOVD (R7), F8; TBZ $0, R25, moved50; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole52; TBNZ $1, R25, pair54; FMOVS (R7), F8; JMP moved53; pair54: FMOVD (R7), F8; TBZ $0, R25, moved53; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved53; whole52: FMOVQ (R7), F8; moved53: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole55; TBNZ $1, R25, pair57; FMOVS (R7), F8; JMP moved56; pair57: FMOVD (R7), F8; TBZ $0, R25, moved56; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved56; whole55: FMOVQ (R7), F8; moved56: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole58; TBNZ $1, R25, pair60; FMOVS (R7), F8; JMP moved59; pair60: FMOVD (R7), F8; TBZ $0, R25, moved59; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved59; whole58: FMOVQ (R7), F8; moved59: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole61; TBNZ $1, R25, pair63; FMOVS (R7), F8; JMP moved62; pair63: FMOVD (R7), F8; TBZ $0, R25, moved62; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole64; TBNZ $1, R25, pair66; FMOVS (R7), F8; JMP moved65; pair66: FMOVD (R7), F8; TBZ $0, R25, moved65; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved65; whole64: FMOVQ (R7), F8; moved65: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole67; TBNZ $1, R25, pair69; FMOVS (R7), F8; JMP moved68; pair69: FMOVD (R7), F8; TBZ $0, R25, moved68; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole70; TBNZ $1, R25, pair72; FMOVS (R7), F8; JMP moved71; pair72: FMOVD (R7), F8; TBZ $0, R25, moved71; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved71; whole70: FMOVQ (R7), F8; moved71: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched44: \
 	NEXT
 	DO_tall_subVector
 
@@ -2091,13 +2071,13 @@ tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip94 \
+	BNE skip74 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched93 \
-skip94: \
+	JMP fetched73 \
+skip74: \
 	VLD1R (R7), [V8.S4]; WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched93: \
+fetched73: \
 	NEXT
 	DO_tall_subSplat
 
@@ -2108,26 +2088,26 @@ tall_subSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip96 \
+	BNE skip76 \
 	CMP $4, R25 \
-	BGE whole97 \
-	TBNZ $1, R25, pair99 \
+	BGE whole77 \
+	TBNZ $1, R25, pair79 \
 	FMOVS (R7), F8 \
-	JMP moved98 \
-pair99: \
+	JMP moved78 \
+pair79: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved98 \
+	TBZ $0, R25, moved78 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved98 \
-whole97: \
+	JMP moved78 \
+whole77: \
 	FMOVQ (R7), F8 \
-moved98: \
+moved78: \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched95 \
-skip96: \
-	CMP $4, R25; BGE whole100; TBNZ $1, R25, pair102; FMOVS (R7), F8; JMP moved101; pair102: FMOVD (R7), F8; TBZ $0, R25, moved101; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved101; whole100: FMOVQ (R7), F8; moved101: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole103; TBNZ $1, R25, pair105; FMOVS (R7), F8; JMP moved104; pair105: FMOVD (R7), F8; TBZ $0, R25, moved104; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved104; whole103: FMOVQ (R7), F8; moved104: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole106; TBNZ $1, R25, pair108; FMOVS (R7), F8; JMP moved107; pair108: FMOVD (R7), F8; TBZ $0, R25, moved107; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved107; whole106: FMOVQ (R7), F8; moved107: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole109; TBNZ $1, R25, pair111; FMOVS (R7), F8; JMP moved110; pair111: FMOVD (R7), F8; TBZ $0, R25, moved110; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole112; TBNZ $1, R25, pair114; FMOVS (R7), F8; JMP moved113; pair114: FMOVD (R7), F8; TBZ $0, R25, moved113; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved113; whole112: FMOVQ (R7), F8; moved113: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole115; TBNZ $1, R25, pair117; FMOVS (R7), F8; JMP moved116; pair117: FMOVD (R7), F8; TBZ $0, R25, moved116; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole118; TBNZ $1, R25, pair120; FMOVS (R7), F8; JMP moved119; pair120: FMOVD (R7), F8; TBZ $0, R25, moved119; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved119; whole118: FMOVQ (R7), F8; moved119: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole121; TBNZ $1, R25, pair123; FMOVS (R7), F8; JMP moved122; pair123: FMOVD (R7), F8; TBZ $0, R25, moved122; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved122; whole121: FMOVQ (R7), F8; moved122: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched95: \
+	JMP fetched75 \
+skip76: \
+	CMP $4, R25; BGE whole80; TBNZ $1, R25, pair82; FMOVS (R7), F8; JMP moved81; pair82: FMOVD (R7), F8; TBZ $0, R25, moved81; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved81; whole80: FMOVQ (R7), F8; moved81: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole83; TBNZ $1, R25, pair85; FMOVS (R7), F8; JMP moved84; pair85: FMOVD (R7), F8; TBZ $0, R25, moved84; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole86; TBNZ $1, R25, pair88; FMOVS (R7), F8; JMP moved87; pair88: FMOVD (R7), F8; TBZ $0, R25, moved87; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved87; whole86: FMOVQ (R7), F8; moved87: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole89; TBNZ $1, R25, pair91; FMOVS (R7), F8; JMP moved90; pair91: FMOVD (R7), F8; TBZ $0, R25, moved90; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole92; TBNZ $1, R25, pair94; FMOVS (R7), F8; JMP moved93; pair94: FMOVD (R7), F8; TBZ $0, R25, moved93; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved93; whole92: FMOVQ (R7), F8; moved93: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole95; TBNZ $1, R25, pair97; FMOVS (R7), F8; JMP moved96; pair97: FMOVD (R7), F8; TBZ $0, R25, moved96; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole98; TBNZ $1, R25, pair100; FMOVS (R7), F8; JMP moved99; pair100: FMOVD (R7), F8; TBZ $0, R25, moved99; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved99; whole98: FMOVQ (R7), F8; moved99: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole101; TBNZ $1, R25, pair103; FMOVS (R7), F8; JMP moved102; pair103: FMOVD (R7), F8; TBZ $0, R25, moved102; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved102; whole101: FMOVQ (R7), F8; moved102: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched75: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2137,13 +2117,13 @@ tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip125 \
+	BNE skip105 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched124 \
-skip125: \
+	JMP fetched104 \
+skip105: \
 	VLD1R (R7), [V8.S4]; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched124: \
+fetched104: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -2154,26 +2134,26 @@ tall_mulVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip127 \
+	BNE skip107 \
 	CMP $4, R25 \
-	BGE whole128 \
-	TBNZ $1, R25, pair130 \
+	BGE whole108 \
+	TBNZ $1, R25, pair110 \
 	FMOVS (R7), F8 \
-	JMP moved129 \
-pair130: \
+	JMP moved109 \
+pair110: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved129 \
+	TBZ $0, R25, moved109 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved129 \
-whole128: \
+	JMP moved109 \
+whole108: \
 	FMOVQ (R7), F8 \
-moved129: \
+moved109: \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched126 \
-skip127: \
-	CMP $4, R25; BGE whole131; TBNZ $1, R25, pair133; FMOVS (R7), F8; JMP moved132; pair133: FMOVD (R7), F8; TBZ $0, R25, moved132; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole134; TBNZ $1, R25, pair136; FMOVS (R7), F8; JMP moved135; pair136: FMOVD (R7), F8; TBZ $0, R25, moved135; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved135; whole134: FMOVQ (R7), F8; moved135: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole137; TBNZ $1, R25, pair139; FMOVS (R7), F8; JMP moved138; pair139: FMOVD (R7), F8; TBZ $0, R25, moved138; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole140; TBNZ $1, R25, pair142; FMOVS (R7), F8; JMP moved141; pair142: FMOVD (R7), F8; TBZ $0, R25, moved141; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved141; whole140: FMOVQ (R7), F8; moved141: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole143; TBNZ $1, R25, pair145; FMOVS (R7), F8; JMP moved144; pair145: FMOVD (R7), F8; TBZ $0, R25, moved144; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved144; whole143: FMOVQ (R7), F8; moved144: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole146; TBNZ $1, R25, pair148; FMOVS (R7), F8; JMP moved147; pair148: FMOVD (R7), F8; TBZ $0, R25, moved147; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved147; whole146: FMOVQ (R7), F8; moved147: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole149; TBNZ $1, R25, pair151; FMOVS (R7), F8; JMP moved150; pair151: FMOVD (R7), F8; TBZ $0, R25, moved150; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved150; whole149: FMOVQ (R7), F8; moved150: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole152; TBNZ $1, R25, pair154; FMOVS (R7), F8; JMP moved153; pair154: FMOVD (R7), F8; TBZ $0, R25, moved153; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved153; whole152: FMOVQ (R7), F8; moved153: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched126: \
+	JMP fetched106 \
+skip107: \
+	CMP $4, R25; BGE whole111; TBNZ $1, R25, pair113; FMOVS (R7), F8; JMP moved112; pair113: FMOVD (R7), F8; TBZ $0, R25, moved112; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved112; whole111: FMOVQ (R7), F8; moved112: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole114; TBNZ $1, R25, pair116; FMOVS (R7), F8; JMP moved115; pair116: FMOVD (R7), F8; TBZ $0, R25, moved115; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved115; whole114: FMOVQ (R7), F8; moved115: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole117; TBNZ $1, R25, pair119; FMOVS (R7), F8; JMP moved118; pair119: FMOVD (R7), F8; TBZ $0, R25, moved118; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved118; whole117: FMOVQ (R7), F8; moved118: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole120; TBNZ $1, R25, pair122; FMOVS (R7), F8; JMP moved121; pair122: FMOVD (R7), F8; TBZ $0, R25, moved121; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved121; whole120: FMOVQ (R7), F8; moved121: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole123; TBNZ $1, R25, pair125; FMOVS (R7), F8; JMP moved124; pair125: FMOVD (R7), F8; TBZ $0, R25, moved124; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved124; whole123: FMOVQ (R7), F8; moved124: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole126; TBNZ $1, R25, pair128; FMOVS (R7), F8; JMP moved127; pair128: FMOVD (R7), F8; TBZ $0, R25, moved127; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved127; whole126: FMOVQ (R7), F8; moved127: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole129; TBNZ $1, R25, pair131; FMOVS (R7), F8; JMP moved130; pair131: FMOVD (R7), F8; TBZ $0, R25, moved130; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole132; TBNZ $1, R25, pair134; FMOVS (R7), F8; JMP moved133; pair134: FMOVD (R7), F8; TBZ $0, R25, moved133; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved133; whole132: FMOVQ (R7), F8; moved133: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched106: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2183,13 +2163,13 @@ tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip156 \
+	BNE skip136 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched155 \
-skip156: \
+	JMP fetched135 \
+skip136: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched155: \
+fetched135: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2200,26 +2180,26 @@ tall_divVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip158 \
+	BNE skip138 \
 	CMP $4, R25 \
-	BGE whole159 \
-	TBNZ $1, R25, pair161 \
+	BGE whole139 \
+	TBNZ $1, R25, pair141 \
 	FMOVS (R7), F8 \
-	JMP moved160 \
-pair161: \
+	JMP moved140 \
+pair141: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved160 \
+	TBZ $0, R25, moved140 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved160 \
-whole159: \
+	JMP moved140 \
+whole139: \
 	FMOVQ (R7), F8 \
-moved160: \
+moved140: \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched157 \
-skip158: \
-	CMP $4, R25; BGE whole162; TBNZ $1, R25, pair164; FMOVS (R7), F8; JMP moved163; pair164: FMOVD (R7), F8; TBZ $0, R25, moved163; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved163; whole162: FMOVQ (R7), F8; moved163: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole165; TBNZ $1, R25, pair167; FMOVS (R7), F8; JMP moved166; pair167: FMOVD (R7), F8; TBZ $0, R25, moved166; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved166; whole165: FMOVQ (R7), F8; moved166: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole168; TBNZ $1, R25, pair170; FMOVS (R7), F8; JMP moved169; pair170: FMOVD (R7), F8; TBZ $0, R25, moved169; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved169; whole168: FMOVQ (R7), F8; moved169: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole171; TBNZ $1, R25, pair173; FMOVS (R7), F8; JMP moved172; pair173: FMOVD (R7), F8; TBZ $0, R25, moved172; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved172; whole171: FMOVQ (R7), F8; moved172: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole174; TBNZ $1, R25, pair176; FMOVS (R7), F8; JMP moved175; pair176: FMOVD (R7), F8; TBZ $0, R25, moved175; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved175; whole174: FMOVQ (R7), F8; moved175: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole177; TBNZ $1, R25, pair179; FMOVS (R7), F8; JMP moved178; pair179: FMOVD (R7), F8; TBZ $0, R25, moved178; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved178; whole177: FMOVQ (R7), F8; moved178: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole180; TBNZ $1, R25, pair182; FMOVS (R7), F8; JMP moved181; pair182: FMOVD (R7), F8; TBZ $0, R25, moved181; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved181; whole180: FMOVQ (R7), F8; moved181: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole183; TBNZ $1, R25, pair185; FMOVS (R7), F8; JMP moved184; pair185: FMOVD (R7), F8; TBZ $0, R25, moved184; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved184; whole183: FMOVQ (R7), F8; moved184: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched157: \
+	JMP fetched137 \
+skip138: \
+	CMP $4, R25; BGE whole142; TBNZ $1, R25, pair144; FMOVS (R7), F8; JMP moved143; pair144: FMOVD (R7), F8; TBZ $0, R25, moved143; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved143; whole142: FMOVQ (R7), F8; moved143: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole145; TBNZ $1, R25, pair147; FMOVS (R7), F8; JMP moved146; pair147: FMOVD (R7), F8; TBZ $0, R25, moved146; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved146; whole145: FMOVQ (R7), F8; moved146: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole148; TBNZ $1, R25, pair150; FMOVS (R7), F8; JMP moved149; pair150: FMOVD (R7), F8; TBZ $0, R25, moved149; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved149; whole148: FMOVQ (R7), F8; moved149: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole151; TBNZ $1, R25, pair153; FMOVS (R7), F8; JMP moved152; pair153: FMOVD (R7), F8; TBZ $0, R25, moved152; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved152; whole151: FMOVQ (R7), F8; moved152: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole154; TBNZ $1, R25, pair156; FMOVS (R7), F8; JMP moved155; pair156: FMOVD (R7), F8; TBZ $0, R25, moved155; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved155; whole154: FMOVQ (R7), F8; moved155: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole157; TBNZ $1, R25, pair159; FMOVS (R7), F8; JMP moved158; pair159: FMOVD (R7), F8; TBZ $0, R25, moved158; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved158; whole157: FMOVQ (R7), F8; moved158: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole160; TBNZ $1, R25, pair162; FMOVS (R7), F8; JMP moved161; pair162: FMOVD (R7), F8; TBZ $0, R25, moved161; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved161; whole160: FMOVQ (R7), F8; moved161: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole163; TBNZ $1, R25, pair165; FMOVS (R7), F8; JMP moved164; pair165: FMOVD (R7), F8; TBZ $0, R25, moved164; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved164; whole163: FMOVQ (R7), F8; moved164: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched137: \
 	NEXT
 	DO_tall_divVector
 
@@ -2229,13 +2209,13 @@ tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip187 \
+	BNE skip167 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched186 \
-skip187: \
+	JMP fetched166 \
+skip167: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched186: \
+fetched166: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2246,26 +2226,26 @@ tall_divSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip189 \
+	BNE skip169 \
 	CMP $4, R25 \
-	BGE whole190 \
-	TBNZ $1, R25, pair192 \
+	BGE whole170 \
+	TBNZ $1, R25, pair172 \
 	FMOVS (R7), F8 \
-	JMP moved191 \
-pair192: \
+	JMP moved171 \
+pair172: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved191 \
+	TBZ $0, R25, moved171 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved191 \
-whole190: \
+	JMP moved171 \
+whole170: \
 	FMOVQ (R7), F8 \
-moved191: \
+moved171: \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched188 \
-skip189: \
-	CMP $4, R25; BGE whole193; TBNZ $1, R25, pair195; FMOVS (R7), F8; JMP moved194; pair195: FMOVD (R7), F8; TBZ $0, R25, moved194; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved194; whole193: FMOVQ (R7), F8; moved194: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole196; TBNZ $1, R25, pair198; FMOVS (R7), F8; JMP moved197; pair198: FMOVD (R7), F8; TBZ $0, R25, moved197; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved197; whole196: FMOVQ (R7), F8; moved197: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole199; TBNZ $1, R25, pair201; FMOVS (R7), F8; JMP moved200; pair201: FMOVD (R7), F8; TBZ $0, R25, moved200; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved200; whole199: FMOVQ (R7), F8; moved200: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole202; TBNZ $1, R25, pair204; FMOVS (R7), F8; JMP moved203; pair204: FMOVD (R7), F8; TBZ $0, R25, moved203; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved203; whole202: FMOVQ (R7), F8; moved203: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole205; TBNZ $1, R25, pair207; FMOVS (R7), F8; JMP moved206; pair207: FMOVD (R7), F8; TBZ $0, R25, moved206; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved206; whole205: FMOVQ (R7), F8; moved206: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole208; TBNZ $1, R25, pair210; FMOVS (R7), F8; JMP moved209; pair210: FMOVD (R7), F8; TBZ $0, R25, moved209; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved209; whole208: FMOVQ (R7), F8; moved209: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole211; TBNZ $1, R25, pair213; FMOVS (R7), F8; JMP moved212; pair213: FMOVD (R7), F8; TBZ $0, R25, moved212; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved212; whole211: FMOVQ (R7), F8; moved212: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole214; TBNZ $1, R25, pair216; FMOVS (R7), F8; JMP moved215; pair216: FMOVD (R7), F8; TBZ $0, R25, moved215; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved215; whole214: FMOVQ (R7), F8; moved215: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched188: \
+	JMP fetched168 \
+skip169: \
+	CMP $4, R25; BGE whole173; TBNZ $1, R25, pair175; FMOVS (R7), F8; JMP moved174; pair175: FMOVD (R7), F8; TBZ $0, R25, moved174; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved174; whole173: FMOVQ (R7), F8; moved174: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole176; TBNZ $1, R25, pair178; FMOVS (R7), F8; JMP moved177; pair178: FMOVD (R7), F8; TBZ $0, R25, moved177; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved177; whole176: FMOVQ (R7), F8; moved177: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole179; TBNZ $1, R25, pair181; FMOVS (R7), F8; JMP moved180; pair181: FMOVD (R7), F8; TBZ $0, R25, moved180; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved180; whole179: FMOVQ (R7), F8; moved180: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole182; TBNZ $1, R25, pair184; FMOVS (R7), F8; JMP moved183; pair184: FMOVD (R7), F8; TBZ $0, R25, moved183; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved183; whole182: FMOVQ (R7), F8; moved183: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole185; TBNZ $1, R25, pair187; FMOVS (R7), F8; JMP moved186; pair187: FMOVD (R7), F8; TBZ $0, R25, moved186; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved186; whole185: FMOVQ (R7), F8; moved186: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole188; TBNZ $1, R25, pair190; FMOVS (R7), F8; JMP moved189; pair190: FMOVD (R7), F8; TBZ $0, R25, moved189; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved189; whole188: FMOVQ (R7), F8; moved189: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole191; TBNZ $1, R25, pair193; FMOVS (R7), F8; JMP moved192; pair193: FMOVD (R7), F8; TBZ $0, R25, moved192; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved192; whole191: FMOVQ (R7), F8; moved192: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole194; TBNZ $1, R25, pair196; FMOVS (R7), F8; JMP moved195; pair196: FMOVD (R7), F8; TBZ $0, R25, moved195; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved195; whole194: FMOVQ (R7), F8; moved195: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched168: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2275,13 +2255,13 @@ tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip218 \
+	BNE skip198 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched217 \
-skip218: \
+	JMP fetched197 \
+skip198: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched217: \
+fetched197: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2292,29 +2272,29 @@ tall_locateVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip220 \
+	BNE skip200 \
 	CMP $4, R25 \
-	BGE whole221 \
-	TBNZ $1, R25, pair223 \
+	BGE whole201 \
+	TBNZ $1, R25, pair203 \
 	FMOVS (R7), F8 \
-	JMP moved222 \
-pair223: \
+	JMP moved202 \
+pair203: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved222 \
+	TBZ $0, R25, moved202 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved222 \
-whole221: \
+	JMP moved202 \
+whole201: \
 	FMOVQ (R7), F8 \
-moved222: \
+moved202: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched219 \
-skip220: \
-	CMP $4, R25; BGE whole224; TBNZ $1, R25, pair226; FMOVS (R7), F8; JMP moved225; pair226: FMOVD (R7), F8; TBZ $0, R25, moved225; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved225; whole224: FMOVQ (R7), F8; moved225: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole227; TBNZ $1, R25, pair229; FMOVS (R7), F8; JMP moved228; pair229: FMOVD (R7), F8; TBZ $0, R25, moved228; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved228; whole227: FMOVQ (R7), F8; moved228: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole230; TBNZ $1, R25, pair232; FMOVS (R7), F8; JMP moved231; pair232: FMOVD (R7), F8; TBZ $0, R25, moved231; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved231; whole230: FMOVQ (R7), F8; moved231: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole233; TBNZ $1, R25, pair235; FMOVS (R7), F8; JMP moved234; pair235: FMOVD (R7), F8; TBZ $0, R25, moved234; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved234; whole233: FMOVQ (R7), F8; moved234: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole236; TBNZ $1, R25, pair238; FMOVS (R7), F8; JMP moved237; pair238: FMOVD (R7), F8; TBZ $0, R25, moved237; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved237; whole236: FMOVQ (R7), F8; moved237: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole239; TBNZ $1, R25, pair241; FMOVS (R7), F8; JMP moved240; pair241: FMOVD (R7), F8; TBZ $0, R25, moved240; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved240; whole239: FMOVQ (R7), F8; moved240: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole242; TBNZ $1, R25, pair244; FMOVS (R7), F8; JMP moved243; pair244: FMOVD (R7), F8; TBZ $0, R25, moved243; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved243; whole242: FMOVQ (R7), F8; moved243: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole245; TBNZ $1, R25, pair247; FMOVS (R7), F8; JMP moved246; pair247: FMOVD (R7), F8; TBZ $0, R25, moved246; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved246; whole245: FMOVQ (R7), F8; moved246: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched219: \
+	JMP fetched199 \
+skip200: \
+	CMP $4, R25; BGE whole204; TBNZ $1, R25, pair206; FMOVS (R7), F8; JMP moved205; pair206: FMOVD (R7), F8; TBZ $0, R25, moved205; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved205; whole204: FMOVQ (R7), F8; moved205: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole207; TBNZ $1, R25, pair209; FMOVS (R7), F8; JMP moved208; pair209: FMOVD (R7), F8; TBZ $0, R25, moved208; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved208; whole207: FMOVQ (R7), F8; moved208: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole210; TBNZ $1, R25, pair212; FMOVS (R7), F8; JMP moved211; pair212: FMOVD (R7), F8; TBZ $0, R25, moved211; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved211; whole210: FMOVQ (R7), F8; moved211: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole213; TBNZ $1, R25, pair215; FMOVS (R7), F8; JMP moved214; pair215: FMOVD (R7), F8; TBZ $0, R25, moved214; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved214; whole213: FMOVQ (R7), F8; moved214: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole216; TBNZ $1, R25, pair218; FMOVS (R7), F8; JMP moved217; pair218: FMOVD (R7), F8; TBZ $0, R25, moved217; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved217; whole216: FMOVQ (R7), F8; moved217: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole219; TBNZ $1, R25, pair221; FMOVS (R7), F8; JMP moved220; pair221: FMOVD (R7), F8; TBZ $0, R25, moved220; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved220; whole219: FMOVQ (R7), F8; moved220: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole222; TBNZ $1, R25, pair224; FMOVS (R7), F8; JMP moved223; pair224: FMOVD (R7), F8; TBZ $0, R25, moved223; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved223; whole222: FMOVQ (R7), F8; moved223: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole225; TBNZ $1, R25, pair227; FMOVS (R7), F8; JMP moved226; pair227: FMOVD (R7), F8; TBZ $0, R25, moved226; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved226; whole225: FMOVQ (R7), F8; moved226: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched199: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -2327,16 +2307,16 @@ tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip249 \
+	BNE skip229 \
 	VLD1R (R7), [V8.S4] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched248 \
-skip249: \
+	JMP fetched228 \
+skip229: \
 	VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched248: \
+fetched228: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -2350,26 +2330,26 @@ tall_loadVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip251 \
+	BNE skip231 \
 	CMP $4, R25 \
-	BGE whole252 \
-	TBNZ $1, R25, pair254 \
+	BGE whole232 \
+	TBNZ $1, R25, pair234 \
 	FMOVS (R7), F8 \
-	JMP moved253 \
-pair254: \
+	JMP moved233 \
+pair234: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved253 \
+	TBZ $0, R25, moved233 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved253 \
-whole252: \
+	JMP moved233 \
+whole232: \
 	FMOVQ (R7), F8 \
-moved253: \
+moved233: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched250 \
-skip251: \
-	CMP $4, R25; BGE whole255; TBNZ $1, R25, pair257; FMOVS (R7), F0; JMP moved256; pair257: FMOVD (R7), F0; TBZ $0, R25, moved256; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved256; whole255: FMOVQ (R7), F0; moved256: ADD R8, R7, R7; CMP $4, R25; BGE whole258; TBNZ $1, R25, pair260; FMOVS (R7), F1; JMP moved259; pair260: FMOVD (R7), F1; TBZ $0, R25, moved259; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved259; whole258: FMOVQ (R7), F1; moved259: ADD R8, R7, R7; CMP $4, R25; BGE whole261; TBNZ $1, R25, pair263; FMOVS (R7), F2; JMP moved262; pair263: FMOVD (R7), F2; TBZ $0, R25, moved262; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved262; whole261: FMOVQ (R7), F2; moved262: ADD R8, R7, R7; CMP $4, R25; BGE whole264; TBNZ $1, R25, pair266; FMOVS (R7), F3; JMP moved265; pair266: FMOVD (R7), F3; TBZ $0, R25, moved265; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved265; whole264: FMOVQ (R7), F3; moved265: ADD R8, R7, R7; CMP $4, R25; BGE whole267; TBNZ $1, R25, pair269; FMOVS (R7), F4; JMP moved268; pair269: FMOVD (R7), F4; TBZ $0, R25, moved268; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved268; whole267: FMOVQ (R7), F4; moved268: ADD R8, R7, R7; CMP $4, R25; BGE whole270; TBNZ $1, R25, pair272; FMOVS (R7), F5; JMP moved271; pair272: FMOVD (R7), F5; TBZ $0, R25, moved271; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved271; whole270: FMOVQ (R7), F5; moved271: ADD R8, R7, R7; CMP $4, R25; BGE whole273; TBNZ $1, R25, pair275; FMOVS (R7), F6; JMP moved274; pair275: FMOVD (R7), F6; TBZ $0, R25, moved274; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved274; whole273: FMOVQ (R7), F6; moved274: ADD R8, R7, R7; CMP $4, R25; BGE whole276; TBNZ $1, R25, pair278; FMOVS (R7), F7; JMP moved277; pair278: FMOVD (R7), F7; TBZ $0, R25, moved277; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved277; whole276: FMOVQ (R7), F7; moved277: \
-fetched250: \
+	JMP fetched230 \
+skip231: \
+	CMP $4, R25; BGE whole235; TBNZ $1, R25, pair237; FMOVS (R7), F0; JMP moved236; pair237: FMOVD (R7), F0; TBZ $0, R25, moved236; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved236; whole235: FMOVQ (R7), F0; moved236: ADD R8, R7, R7; CMP $4, R25; BGE whole238; TBNZ $1, R25, pair240; FMOVS (R7), F1; JMP moved239; pair240: FMOVD (R7), F1; TBZ $0, R25, moved239; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved239; whole238: FMOVQ (R7), F1; moved239: ADD R8, R7, R7; CMP $4, R25; BGE whole241; TBNZ $1, R25, pair243; FMOVS (R7), F2; JMP moved242; pair243: FMOVD (R7), F2; TBZ $0, R25, moved242; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved242; whole241: FMOVQ (R7), F2; moved242: ADD R8, R7, R7; CMP $4, R25; BGE whole244; TBNZ $1, R25, pair246; FMOVS (R7), F3; JMP moved245; pair246: FMOVD (R7), F3; TBZ $0, R25, moved245; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved245; whole244: FMOVQ (R7), F3; moved245: ADD R8, R7, R7; CMP $4, R25; BGE whole247; TBNZ $1, R25, pair249; FMOVS (R7), F4; JMP moved248; pair249: FMOVD (R7), F4; TBZ $0, R25, moved248; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved248; whole247: FMOVQ (R7), F4; moved248: ADD R8, R7, R7; CMP $4, R25; BGE whole250; TBNZ $1, R25, pair252; FMOVS (R7), F5; JMP moved251; pair252: FMOVD (R7), F5; TBZ $0, R25, moved251; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved251; whole250: FMOVQ (R7), F5; moved251: ADD R8, R7, R7; CMP $4, R25; BGE whole253; TBNZ $1, R25, pair255; FMOVS (R7), F6; JMP moved254; pair255: FMOVD (R7), F6; TBZ $0, R25, moved254; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved254; whole253: FMOVQ (R7), F6; moved254: ADD R8, R7, R7; CMP $4, R25; BGE whole256; TBNZ $1, R25, pair258; FMOVS (R7), F7; JMP moved257; pair258: FMOVD (R7), F7; TBZ $0, R25, moved257; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved257; whole256: FMOVQ (R7), F7; moved257: \
+fetched230: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2379,13 +2359,13 @@ tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip280 \
+	BNE skip260 \
 	VLD1R (R7), [V8.S4] \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched279 \
-skip280: \
+	JMP fetched259 \
+skip260: \
 	VLD1R (R7), [V0.S4]; ADD R8, R7, R7; VLD1R (R7), [V1.S4]; ADD R8, R7, R7; VLD1R (R7), [V2.S4]; ADD R8, R7, R7; VLD1R (R7), [V3.S4]; ADD R8, R7, R7; VLD1R (R7), [V4.S4]; ADD R8, R7, R7; VLD1R (R7), [V5.S4]; ADD R8, R7, R7; VLD1R (R7), [V6.S4]; ADD R8, R7, R7; VLD1R (R7), [V7.S4] \
-fetched279: \
+fetched259: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2395,7 +2375,7 @@ tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole281; TBNZ $1, R25, pair283; FMOVS F0, (R7); JMP moved282; pair283: FMOVD F0, (R7); TBZ $0, R25, moved282; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved282; whole281: FMOVQ F0, (R7); moved282: ADD R8, R7, R7; CMP $4, R25; BGE whole284; TBNZ $1, R25, pair286; FMOVS F1, (R7); JMP moved285; pair286: FMOVD F1, (R7); TBZ $0, R25, moved285; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved285; whole284: FMOVQ F1, (R7); moved285: ADD R8, R7, R7; CMP $4, R25; BGE whole287; TBNZ $1, R25, pair289; FMOVS F2, (R7); JMP moved288; pair289: FMOVD F2, (R7); TBZ $0, R25, moved288; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved288; whole287: FMOVQ F2, (R7); moved288: ADD R8, R7, R7; CMP $4, R25; BGE whole290; TBNZ $1, R25, pair292; FMOVS F3, (R7); JMP moved291; pair292: FMOVD F3, (R7); TBZ $0, R25, moved291; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved291; whole290: FMOVQ F3, (R7); moved291: ADD R8, R7, R7; CMP $4, R25; BGE whole293; TBNZ $1, R25, pair295; FMOVS F4, (R7); JMP moved294; pair295: FMOVD F4, (R7); TBZ $0, R25, moved294; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved294; whole293: FMOVQ F4, (R7); moved294: ADD R8, R7, R7; CMP $4, R25; BGE whole296; TBNZ $1, R25, pair298; FMOVS F5, (R7); JMP moved297; pair298: FMOVD F5, (R7); TBZ $0, R25, moved297; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved297; whole296: FMOVQ F5, (R7); moved297: ADD R8, R7, R7; CMP $4, R25; BGE whole299; TBNZ $1, R25, pair301; FMOVS F6, (R7); JMP moved300; pair301: FMOVD F6, (R7); TBZ $0, R25, moved300; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved300; whole299: FMOVQ F6, (R7); moved300: ADD R8, R7, R7; CMP $4, R25; BGE whole302; TBNZ $1, R25, pair304; FMOVS F7, (R7); JMP moved303; pair304: FMOVD F7, (R7); TBZ $0, R25, moved303; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved303; whole302: FMOVQ F7, (R7); moved303: \
+	CMP $4, R25; BGE whole261; TBNZ $1, R25, pair263; FMOVS F0, (R7); JMP moved262; pair263: FMOVD F0, (R7); TBZ $0, R25, moved262; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved262; whole261: FMOVQ F0, (R7); moved262: ADD R8, R7, R7; CMP $4, R25; BGE whole264; TBNZ $1, R25, pair266; FMOVS F1, (R7); JMP moved265; pair266: FMOVD F1, (R7); TBZ $0, R25, moved265; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved265; whole264: FMOVQ F1, (R7); moved265: ADD R8, R7, R7; CMP $4, R25; BGE whole267; TBNZ $1, R25, pair269; FMOVS F2, (R7); JMP moved268; pair269: FMOVD F2, (R7); TBZ $0, R25, moved268; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved268; whole267: FMOVQ F2, (R7); moved268: ADD R8, R7, R7; CMP $4, R25; BGE whole270; TBNZ $1, R25, pair272; FMOVS F3, (R7); JMP moved271; pair272: FMOVD F3, (R7); TBZ $0, R25, moved271; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved271; whole270: FMOVQ F3, (R7); moved271: ADD R8, R7, R7; CMP $4, R25; BGE whole273; TBNZ $1, R25, pair275; FMOVS F4, (R7); JMP moved274; pair275: FMOVD F4, (R7); TBZ $0, R25, moved274; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved274; whole273: FMOVQ F4, (R7); moved274: ADD R8, R7, R7; CMP $4, R25; BGE whole276; TBNZ $1, R25, pair278; FMOVS F5, (R7); JMP moved277; pair278: FMOVD F5, (R7); TBZ $0, R25, moved277; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved277; whole276: FMOVQ F5, (R7); moved277: ADD R8, R7, R7; CMP $4, R25; BGE whole279; TBNZ $1, R25, pair281; FMOVS F6, (R7); JMP moved280; pair281: FMOVD F6, (R7); TBZ $0, R25, moved280; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved280; whole279: FMOVQ F6, (R7); moved280: ADD R8, R7, R7; CMP $4, R25; BGE whole282; TBNZ $1, R25, pair284; FMOVS F7, (R7); JMP moved283; pair284: FMOVD F7, (R7); TBZ $0, R25, moved283; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved283; whole282: FMOVQ F7, (R7); moved283: \
 	NEXT
 	DO_tall_storeVector
 
@@ -2411,16 +2391,16 @@ narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip306 \
+	BLT skip286 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done305 \
+	BGE done285 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done308 \
-loop307: \
+	BEQ done288 \
+loop287: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2428,9 +2408,9 @@ loop307: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop307 \
-done308: \
-skip306: \
+	BNE loop287 \
+done288: \
+skip286: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $2, R9, R9 \
@@ -2438,7 +2418,7 @@ skip306: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done305: \
+done285: \
 	RET
 	DO_narrow_advance
 
@@ -2447,7 +2427,7 @@ done305: \
 narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole309; TBNZ $1, R25, pair311; FMOVS (R7), F8; JMP moved310; pair311: FMOVD (R7), F8; TBZ $0, R25, moved310; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved310; whole309: FMOVQ (R7), F8; moved310: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
+	CMP $4, R25; BGE whole289; TBNZ $1, R25, pair291; FMOVS (R7), F8; JMP moved290; pair291: FMOVD (R7), F8; TBZ $0, R25, moved290; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved290; whole289: FMOVQ (R7), F8; moved290: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
 	DO_narrow_addVector
 
@@ -2473,7 +2453,7 @@ narrow_addTemp: \
 narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole312; TBNZ $1, R25, pair314; FMOVS (R7), F8; JMP moved313; pair314: FMOVD (R7), F8; TBZ $0, R25, moved313; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved313; whole312: FMOVQ (R7), F8; moved313: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
+	CMP $4, R25; BGE whole292; TBNZ $1, R25, pair294; FMOVS (R7), F8; JMP moved293; pair294: FMOVD (R7), F8; TBZ $0, R25, moved293; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved293; whole292: FMOVQ (R7), F8; moved293: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
 	DO_narrow_subVector
 
@@ -2499,7 +2479,7 @@ narrow_subTemp: \
 narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole315; TBNZ $1, R25, pair317; FMOVS (R7), F8; JMP moved316; pair317: FMOVD (R7), F8; TBZ $0, R25, moved316; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved316; whole315: FMOVQ (R7), F8; moved316: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
+	CMP $4, R25; BGE whole295; TBNZ $1, R25, pair297; FMOVS (R7), F8; JMP moved296; pair297: FMOVD (R7), F8; TBZ $0, R25, moved296; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved296; whole295: FMOVQ (R7), F8; moved296: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
 	DO_narrow_subSwappedVector
 
@@ -2525,7 +2505,7 @@ narrow_subSwappedTemp: \
 narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole318; TBNZ $1, R25, pair320; FMOVS (R7), F8; JMP moved319; pair320: FMOVD (R7), F8; TBZ $0, R25, moved319; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved319; whole318: FMOVQ (R7), F8; moved319: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
+	CMP $4, R25; BGE whole298; TBNZ $1, R25, pair300; FMOVS (R7), F8; JMP moved299; pair300: FMOVD (R7), F8; TBZ $0, R25, moved299; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved299; whole298: FMOVQ (R7), F8; moved299: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
 	NEXT
 	DO_narrow_mulVector
 
@@ -2551,7 +2531,7 @@ narrow_mulTemp: \
 narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole321; TBNZ $1, R25, pair323; FMOVS (R7), F8; JMP moved322; pair323: FMOVD (R7), F8; TBZ $0, R25, moved322; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved322; whole321: FMOVQ (R7), F8; moved322: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
+	CMP $4, R25; BGE whole301; TBNZ $1, R25, pair303; FMOVS (R7), F8; JMP moved302; pair303: FMOVD (R7), F8; TBZ $0, R25, moved302; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved302; whole301: FMOVQ (R7), F8; moved302: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
 	DO_narrow_divVector
 
@@ -2577,7 +2557,7 @@ narrow_divTemp: \
 narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole324; TBNZ $1, R25, pair326; FMOVS (R7), F8; JMP moved325; pair326: FMOVD (R7), F8; TBZ $0, R25, moved325; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved325; whole324: FMOVQ (R7), F8; moved325: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
+	CMP $4, R25; BGE whole304; TBNZ $1, R25, pair306; FMOVS (R7), F8; JMP moved305; pair306: FMOVD (R7), F8; TBZ $0, R25, moved305; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved305; whole304: FMOVQ (R7), F8; moved305: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
 	DO_narrow_divSwappedVector
 
@@ -2603,7 +2583,7 @@ narrow_divSwappedTemp: \
 narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole327; TBNZ $1, R25, pair329; FMOVS (R7), F8; JMP moved328; pair329: FMOVD (R7), F8; TBZ $0, R25, moved328; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved328; whole327: FMOVQ (R7), F8; moved328: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	CMP $4, R25; BGE whole307; TBNZ $1, R25, pair309; FMOVS (R7), F8; JMP moved308; pair309: FMOVD (R7), F8; TBZ $0, R25, moved308; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved308; whole307: FMOVQ (R7), F8; moved308: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -2641,7 +2621,7 @@ narrow_locateTemp: \
 narrow_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole330; TBNZ $1, R25, pair332; FMOVS (R7), F0; JMP moved331; pair332: FMOVD (R7), F0; TBZ $0, R25, moved331; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved331; whole330: FMOVQ (R7), F0; moved331: \
+	CMP $4, R25; BGE whole310; TBNZ $1, R25, pair312; FMOVS (R7), F0; JMP moved311; pair312: FMOVD (R7), F0; TBZ $0, R25, moved311; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved311; whole310: FMOVQ (R7), F0; moved311: \
 	NEXT
 	DO_narrow_loadVector
 
@@ -2667,7 +2647,7 @@ narrow_loadTemp: \
 narrow_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole333; TBNZ $1, R25, pair335; FMOVS F0, (R7); JMP moved334; pair335: FMOVD F0, (R7); TBZ $0, R25, moved334; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved334; whole333: FMOVQ F0, (R7); moved334: \
+	CMP $4, R25; BGE whole313; TBNZ $1, R25, pair315; FMOVS F0, (R7); JMP moved314; pair315: FMOVD F0, (R7); TBZ $0, R25, moved314; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved314; whole313: FMOVQ F0, (R7); moved314: \
 	NEXT
 	DO_narrow_storeVector
 
@@ -2915,186 +2895,31 @@ narrow_log10: \
 #define DO_narrow_sin \
 	PCALIGN $16 \
 narrow_sin: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done337 \
-loop336: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
-	VFMLA V3.S4, V7.S4, V3.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; ADD $212, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
-	VSHL $30, V4.S4, V4.S4 \
-	VLD1R (R6), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V4.B16, V3.B16 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop336 \
-done337: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $148, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape338 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape338 \
-	NEXT \
-escape338: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_sinLoop
 	DO_narrow_sin
 
 #define DO_narrow_cos \
 	PCALIGN $16 \
 narrow_cos: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done340 \
-loop339: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; ADD $232, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $236, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
-	VFMLA V3.S4, V7.S4, V3.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; ADD $212, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
-	VSHL $30, V4.S4, V4.S4 \
-	VLD1R (R6), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop339 \
-done340: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $148, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape341 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape341 \
-	NEXT \
-escape341: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_cosLoop
 	DO_narrow_cos
 
 #define DO_narrow_tan \
 	PCALIGN $16 \
 narrow_tan: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done343 \
-loop342: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
-	VFMLA V3.S4, V7.S4, V3.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; ADD $212, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	VLD1R (R6), [V1.S4]; VEOR V1.B16, V7.B16, V5.B16 \
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
-	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIF V31.B16, V3.B16, V5.B16 \
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
-	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
-	WORD $0x6e27fca7 /* fdiv v7 v5 v7 */ \
-	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V7.B16, V3.B16 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop342 \
-done343: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $148, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape344 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape344 \
-	NEXT \
-escape344: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_tanLoop
 	DO_narrow_tan
 
 #define DO_narrow_asin \
@@ -3256,258 +3081,41 @@ narrow_tanh: \
 #define DO_narrow_asinh \
 	PCALIGN $16 \
 narrow_asinh: \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	WORD $0x6e24dc85 /* fmul v5 v4 v4 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
-	WORD $0x6ea1f8c6 /* fsqrt v6 v6 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
-	WORD $0x6e26fca6 /* fdiv v6 v5 v6 */ \
-	WORD $0x4e26d486 /* fadd v6 v4 v6 */ \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
-	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
-	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca8 /* fmul v8 v5 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V8.B16, V9.B16 \
-	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V9.S4, V9.S4 \
-	VUSHR $23, V8.S4, V8.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V8.B16, V8.B16 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	WORD $0x4eaad50a /* fsub v10 v8 v10 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d525 /* fadd v5 v9 v1 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d529 /* fadd v9 v9 v1 */ \
-	WORD $0x6e29fca9 /* fdiv v9 v5 v9 */ \
-	WORD $0x6e29dd28 /* fmul v8 v9 v9 */ \
-	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4 \
-	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V12.B16; VFMLA V8.S4, V11.S4, V12.S4 \
-	VMOV V5.B16, V11.B16; VFMLS V12.S4, V8.S4, V11.S4 \
-	VFMLS V11.S4, V9.S4, V5.S4 \
-	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V10.S4, V5.S4 \
-	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16 \
-	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e5 /* fadd v5 v7 v1 */ \
-	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16 \
-	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V7.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5) \
+	MOVD $32, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_asinhLoop
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
 	PCALIGN $16 \
 narrow_erf: \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
-	ADD $316, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
-	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; ADD $324, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V4.S4, V1.S4, V5.S4 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
-	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
-	ADD $340, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V5.S4, V4.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $52, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
-	WORD $0x4e2198a5 /* frintm v5 v5 */ \
-	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
-	VSHL $23, V6.S4, V6.S4 \
-	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
-	WORD $0x4ea5d485 /* fsub v5 v4 v5 */ \
-	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	VSHL $23, V5.S4, V5.S4 \
-	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea5d425 /* fsub v5 v1 v5 */ \
-	WORD $0x6e23dc64 /* fmul v4 v3 v3 */ \
-	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; ADD $348, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4 \
-	ADD $352, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	ADD $356, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
-	ADD $360, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	ADD $364, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	VMOV V3.B16, V4.B16; VFMLA V3.S4, V7.S4, V4.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
-	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V4.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_erfLoop
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
 	PCALIGN $16 \
 narrow_erfc: \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $372, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
-	WORD $0x6e24fc64 /* fdiv v4 v3 v4 */ \
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.S4]; ADD $380, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $384, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $388, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $392, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $396, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $400, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $404, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $408, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e24dce4 /* fmul v4 v7 v4 */ \
-	VLD1R (R6), [V1.S4]; VEOR V1.B16, V3.B16, V5.B16 \
-	WORD $0x6e25dc66 /* fmul v6 v3 v5 */ \
-	VMOV V6.B16, V7.B16; VFMLS V5.S4, V3.S4, V7.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V1.S4, V6.S4, V5.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V5.S4, V7.S4 \
-	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
-	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; ADD $80, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V7.S4, V1.S4, V6.S4 \
-	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V7.S4, V8.S4, V6.S4 \
-	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
-	WORD $0x6e27dd08 /* fmul v8 v8 v7 */ \
-	VFMLA V7.S4, V8.S4, V7.S4 \
-	VFMLA V4.S4, V7.S4, V4.S4 \
-	WORD $0x4e27d487 /* fadd v7 v4 v7 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */ \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	WORD $0x6e24fce4 /* fdiv v4 v7 v4 */ \
-	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca3 /* fmul v3 v5 v1 */ \
-	WORD $0x4e219863 /* frintm v3 v3 */ \
-	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d466 /* fadd v6 v3 v1 */ \
-	VSHL $23, V6.S4, V6.S4 \
-	WORD $0x6e26dc86 /* fmul v6 v4 v6 */ \
-	WORD $0x4ea3d4a3 /* fsub v3 v5 v3 */ \
-	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
-	VSHL $23, V3.S4, V3.S4 \
-	WORD $0x6e23dcc3 /* fmul v3 v6 v3 */ \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3d424 /* fsub v4 v1 v3 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_erfcLoop
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
 	PCALIGN $16 \
 narrow_lgamma: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5) \
+	MOVD $32, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done346 \
-loop345: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	WORD $0x4e218804 /* frintn v4 v0 */ \
-	WORD $0x4ea4d405 /* fsub v5 v0 v4 */ \
-	ADD $412, R6, R26; VLD1R (R26), [V1.S4]; ADD $416, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $420, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $424, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $428, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $432, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $436, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $440, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $444, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $448, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $452, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $456, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $460, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	VLD1R (R6), [V1.S4]; VEOR V1.B16, V5.B16, V6.B16 \
-	VFMLA V5.S4, V5.S4, V6.S4 \
-	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
-	ADD $464, R6, R26; VLD1R (R26), [V1.S4]; ADD $468, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V5.S4, V1.S4, V7.S4 \
-	ADD $472, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	ADD $476, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
-	ADD $480, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	ADD $484, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
-	ADD $488, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	ADD $492, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
-	ADD $496, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	WORD $0x6e25dd05 /* fmul v5 v8 v5 */ \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V6.B16, V5.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $500, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $504, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $508, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $512, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $516, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $520, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $524, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc7 /* fmul v7 v6 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V7.B16, V8.B16 \
-	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
-	VUSHR $23, V7.S4, V7.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V7.B16, V7.B16 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16 \
-	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e26e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d506 /* fadd v6 v8 v1 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
-	WORD $0x6e28fcc8 /* fdiv v8 v6 v8 */ \
-	WORD $0x6e28dd07 /* fmul v7 v8 v8 */ \
-	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V10.B16; VFMLA V7.S4, V1.S4, V10.S4 \
-	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V11.B16; VFMLA V7.S4, V10.S4, V11.S4 \
-	VMOV V6.B16, V10.B16; VFMLS V11.S4, V7.S4, V10.S4 \
-	VFMLS V10.S4, V8.S4, V6.S4 \
-	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V9.S4, V6.S4 \
-	WORD $0x4ea6d4a7 /* fsub v7 v5 v6 */ \
-	WORD $0x4e26d4a5 /* fadd v5 v5 v6 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20fc24 /* fdiv v4 v1 v0 */ \
-	WORD $0x6e24dc87 /* fmul v7 v4 v4 */ \
-	ADD $532, R6, R26; VLD1R (R26), [V1.S4]; ADD $536, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V7.S4, V1.S4, V8.S4 \
-	ADD $540, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V8.S4, V7.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
-	VFMLA V6.S4, V4.S4, V7.S4 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop345 \
-done346: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $148, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape347 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape347 \
-	NEXT \
-escape347: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_lgammaLoop
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
@@ -3647,102 +3255,11 @@ narrow_or: \
 #define DO_narrow_pow \
 	PCALIGN $16 \
 narrow_pow: \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V5.B16, V6.B16 \
-	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4 \
-	VUSHR $23, V5.S4, V5.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V5.B16, V5.B16 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	WORD $0x4ea7d4a7 /* fsub v7 v5 v7 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c4 /* fadd v4 v6 v1 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a8 /* fadd v8 v5 v1 */ \
-	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25fc26 /* fdiv v6 v1 v5 */ \
-	WORD $0x6e26dc89 /* fmul v9 v4 v6 */ \
-	VFMLS V5.S4, V9.S4, V4.S4 \
-	VFMLS V8.S4, V9.S4, V4.S4 \
-	WORD $0x6e26dc86 /* fmul v6 v4 v6 */ \
-	WORD $0x6e29dd24 /* fmul v4 v9 v9 */ \
-	VMOV V4.B16, V5.B16; VFMLA V4.S4, V4.S4, V5.S4 \
-	VFMLA V6.S4, V5.S4, V6.S4 \
-	VMOV V4.B16, V5.B16; VFMLS V9.S4, V9.S4, V5.S4 \
-	WORD $0x6e29dca5 /* fmul v5 v5 v9 */ \
-	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
-	WORD $0x6e29dc85 /* fmul v5 v4 v9 */ \
-	VMOV V5.B16, V8.B16; VFMLS V9.S4, V4.S4, V8.S4 \
-	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V8.S4, V6.S4 \
-	ADD $548, R6, R26; VLD1R (R26), [V1.S4]; ADD $552, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V4.S4, V1.S4, V8.S4 \
-	ADD $556, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V4.S4, V8.S4, V10.S4 \
-	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V10.S4, V8.S4 \
-	VFMLA V8.S4, V5.S4, V6.S4 \
-	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca4 /* fmul v4 v5 v1 */ \
-	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V8.B16; VFMLS V1.S4, V5.S4, V8.S4 \
-	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
-	WORD $0x4e24d525 /* fadd v5 v9 v4 */ \
-	WORD $0x4ea5d529 /* fsub v9 v9 v5 */ \
-	WORD $0x4e24d524 /* fadd v4 v9 v4 */ \
-	WORD $0x4e24d504 /* fadd v4 v8 v4 */ \
-	ADD $564, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dce6 /* fmul v6 v7 v1 */ \
-	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */ \
-	WORD $0x4e25d4c8 /* fadd v8 v6 v5 */ \
-	WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */ \
-	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */ \
-	ADD $568, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V7.S4, V5.S4 \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V5.S4 \
-	WORD $0x4e25d504 /* fadd v4 v8 v5 */ \
-	WORD $0x4ea4d506 /* fsub v6 v8 v4 */ \
-	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */ \
-	WORD $0x4e25f4bf /* fmax v31 v5 v5 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V8.B16, V4.B16 \
-	FMOVQ (R7), F6; ADD R8, R7, R7 \
-	WORD $0x6e24dcc7 /* fmul v7 v6 v4 */ \
-	VMOV V7.B16, V8.B16; VFMLS V4.S4, V6.S4, V8.S4 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611ce4 /* bic v4 v7 v1 */ \
-	VFMLS V5.S4, V6.S4, V8.S4 \
-	ADD $572, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f427 /* fmax v7 v1 v7 */ \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7f427 /* fmin v7 v1 v7 */ \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V7.S4, V4.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V7.S4 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V8.S4 \
-	WORD $0x4ea8d4e5 /* fsub v5 v7 v8 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V5.S4, V1.S4, V9.S4 \
-	ADD $52, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V5.S4, V10.S4, V9.S4 \
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
-	WORD $0x6e25dca5 /* fmul v5 v5 v5 */ \
-	VFMLS V5.S4, V10.S4, V8.S4 \
-	WORD $0x4ea8d4e8 /* fsub v8 v7 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
-	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
-	WORD $0x4e2198a5 /* frintm v5 v5 */ \
-	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
-	VSHL $23, V7.S4, V7.S4 \
-	WORD $0x6e27dd07 /* fmul v7 v8 v7 */ \
-	WORD $0x4ea5d485 /* fsub v5 v4 v5 */ \
-	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	VSHL $23, V5.S4, V5.S4 \
-	WORD $0x6e25dce5 /* fmul v5 v7 v5 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */ \
-	WORD $0x4e218887 /* frintn v7 v4 */ \
-	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V8.B16 \
-	VEOR V8.B16, V5.B16, V8.B16 \
-	WORD $0x4e24e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V5.B16, V8.B16 \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; ADD $152, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	WORD $0x4e2188c7 /* frintn v7 v6 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V4.B16, V5.B16 \
-	WORD $0x4e26e4ff /* fcmeq v31 v7 v6 */; VBSL V5.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5) \
+	MOVD $32, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_powLoop
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
@@ -3803,16 +3320,16 @@ wideStream_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip349 \
+	BLT skip317 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done348 \
+	BGE done316 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done351 \
-loop350: \
+	BEQ done319 \
+loop318: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -3820,13 +3337,13 @@ loop350: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop350 \
-done351: \
-skip349: \
+	BNE loop318 \
+done319: \
+skip317: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done348: \
+done316: \
 	RET
 	DO_wideStream_advance
 
@@ -3921,16 +3438,16 @@ tallStream_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip353 \
+	BLT skip321 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done352 \
+	BGE done320 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done355 \
-loop354: \
+	BEQ done323 \
+loop322: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -3938,9 +3455,9 @@ loop354: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop354 \
-done355: \
-skip353: \
+	BNE loop322 \
+done323: \
+skip321: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $2, R9, R9 \
@@ -3948,7 +3465,7 @@ skip353: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done352: \
+done320: \
 	RET
 	DO_tallStream_advance
 
@@ -3959,26 +3476,26 @@ tallStream_addVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip357 \
+	BNE skip325 \
 	CMP $4, R25 \
-	BGE whole358 \
-	TBNZ $1, R25, pair360 \
+	BGE whole326 \
+	TBNZ $1, R25, pair328 \
 	FMOVS (R7), F8 \
-	JMP moved359 \
-pair360: \
+	JMP moved327 \
+pair328: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved359 \
+	TBZ $0, R25, moved327 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved359 \
-whole358: \
+	JMP moved327 \
+whole326: \
 	FMOVQ (R7), F8 \
-moved359: \
+moved327: \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched356 \
-skip357: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole361; TBNZ $1, R25, pair363; FMOVS (R7), F8; JMP moved362; pair363: FMOVD (R7), F8; TBZ $0, R25, moved362; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved362; whole361: FMOVQ (R7), F8; moved362: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole364; TBNZ $1, R25, pair366; FMOVS (R7), F8; JMP moved365; pair366: FMOVD (R7), F8; TBZ $0, R25, moved365; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved365; whole364: FMOVQ (R7), F8; moved365: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole367; TBNZ $1, R25, pair369; FMOVS (R7), F8; JMP moved368; pair369: FMOVD (R7), F8; TBZ $0, R25, moved368; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved368; whole367: FMOVQ (R7), F8; moved368: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole370; TBNZ $1, R25, pair372; FMOVS (R7), F8; JMP moved371; pair372: FMOVD (R7), F8; TBZ $0, R25, moved371; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved371; whole370: FMOVQ (R7), F8; moved371: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole373; TBNZ $1, R25, pair375; FMOVS (R7), F8; JMP moved374; pair375: FMOVD (R7), F8; TBZ $0, R25, moved374; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved374; whole373: FMOVQ (R7), F8; moved374: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole376; TBNZ $1, R25, pair378; FMOVS (R7), F8; JMP moved377; pair378: FMOVD (R7), F8; TBZ $0, R25, moved377; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved377; whole376: FMOVQ (R7), F8; moved377: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole379; TBNZ $1, R25, pair381; FMOVS (R7), F8; JMP moved380; pair381: FMOVD (R7), F8; TBZ $0, R25, moved380; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved380; whole379: FMOVQ (R7), F8; moved380: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole382; TBNZ $1, R25, pair384; FMOVS (R7), F8; JMP moved383; pair384: FMOVD (R7), F8; TBZ $0, R25, moved383; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved383; whole382: FMOVQ (R7), F8; moved383: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-fetched356: \
+	JMP fetched324 \
+skip325: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole329; TBNZ $1, R25, pair331; FMOVS (R7), F8; JMP moved330; pair331: FMOVD (R7), F8; TBZ $0, R25, moved330; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved330; whole329: FMOVQ (R7), F8; moved330: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole332; TBNZ $1, R25, pair334; FMOVS (R7), F8; JMP moved333; pair334: FMOVD (R7), F8; TBZ $0, R25, moved333; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved333; whole332: FMOVQ (R7), F8; moved333: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole335; TBNZ $1, R25, pair337; FMOVS (R7), F8; JMP moved336; pair337: FMOVD (R7), F8; TBZ $0, R25, moved336; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved336; whole335: FMOVQ (R7), F8; moved336: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole338; TBNZ $1, R25, pair340; FMOVS (R7), F8; JMP moved339; pair340: FMOVD (R7), F8; TBZ $0, R25, moved339; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved339; whole338: FMOVQ (R7), F8; moved339: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole341; TBNZ $1, R25, pair343; FMOVS (R7), F8; JMP moved342; pair343: FMOVD (R7), F8; TBZ $0, R25, moved342; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved342; whole341: FMOVQ (R7), F8; moved342: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole344; TBNZ $1, R25, pair346; FMOVS (R7), F8; JMP moved345; pair346: FMOVD (R7), F8; TBZ $0, R25, moved345; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved345; whole344: FMOVQ (R7), F8; moved345: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole347; TBNZ $1, R25, pair349; FMOVS (R7), F8; JMP moved348; pair349: FMOVD (R7), F8; TBZ $0, R25, moved348; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved348; whole347: FMOVQ (R7), F8; moved348: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole350; TBNZ $1, R25, pair352; FMOVS (R7), F8; JMP moved351; pair352: FMOVD (R7), F8; TBZ $0, R25, moved351; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved351; whole350: FMOVQ (R7), F8; moved351: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+fetched324: \
 	NEXT
 	DO_tallStream_addVector
 
@@ -3989,26 +3506,26 @@ tallStream_subVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip386 \
+	BNE skip354 \
 	CMP $4, R25 \
-	BGE whole387 \
-	TBNZ $1, R25, pair389 \
+	BGE whole355 \
+	TBNZ $1, R25, pair357 \
 	FMOVS (R7), F8 \
-	JMP moved388 \
-pair389: \
+	JMP moved356 \
+pair357: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved388 \
+	TBZ $0, R25, moved356 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved388 \
-whole387: \
+	JMP moved356 \
+whole355: \
 	FMOVQ (R7), F8 \
-moved388: \
+moved356: \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched385 \
-skip386: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole390; TBNZ $1, R25, pair392; FMOVS (R7), F8; JMP moved391; pair392: FMOVD (R7), F8; TBZ $0, R25, moved391; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved391; whole390: FMOVQ (R7), F8; moved391: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole393; TBNZ $1, R25, pair395; FMOVS (R7), F8; JMP moved394; pair395: FMOVD (R7), F8; TBZ $0, R25, moved394; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved394; whole393: FMOVQ (R7), F8; moved394: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole396; TBNZ $1, R25, pair398; FMOVS (R7), F8; JMP moved397; pair398: FMOVD (R7), F8; TBZ $0, R25, moved397; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved397; whole396: FMOVQ (R7), F8; moved397: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole399; TBNZ $1, R25, pair401; FMOVS (R7), F8; JMP moved400; pair401: FMOVD (R7), F8; TBZ $0, R25, moved400; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved400; whole399: FMOVQ (R7), F8; moved400: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole402; TBNZ $1, R25, pair404; FMOVS (R7), F8; JMP moved403; pair404: FMOVD (R7), F8; TBZ $0, R25, moved403; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved403; whole402: FMOVQ (R7), F8; moved403: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole405; TBNZ $1, R25, pair407; FMOVS (R7), F8; JMP moved406; pair407: FMOVD (R7), F8; TBZ $0, R25, moved406; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved406; whole405: FMOVQ (R7), F8; moved406: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole408; TBNZ $1, R25, pair410; FMOVS (R7), F8; JMP moved409; pair410: FMOVD (R7), F8; TBZ $0, R25, moved409; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved409; whole408: FMOVQ (R7), F8; moved409: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole411; TBNZ $1, R25, pair413; FMOVS (R7), F8; JMP moved412; pair413: FMOVD (R7), F8; TBZ $0, R25, moved412; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved412; whole411: FMOVQ (R7), F8; moved412: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched385: \
+	JMP fetched353 \
+skip354: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole358; TBNZ $1, R25, pair360; FMOVS (R7), F8; JMP moved359; pair360: FMOVD (R7), F8; TBZ $0, R25, moved359; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved359; whole358: FMOVQ (R7), F8; moved359: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole361; TBNZ $1, R25, pair363; FMOVS (R7), F8; JMP moved362; pair363: FMOVD (R7), F8; TBZ $0, R25, moved362; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved362; whole361: FMOVQ (R7), F8; moved362: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole364; TBNZ $1, R25, pair366; FMOVS (R7), F8; JMP moved365; pair366: FMOVD (R7), F8; TBZ $0, R25, moved365; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved365; whole364: FMOVQ (R7), F8; moved365: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole367; TBNZ $1, R25, pair369; FMOVS (R7), F8; JMP moved368; pair369: FMOVD (R7), F8; TBZ $0, R25, moved368; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved368; whole367: FMOVQ (R7), F8; moved368: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole370; TBNZ $1, R25, pair372; FMOVS (R7), F8; JMP moved371; pair372: FMOVD (R7), F8; TBZ $0, R25, moved371; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved371; whole370: FMOVQ (R7), F8; moved371: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole373; TBNZ $1, R25, pair375; FMOVS (R7), F8; JMP moved374; pair375: FMOVD (R7), F8; TBZ $0, R25, moved374; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved374; whole373: FMOVQ (R7), F8; moved374: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole376; TBNZ $1, R25, pair378; FMOVS (R7), F8; JMP moved377; pair378: FMOVD (R7), F8; TBZ $0, R25, moved377; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved377; whole376: FMOVQ (R7), F8; moved377: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole379; TBNZ $1, R25, pair381; FMOVS (R7), F8; JMP moved380; pair381: FMOVD (R7), F8; TBZ $0, R25, moved380; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved380; whole379: FMOVQ (R7), F8; moved380: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched353: \
 	NEXT
 	DO_tallStream_subVector
 
@@ -4019,26 +3536,26 @@ tallStream_subSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip415 \
+	BNE skip383 \
 	CMP $4, R25 \
-	BGE whole416 \
-	TBNZ $1, R25, pair418 \
+	BGE whole384 \
+	TBNZ $1, R25, pair386 \
 	FMOVS (R7), F8 \
-	JMP moved417 \
-pair418: \
+	JMP moved385 \
+pair386: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved417 \
+	TBZ $0, R25, moved385 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved417 \
-whole416: \
+	JMP moved385 \
+whole384: \
 	FMOVQ (R7), F8 \
-moved417: \
+moved385: \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched414 \
-skip415: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole419; TBNZ $1, R25, pair421; FMOVS (R7), F8; JMP moved420; pair421: FMOVD (R7), F8; TBZ $0, R25, moved420; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved420; whole419: FMOVQ (R7), F8; moved420: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole422; TBNZ $1, R25, pair424; FMOVS (R7), F8; JMP moved423; pair424: FMOVD (R7), F8; TBZ $0, R25, moved423; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved423; whole422: FMOVQ (R7), F8; moved423: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole425; TBNZ $1, R25, pair427; FMOVS (R7), F8; JMP moved426; pair427: FMOVD (R7), F8; TBZ $0, R25, moved426; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved426; whole425: FMOVQ (R7), F8; moved426: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole428; TBNZ $1, R25, pair430; FMOVS (R7), F8; JMP moved429; pair430: FMOVD (R7), F8; TBZ $0, R25, moved429; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved429; whole428: FMOVQ (R7), F8; moved429: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole431; TBNZ $1, R25, pair433; FMOVS (R7), F8; JMP moved432; pair433: FMOVD (R7), F8; TBZ $0, R25, moved432; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved432; whole431: FMOVQ (R7), F8; moved432: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole434; TBNZ $1, R25, pair436; FMOVS (R7), F8; JMP moved435; pair436: FMOVD (R7), F8; TBZ $0, R25, moved435; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved435; whole434: FMOVQ (R7), F8; moved435: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole437; TBNZ $1, R25, pair439; FMOVS (R7), F8; JMP moved438; pair439: FMOVD (R7), F8; TBZ $0, R25, moved438; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved438; whole437: FMOVQ (R7), F8; moved438: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole440; TBNZ $1, R25, pair442; FMOVS (R7), F8; JMP moved441; pair442: FMOVD (R7), F8; TBZ $0, R25, moved441; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved441; whole440: FMOVQ (R7), F8; moved441: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched414: \
+	JMP fetched382 \
+skip383: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole387; TBNZ $1, R25, pair389; FMOVS (R7), F8; JMP moved388; pair389: FMOVD (R7), F8; TBZ $0, R25, moved388; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved388; whole387: FMOVQ (R7), F8; moved388: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole390; TBNZ $1, R25, pair392; FMOVS (R7), F8; JMP moved391; pair392: FMOVD (R7), F8; TBZ $0, R25, moved391; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved391; whole390: FMOVQ (R7), F8; moved391: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole393; TBNZ $1, R25, pair395; FMOVS (R7), F8; JMP moved394; pair395: FMOVD (R7), F8; TBZ $0, R25, moved394; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved394; whole393: FMOVQ (R7), F8; moved394: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole396; TBNZ $1, R25, pair398; FMOVS (R7), F8; JMP moved397; pair398: FMOVD (R7), F8; TBZ $0, R25, moved397; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved397; whole396: FMOVQ (R7), F8; moved397: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole399; TBNZ $1, R25, pair401; FMOVS (R7), F8; JMP moved400; pair401: FMOVD (R7), F8; TBZ $0, R25, moved400; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved400; whole399: FMOVQ (R7), F8; moved400: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole402; TBNZ $1, R25, pair404; FMOVS (R7), F8; JMP moved403; pair404: FMOVD (R7), F8; TBZ $0, R25, moved403; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved403; whole402: FMOVQ (R7), F8; moved403: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole405; TBNZ $1, R25, pair407; FMOVS (R7), F8; JMP moved406; pair407: FMOVD (R7), F8; TBZ $0, R25, moved406; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved406; whole405: FMOVQ (R7), F8; moved406: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole408; TBNZ $1, R25, pair410; FMOVS (R7), F8; JMP moved409; pair410: FMOVD (R7), F8; TBZ $0, R25, moved409; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved409; whole408: FMOVQ (R7), F8; moved409: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched382: \
 	NEXT
 	DO_tallStream_subSwappedVector
 
@@ -4049,26 +3566,26 @@ tallStream_mulVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip444 \
+	BNE skip412 \
 	CMP $4, R25 \
-	BGE whole445 \
-	TBNZ $1, R25, pair447 \
+	BGE whole413 \
+	TBNZ $1, R25, pair415 \
 	FMOVS (R7), F8 \
-	JMP moved446 \
-pair447: \
+	JMP moved414 \
+pair415: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved446 \
+	TBZ $0, R25, moved414 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved446 \
-whole445: \
+	JMP moved414 \
+whole413: \
 	FMOVQ (R7), F8 \
-moved446: \
+moved414: \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched443 \
-skip444: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole448; TBNZ $1, R25, pair450; FMOVS (R7), F8; JMP moved449; pair450: FMOVD (R7), F8; TBZ $0, R25, moved449; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved449; whole448: FMOVQ (R7), F8; moved449: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole451; TBNZ $1, R25, pair453; FMOVS (R7), F8; JMP moved452; pair453: FMOVD (R7), F8; TBZ $0, R25, moved452; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved452; whole451: FMOVQ (R7), F8; moved452: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole454; TBNZ $1, R25, pair456; FMOVS (R7), F8; JMP moved455; pair456: FMOVD (R7), F8; TBZ $0, R25, moved455; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved455; whole454: FMOVQ (R7), F8; moved455: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole457; TBNZ $1, R25, pair459; FMOVS (R7), F8; JMP moved458; pair459: FMOVD (R7), F8; TBZ $0, R25, moved458; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved458; whole457: FMOVQ (R7), F8; moved458: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole460; TBNZ $1, R25, pair462; FMOVS (R7), F8; JMP moved461; pair462: FMOVD (R7), F8; TBZ $0, R25, moved461; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved461; whole460: FMOVQ (R7), F8; moved461: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole463; TBNZ $1, R25, pair465; FMOVS (R7), F8; JMP moved464; pair465: FMOVD (R7), F8; TBZ $0, R25, moved464; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved464; whole463: FMOVQ (R7), F8; moved464: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole466; TBNZ $1, R25, pair468; FMOVS (R7), F8; JMP moved467; pair468: FMOVD (R7), F8; TBZ $0, R25, moved467; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved467; whole466: FMOVQ (R7), F8; moved467: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole469; TBNZ $1, R25, pair471; FMOVS (R7), F8; JMP moved470; pair471: FMOVD (R7), F8; TBZ $0, R25, moved470; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved470; whole469: FMOVQ (R7), F8; moved470: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched443: \
+	JMP fetched411 \
+skip412: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole416; TBNZ $1, R25, pair418; FMOVS (R7), F8; JMP moved417; pair418: FMOVD (R7), F8; TBZ $0, R25, moved417; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved417; whole416: FMOVQ (R7), F8; moved417: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole419; TBNZ $1, R25, pair421; FMOVS (R7), F8; JMP moved420; pair421: FMOVD (R7), F8; TBZ $0, R25, moved420; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved420; whole419: FMOVQ (R7), F8; moved420: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole422; TBNZ $1, R25, pair424; FMOVS (R7), F8; JMP moved423; pair424: FMOVD (R7), F8; TBZ $0, R25, moved423; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved423; whole422: FMOVQ (R7), F8; moved423: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole425; TBNZ $1, R25, pair427; FMOVS (R7), F8; JMP moved426; pair427: FMOVD (R7), F8; TBZ $0, R25, moved426; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved426; whole425: FMOVQ (R7), F8; moved426: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole428; TBNZ $1, R25, pair430; FMOVS (R7), F8; JMP moved429; pair430: FMOVD (R7), F8; TBZ $0, R25, moved429; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved429; whole428: FMOVQ (R7), F8; moved429: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole431; TBNZ $1, R25, pair433; FMOVS (R7), F8; JMP moved432; pair433: FMOVD (R7), F8; TBZ $0, R25, moved432; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved432; whole431: FMOVQ (R7), F8; moved432: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole434; TBNZ $1, R25, pair436; FMOVS (R7), F8; JMP moved435; pair436: FMOVD (R7), F8; TBZ $0, R25, moved435; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved435; whole434: FMOVQ (R7), F8; moved435: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole437; TBNZ $1, R25, pair439; FMOVS (R7), F8; JMP moved438; pair439: FMOVD (R7), F8; TBZ $0, R25, moved438; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved438; whole437: FMOVQ (R7), F8; moved438: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched411: \
 	NEXT
 	DO_tallStream_mulVector
 
@@ -4079,26 +3596,26 @@ tallStream_divVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip473 \
+	BNE skip441 \
 	CMP $4, R25 \
-	BGE whole474 \
-	TBNZ $1, R25, pair476 \
+	BGE whole442 \
+	TBNZ $1, R25, pair444 \
 	FMOVS (R7), F8 \
-	JMP moved475 \
-pair476: \
+	JMP moved443 \
+pair444: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved475 \
+	TBZ $0, R25, moved443 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved475 \
-whole474: \
+	JMP moved443 \
+whole442: \
 	FMOVQ (R7), F8 \
-moved475: \
+moved443: \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched472 \
-skip473: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole477; TBNZ $1, R25, pair479; FMOVS (R7), F8; JMP moved478; pair479: FMOVD (R7), F8; TBZ $0, R25, moved478; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved478; whole477: FMOVQ (R7), F8; moved478: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole480; TBNZ $1, R25, pair482; FMOVS (R7), F8; JMP moved481; pair482: FMOVD (R7), F8; TBZ $0, R25, moved481; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved481; whole480: FMOVQ (R7), F8; moved481: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole483; TBNZ $1, R25, pair485; FMOVS (R7), F8; JMP moved484; pair485: FMOVD (R7), F8; TBZ $0, R25, moved484; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved484; whole483: FMOVQ (R7), F8; moved484: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole486; TBNZ $1, R25, pair488; FMOVS (R7), F8; JMP moved487; pair488: FMOVD (R7), F8; TBZ $0, R25, moved487; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved487; whole486: FMOVQ (R7), F8; moved487: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole489; TBNZ $1, R25, pair491; FMOVS (R7), F8; JMP moved490; pair491: FMOVD (R7), F8; TBZ $0, R25, moved490; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved490; whole489: FMOVQ (R7), F8; moved490: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole492; TBNZ $1, R25, pair494; FMOVS (R7), F8; JMP moved493; pair494: FMOVD (R7), F8; TBZ $0, R25, moved493; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved493; whole492: FMOVQ (R7), F8; moved493: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole495; TBNZ $1, R25, pair497; FMOVS (R7), F8; JMP moved496; pair497: FMOVD (R7), F8; TBZ $0, R25, moved496; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved496; whole495: FMOVQ (R7), F8; moved496: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole498; TBNZ $1, R25, pair500; FMOVS (R7), F8; JMP moved499; pair500: FMOVD (R7), F8; TBZ $0, R25, moved499; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved499; whole498: FMOVQ (R7), F8; moved499: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched472: \
+	JMP fetched440 \
+skip441: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole445; TBNZ $1, R25, pair447; FMOVS (R7), F8; JMP moved446; pair447: FMOVD (R7), F8; TBZ $0, R25, moved446; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved446; whole445: FMOVQ (R7), F8; moved446: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole448; TBNZ $1, R25, pair450; FMOVS (R7), F8; JMP moved449; pair450: FMOVD (R7), F8; TBZ $0, R25, moved449; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved449; whole448: FMOVQ (R7), F8; moved449: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole451; TBNZ $1, R25, pair453; FMOVS (R7), F8; JMP moved452; pair453: FMOVD (R7), F8; TBZ $0, R25, moved452; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved452; whole451: FMOVQ (R7), F8; moved452: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole454; TBNZ $1, R25, pair456; FMOVS (R7), F8; JMP moved455; pair456: FMOVD (R7), F8; TBZ $0, R25, moved455; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved455; whole454: FMOVQ (R7), F8; moved455: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole457; TBNZ $1, R25, pair459; FMOVS (R7), F8; JMP moved458; pair459: FMOVD (R7), F8; TBZ $0, R25, moved458; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved458; whole457: FMOVQ (R7), F8; moved458: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole460; TBNZ $1, R25, pair462; FMOVS (R7), F8; JMP moved461; pair462: FMOVD (R7), F8; TBZ $0, R25, moved461; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved461; whole460: FMOVQ (R7), F8; moved461: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole463; TBNZ $1, R25, pair465; FMOVS (R7), F8; JMP moved464; pair465: FMOVD (R7), F8; TBZ $0, R25, moved464; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved464; whole463: FMOVQ (R7), F8; moved464: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole466; TBNZ $1, R25, pair468; FMOVS (R7), F8; JMP moved467; pair468: FMOVD (R7), F8; TBZ $0, R25, moved467; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved467; whole466: FMOVQ (R7), F8; moved467: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched440: \
 	NEXT
 	DO_tallStream_divVector
 
@@ -4109,26 +3626,26 @@ tallStream_divSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip502 \
+	BNE skip470 \
 	CMP $4, R25 \
-	BGE whole503 \
-	TBNZ $1, R25, pair505 \
+	BGE whole471 \
+	TBNZ $1, R25, pair473 \
 	FMOVS (R7), F8 \
-	JMP moved504 \
-pair505: \
+	JMP moved472 \
+pair473: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved504 \
+	TBZ $0, R25, moved472 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved504 \
-whole503: \
+	JMP moved472 \
+whole471: \
 	FMOVQ (R7), F8 \
-moved504: \
+moved472: \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched501 \
-skip502: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole506; TBNZ $1, R25, pair508; FMOVS (R7), F8; JMP moved507; pair508: FMOVD (R7), F8; TBZ $0, R25, moved507; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved507; whole506: FMOVQ (R7), F8; moved507: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole509; TBNZ $1, R25, pair511; FMOVS (R7), F8; JMP moved510; pair511: FMOVD (R7), F8; TBZ $0, R25, moved510; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved510; whole509: FMOVQ (R7), F8; moved510: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole512; TBNZ $1, R25, pair514; FMOVS (R7), F8; JMP moved513; pair514: FMOVD (R7), F8; TBZ $0, R25, moved513; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved513; whole512: FMOVQ (R7), F8; moved513: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole515; TBNZ $1, R25, pair517; FMOVS (R7), F8; JMP moved516; pair517: FMOVD (R7), F8; TBZ $0, R25, moved516; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved516; whole515: FMOVQ (R7), F8; moved516: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole518; TBNZ $1, R25, pair520; FMOVS (R7), F8; JMP moved519; pair520: FMOVD (R7), F8; TBZ $0, R25, moved519; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved519; whole518: FMOVQ (R7), F8; moved519: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole521; TBNZ $1, R25, pair523; FMOVS (R7), F8; JMP moved522; pair523: FMOVD (R7), F8; TBZ $0, R25, moved522; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved522; whole521: FMOVQ (R7), F8; moved522: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole524; TBNZ $1, R25, pair526; FMOVS (R7), F8; JMP moved525; pair526: FMOVD (R7), F8; TBZ $0, R25, moved525; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved525; whole524: FMOVQ (R7), F8; moved525: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole527; TBNZ $1, R25, pair529; FMOVS (R7), F8; JMP moved528; pair529: FMOVD (R7), F8; TBZ $0, R25, moved528; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved528; whole527: FMOVQ (R7), F8; moved528: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched501: \
+	JMP fetched469 \
+skip470: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole474; TBNZ $1, R25, pair476; FMOVS (R7), F8; JMP moved475; pair476: FMOVD (R7), F8; TBZ $0, R25, moved475; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved475; whole474: FMOVQ (R7), F8; moved475: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole477; TBNZ $1, R25, pair479; FMOVS (R7), F8; JMP moved478; pair479: FMOVD (R7), F8; TBZ $0, R25, moved478; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved478; whole477: FMOVQ (R7), F8; moved478: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole480; TBNZ $1, R25, pair482; FMOVS (R7), F8; JMP moved481; pair482: FMOVD (R7), F8; TBZ $0, R25, moved481; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved481; whole480: FMOVQ (R7), F8; moved481: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole483; TBNZ $1, R25, pair485; FMOVS (R7), F8; JMP moved484; pair485: FMOVD (R7), F8; TBZ $0, R25, moved484; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved484; whole483: FMOVQ (R7), F8; moved484: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole486; TBNZ $1, R25, pair488; FMOVS (R7), F8; JMP moved487; pair488: FMOVD (R7), F8; TBZ $0, R25, moved487; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved487; whole486: FMOVQ (R7), F8; moved487: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole489; TBNZ $1, R25, pair491; FMOVS (R7), F8; JMP moved490; pair491: FMOVD (R7), F8; TBZ $0, R25, moved490; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved490; whole489: FMOVQ (R7), F8; moved490: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole492; TBNZ $1, R25, pair494; FMOVS (R7), F8; JMP moved493; pair494: FMOVD (R7), F8; TBZ $0, R25, moved493; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved493; whole492: FMOVQ (R7), F8; moved493: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole495; TBNZ $1, R25, pair497; FMOVS (R7), F8; JMP moved496; pair497: FMOVD (R7), F8; TBZ $0, R25, moved496; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved496; whole495: FMOVQ (R7), F8; moved496: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched469: \
 	NEXT
 	DO_tallStream_divSwappedVector
 
@@ -4139,29 +3656,29 @@ tallStream_locateVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip531 \
+	BNE skip499 \
 	CMP $4, R25 \
-	BGE whole532 \
-	TBNZ $1, R25, pair534 \
+	BGE whole500 \
+	TBNZ $1, R25, pair502 \
 	FMOVS (R7), F8 \
-	JMP moved533 \
-pair534: \
+	JMP moved501 \
+pair502: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved533 \
+	TBZ $0, R25, moved501 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved533 \
-whole532: \
+	JMP moved501 \
+whole500: \
 	FMOVQ (R7), F8 \
-moved533: \
+moved501: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched530 \
-skip531: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole535; TBNZ $1, R25, pair537; FMOVS (R7), F8; JMP moved536; pair537: FMOVD (R7), F8; TBZ $0, R25, moved536; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved536; whole535: FMOVQ (R7), F8; moved536: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole538; TBNZ $1, R25, pair540; FMOVS (R7), F8; JMP moved539; pair540: FMOVD (R7), F8; TBZ $0, R25, moved539; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved539; whole538: FMOVQ (R7), F8; moved539: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole541; TBNZ $1, R25, pair543; FMOVS (R7), F8; JMP moved542; pair543: FMOVD (R7), F8; TBZ $0, R25, moved542; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved542; whole541: FMOVQ (R7), F8; moved542: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole544; TBNZ $1, R25, pair546; FMOVS (R7), F8; JMP moved545; pair546: FMOVD (R7), F8; TBZ $0, R25, moved545; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved545; whole544: FMOVQ (R7), F8; moved545: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole547; TBNZ $1, R25, pair549; FMOVS (R7), F8; JMP moved548; pair549: FMOVD (R7), F8; TBZ $0, R25, moved548; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved548; whole547: FMOVQ (R7), F8; moved548: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole550; TBNZ $1, R25, pair552; FMOVS (R7), F8; JMP moved551; pair552: FMOVD (R7), F8; TBZ $0, R25, moved551; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved551; whole550: FMOVQ (R7), F8; moved551: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole553; TBNZ $1, R25, pair555; FMOVS (R7), F8; JMP moved554; pair555: FMOVD (R7), F8; TBZ $0, R25, moved554; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved554; whole553: FMOVQ (R7), F8; moved554: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole556; TBNZ $1, R25, pair558; FMOVS (R7), F8; JMP moved557; pair558: FMOVD (R7), F8; TBZ $0, R25, moved557; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved557; whole556: FMOVQ (R7), F8; moved557: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched530: \
+	JMP fetched498 \
+skip499: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole503; TBNZ $1, R25, pair505; FMOVS (R7), F8; JMP moved504; pair505: FMOVD (R7), F8; TBZ $0, R25, moved504; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved504; whole503: FMOVQ (R7), F8; moved504: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole506; TBNZ $1, R25, pair508; FMOVS (R7), F8; JMP moved507; pair508: FMOVD (R7), F8; TBZ $0, R25, moved507; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved507; whole506: FMOVQ (R7), F8; moved507: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole509; TBNZ $1, R25, pair511; FMOVS (R7), F8; JMP moved510; pair511: FMOVD (R7), F8; TBZ $0, R25, moved510; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved510; whole509: FMOVQ (R7), F8; moved510: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole512; TBNZ $1, R25, pair514; FMOVS (R7), F8; JMP moved513; pair514: FMOVD (R7), F8; TBZ $0, R25, moved513; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved513; whole512: FMOVQ (R7), F8; moved513: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole515; TBNZ $1, R25, pair517; FMOVS (R7), F8; JMP moved516; pair517: FMOVD (R7), F8; TBZ $0, R25, moved516; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved516; whole515: FMOVQ (R7), F8; moved516: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole518; TBNZ $1, R25, pair520; FMOVS (R7), F8; JMP moved519; pair520: FMOVD (R7), F8; TBZ $0, R25, moved519; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved519; whole518: FMOVQ (R7), F8; moved519: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole521; TBNZ $1, R25, pair523; FMOVS (R7), F8; JMP moved522; pair523: FMOVD (R7), F8; TBZ $0, R25, moved522; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved522; whole521: FMOVQ (R7), F8; moved522: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole524; TBNZ $1, R25, pair526; FMOVS (R7), F8; JMP moved525; pair526: FMOVD (R7), F8; TBZ $0, R25, moved525; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved525; whole524: FMOVQ (R7), F8; moved525: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched498: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -4175,26 +3692,26 @@ tallStream_loadVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip560 \
+	BNE skip528 \
 	CMP $4, R25 \
-	BGE whole561 \
-	TBNZ $1, R25, pair563 \
+	BGE whole529 \
+	TBNZ $1, R25, pair531 \
 	FMOVS (R7), F8 \
-	JMP moved562 \
-pair563: \
+	JMP moved530 \
+pair531: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved562 \
+	TBZ $0, R25, moved530 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved562 \
-whole561: \
+	JMP moved530 \
+whole529: \
 	FMOVQ (R7), F8 \
-moved562: \
+moved530: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched559 \
-skip560: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole564; TBNZ $1, R25, pair566; FMOVS (R7), F0; JMP moved565; pair566: FMOVD (R7), F0; TBZ $0, R25, moved565; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved565; whole564: FMOVQ (R7), F0; moved565: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole567; TBNZ $1, R25, pair569; FMOVS (R7), F1; JMP moved568; pair569: FMOVD (R7), F1; TBZ $0, R25, moved568; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved568; whole567: FMOVQ (R7), F1; moved568: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole570; TBNZ $1, R25, pair572; FMOVS (R7), F2; JMP moved571; pair572: FMOVD (R7), F2; TBZ $0, R25, moved571; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved571; whole570: FMOVQ (R7), F2; moved571: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole573; TBNZ $1, R25, pair575; FMOVS (R7), F3; JMP moved574; pair575: FMOVD (R7), F3; TBZ $0, R25, moved574; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved574; whole573: FMOVQ (R7), F3; moved574: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole576; TBNZ $1, R25, pair578; FMOVS (R7), F4; JMP moved577; pair578: FMOVD (R7), F4; TBZ $0, R25, moved577; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved577; whole576: FMOVQ (R7), F4; moved577: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole579; TBNZ $1, R25, pair581; FMOVS (R7), F5; JMP moved580; pair581: FMOVD (R7), F5; TBZ $0, R25, moved580; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved580; whole579: FMOVQ (R7), F5; moved580: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole582; TBNZ $1, R25, pair584; FMOVS (R7), F6; JMP moved583; pair584: FMOVD (R7), F6; TBZ $0, R25, moved583; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved583; whole582: FMOVQ (R7), F6; moved583: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole585; TBNZ $1, R25, pair587; FMOVS (R7), F7; JMP moved586; pair587: FMOVD (R7), F7; TBZ $0, R25, moved586; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved586; whole585: FMOVQ (R7), F7; moved586: \
-fetched559: \
+	JMP fetched527 \
+skip528: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole532; TBNZ $1, R25, pair534; FMOVS (R7), F0; JMP moved533; pair534: FMOVD (R7), F0; TBZ $0, R25, moved533; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved533; whole532: FMOVQ (R7), F0; moved533: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole535; TBNZ $1, R25, pair537; FMOVS (R7), F1; JMP moved536; pair537: FMOVD (R7), F1; TBZ $0, R25, moved536; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved536; whole535: FMOVQ (R7), F1; moved536: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole538; TBNZ $1, R25, pair540; FMOVS (R7), F2; JMP moved539; pair540: FMOVD (R7), F2; TBZ $0, R25, moved539; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved539; whole538: FMOVQ (R7), F2; moved539: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole541; TBNZ $1, R25, pair543; FMOVS (R7), F3; JMP moved542; pair543: FMOVD (R7), F3; TBZ $0, R25, moved542; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved542; whole541: FMOVQ (R7), F3; moved542: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole544; TBNZ $1, R25, pair546; FMOVS (R7), F4; JMP moved545; pair546: FMOVD (R7), F4; TBZ $0, R25, moved545; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved545; whole544: FMOVQ (R7), F4; moved545: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole547; TBNZ $1, R25, pair549; FMOVS (R7), F5; JMP moved548; pair549: FMOVD (R7), F5; TBZ $0, R25, moved548; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved548; whole547: FMOVQ (R7), F5; moved548: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole550; TBNZ $1, R25, pair552; FMOVS (R7), F6; JMP moved551; pair552: FMOVD (R7), F6; TBZ $0, R25, moved551; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved551; whole550: FMOVQ (R7), F6; moved551: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole553; TBNZ $1, R25, pair555; FMOVS (R7), F7; JMP moved554; pair555: FMOVD (R7), F7; TBZ $0, R25, moved554; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved554; whole553: FMOVQ (R7), F7; moved554: \
+fetched527: \
 	NEXT
 	DO_tallStream_loadVector
 
@@ -4204,7 +3721,7 @@ tallStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole588; TBNZ $1, R25, pair590; FMOVS F0, (R7); JMP moved589; pair590: FMOVD F0, (R7); TBZ $0, R25, moved589; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved589; whole588: FMOVQ F0, (R7); moved589: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole591; TBNZ $1, R25, pair593; FMOVS F1, (R7); JMP moved592; pair593: FMOVD F1, (R7); TBZ $0, R25, moved592; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved592; whole591: FMOVQ F1, (R7); moved592: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole594; TBNZ $1, R25, pair596; FMOVS F2, (R7); JMP moved595; pair596: FMOVD F2, (R7); TBZ $0, R25, moved595; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved595; whole594: FMOVQ F2, (R7); moved595: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole597; TBNZ $1, R25, pair599; FMOVS F3, (R7); JMP moved598; pair599: FMOVD F3, (R7); TBZ $0, R25, moved598; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved598; whole597: FMOVQ F3, (R7); moved598: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole600; TBNZ $1, R25, pair602; FMOVS F4, (R7); JMP moved601; pair602: FMOVD F4, (R7); TBZ $0, R25, moved601; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved601; whole600: FMOVQ F4, (R7); moved601: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole603; TBNZ $1, R25, pair605; FMOVS F5, (R7); JMP moved604; pair605: FMOVD F5, (R7); TBZ $0, R25, moved604; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved604; whole603: FMOVQ F5, (R7); moved604: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole606; TBNZ $1, R25, pair608; FMOVS F6, (R7); JMP moved607; pair608: FMOVD F6, (R7); TBZ $0, R25, moved607; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved607; whole606: FMOVQ F6, (R7); moved607: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole609; TBNZ $1, R25, pair611; FMOVS F7, (R7); JMP moved610; pair611: FMOVD F7, (R7); TBZ $0, R25, moved610; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved610; whole609: FMOVQ F7, (R7); moved610: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole556; TBNZ $1, R25, pair558; FMOVS F0, (R7); JMP moved557; pair558: FMOVD F0, (R7); TBZ $0, R25, moved557; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved557; whole556: FMOVQ F0, (R7); moved557: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole559; TBNZ $1, R25, pair561; FMOVS F1, (R7); JMP moved560; pair561: FMOVD F1, (R7); TBZ $0, R25, moved560; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved560; whole559: FMOVQ F1, (R7); moved560: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole562; TBNZ $1, R25, pair564; FMOVS F2, (R7); JMP moved563; pair564: FMOVD F2, (R7); TBZ $0, R25, moved563; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved563; whole562: FMOVQ F2, (R7); moved563: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole565; TBNZ $1, R25, pair567; FMOVS F3, (R7); JMP moved566; pair567: FMOVD F3, (R7); TBZ $0, R25, moved566; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved566; whole565: FMOVQ F3, (R7); moved566: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole568; TBNZ $1, R25, pair570; FMOVS F4, (R7); JMP moved569; pair570: FMOVD F4, (R7); TBZ $0, R25, moved569; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved569; whole568: FMOVQ F4, (R7); moved569: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole571; TBNZ $1, R25, pair573; FMOVS F5, (R7); JMP moved572; pair573: FMOVD F5, (R7); TBZ $0, R25, moved572; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved572; whole571: FMOVQ F5, (R7); moved572: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole574; TBNZ $1, R25, pair576; FMOVS F6, (R7); JMP moved575; pair576: FMOVD F6, (R7); TBZ $0, R25, moved575; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved575; whole574: FMOVQ F6, (R7); moved575: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole577; TBNZ $1, R25, pair579; FMOVS F7, (R7); JMP moved578; pair579: FMOVD F7, (R7); TBZ $0, R25, moved578; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved578; whole577: FMOVQ F7, (R7); moved578: \
 	NEXT
 	DO_tallStream_storeVector
 

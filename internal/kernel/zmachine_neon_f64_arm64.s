@@ -769,10 +769,9 @@ wide_log: \
 	PCALIGN $16 \
 wide_log1p: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done6 \
-loop5: \
+wide_log1pLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d405 /* fadd v5 v0 v2 */; WORD $0x4e62d426 /* fadd v6 v1 v2 */ \
 	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4a7 /* fadd v7 v5 v2 */; WORD $0x4e62d4c8 /* fadd v8 v6 v2 */ \
@@ -808,9 +807,8 @@ loop5: \
 	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e62e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop5 \
-done6: \
+	CMP R11, R9 \
+	BLT wide_log1pLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_log1p
@@ -935,10 +933,9 @@ wide_log10: \
 	PCALIGN $16 \
 wide_sin: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done8 \
-loop7: \
+wide_sinLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $472, R6, R26; VLD1R (R26), [V4.D2]; ADD $56, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
@@ -972,9 +969,8 @@ loop7: \
 	ADD $616, R6, R26; VLD1R (R26), [V4.D2]; ADD $376, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop7 \
-done8: \
+	CMP R11, R9 \
+	BLT wide_sinLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $376, R6, R26 \
 	VLD1R (R26), [V8.D2] \
@@ -984,12 +980,12 @@ done8: \
 	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape9 \
+	BNE escape5 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape9 \
+	BNE escape5 \
 	NEXT \
-escape9: \
+escape5: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -1003,10 +999,9 @@ escape9: \
 	PCALIGN $16 \
 wide_cos: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done11 \
-loop10: \
+wide_cosLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $472, R6, R26; VLD1R (R26), [V4.D2]; ADD $624, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
@@ -1038,9 +1033,8 @@ loop10: \
 	ADD $616, R6, R26; VLD1R (R26), [V4.D2]; ADD $376, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop10 \
-done11: \
+	CMP R11, R9 \
+	BLT wide_cosLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $376, R6, R26 \
 	VLD1R (R26), [V8.D2] \
@@ -1050,12 +1044,12 @@ done11: \
 	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape12 \
+	BNE escape6 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape12 \
+	BNE escape6 \
 	NEXT \
-escape12: \
+escape6: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -1069,10 +1063,9 @@ escape12: \
 	PCALIGN $16 \
 wide_tan: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done14 \
-loop13: \
+wide_tanLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $472, R6, R26; VLD1R (R26), [V4.D2]; ADD $56, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
@@ -1107,9 +1100,8 @@ loop13: \
 	ADD $616, R6, R26; VLD1R (R26), [V4.D2]; ADD $376, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop13 \
-done14: \
+	CMP R11, R9 \
+	BLT wide_tanLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $376, R6, R26 \
 	VLD1R (R26), [V8.D2] \
@@ -1119,12 +1111,12 @@ done14: \
 	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape15 \
+	BNE escape7 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape15 \
+	BNE escape7 \
 	NEXT \
-escape15: \
+escape7: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -1496,10 +1488,9 @@ wide_tanh: \
 	PCALIGN $16 \
 wide_asinh: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done17 \
-loop16: \
+wide_asinhLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	VLD1R (R6), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
 	WORD $0x6e65dca7 /* fmul v7 v5 v5 */; WORD $0x6e66dcc8 /* fmul v8 v6 v6 */ \
@@ -1548,9 +1539,8 @@ loop16: \
 	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop16 \
-done17: \
+	CMP R11, R9 \
+	BLT wide_asinhLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_asinh
@@ -1559,10 +1549,9 @@ done17: \
 	PCALIGN $16 \
 wide_erf: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done19 \
-loop18: \
+wide_erfLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $936, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6f486 /* fmin v6 v4 v6 */; WORD $0x4ee7f487 /* fmin v7 v4 v7 */; WORD $0x4ee8f488 /* fmin v8 v4 v8 */; WORD $0x4ee9f489 /* fmin v9 v4 v9 */ \
@@ -1626,9 +1615,8 @@ loop18: \
 	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop18 \
-done19: \
+	CMP R11, R9 \
+	BLT wide_erfLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_erf
@@ -1637,10 +1625,9 @@ done19: \
 	PCALIGN $16 \
 wide_erfc: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done21 \
-loop20: \
+wide_erfcLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
 	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
 	ADD $1184, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6f486 /* fmin v6 v4 v6 */; WORD $0x4ee7f487 /* fmin v7 v4 v7 */; WORD $0x4ee8f488 /* fmin v8 v4 v8 */; WORD $0x4ee9f489 /* fmin v9 v4 v9 */ \
@@ -1706,9 +1693,8 @@ loop20: \
 	ADD $8, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
 	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop20 \
-done21: \
+	CMP R11, R9 \
+	BLT wide_erfcLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_erfc
@@ -1717,10 +1703,9 @@ done21: \
 	PCALIGN $16 \
 wide_lgamma: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done23 \
-loop22: \
+wide_lgammaLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	WORD $0x4e618805 /* frintn v5 v0 */; WORD $0x4e618826 /* frintn v6 v1 */ \
 	WORD $0x4ee5d407 /* fsub v7 v0 v5 */; WORD $0x4ee6d428 /* fsub v8 v1 v6 */ \
@@ -1833,9 +1818,8 @@ loop22: \
 	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $376, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop22 \
-done23: \
+	CMP R11, R9 \
+	BLT wide_lgammaLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	ADD $376, R6, R26 \
 	VLD1R (R26), [V8.D2] \
@@ -1845,12 +1829,12 @@ done23: \
 	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
 	VMOV V31.D[0], R26 \
 	CMN $1, R26 \
-	BNE escape24 \
+	BNE escape8 \
 	VMOV V31.D[1], R26 \
 	CMN $1, R26 \
-	BNE escape24 \
+	BNE escape8 \
 	NEXT \
-escape24: \
+escape8: \
 	MOVD (sweep_links+0)(R0), R9 \
 	SUB R9, R1, R1 \
 	ADD $32, R1, R1 \
@@ -2032,10 +2016,9 @@ wide_or: \
 	PCALIGN $16 \
 wide_pow: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done26 \
-loop25: \
+wide_powLoop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	VLD1R (R6), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
 	ADD $304, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dca7 /* fmul v7 v5 v2 */; WORD $0x6e62dcc8 /* fmul v8 v6 v2 */ \
@@ -2144,9 +2127,8 @@ loop25: \
 	WORD $0x4e69e57f /* fcmeq v31 v11 v9 */; VBSL V7.B16, V13.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6ae59f /* fcmeq v31 v12 v10 */; VBSL V8.B16, V14.B16, V31.B16; VMOV V31.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop25 \
-done26: \
+	CMP R11, R9 \
+	BLT wide_powLoop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_pow
@@ -2165,10 +2147,9 @@ wide_powSwapped: \
 	PCALIGN $16 \
 wide_atan2: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $128, R11 \
 	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done28 \
-loop27: \
+wide_atan2Loop: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
 	VLD1R (R6), [V2.D2]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */ \
 	FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ (R7), F7; ADD R8, R7, R7 \
@@ -2209,9 +2190,8 @@ loop27: \
 	VEOR V0.B16, V12.B16, V0.B16; VEOR V1.B16, V13.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop27 \
-done28: \
+	CMP R11, R9 \
+	BLT wide_atan2Loop \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
 	DO_wide_atan2
@@ -2232,16 +2212,16 @@ tall_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip30 \
+	BLT skip10 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done29 \
+	BGE done9 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done32 \
-loop31: \
+	BEQ done12 \
+loop11: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2249,9 +2229,9 @@ loop31: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop31 \
-done32: \
-skip30: \
+	BNE loop11 \
+done12: \
+skip10: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $3, R9, R9 \
@@ -2259,7 +2239,7 @@ skip30: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done29: \
+done9: \
 	RET
 	DO_tall_advance
 
@@ -2270,19 +2250,19 @@ tall_addVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip34 \
+	BNE skip14 \
 	CMP $2, R25 \
-	BGE whole35 \
+	BGE whole15 \
 	FMOVD (R7), F8 \
-	JMP moved36 \
-whole35: \
+	JMP moved16 \
+whole15: \
 	FMOVQ (R7), F8 \
-moved36: \
+moved16: \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched33 \
-skip34: \
-	CMP $2, R25; BGE whole37; FMOVD (R7), F8; JMP moved38; whole37: FMOVQ (R7), F8; moved38: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole39; FMOVD (R7), F8; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole41; FMOVD (R7), F8; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole43; FMOVD (R7), F8; JMP moved44; whole43: FMOVQ (R7), F8; moved44: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole45; FMOVD (R7), F8; JMP moved46; whole45: FMOVQ (R7), F8; moved46: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole47; FMOVD (R7), F8; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole49; FMOVD (R7), F8; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole51; FMOVD (R7), F8; JMP moved52; whole51: FMOVQ (R7), F8; moved52: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-fetched33: \
+	JMP fetched13 \
+skip14: \
+	CMP $2, R25; BGE whole17; FMOVD (R7), F8; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole19; FMOVD (R7), F8; JMP moved20; whole19: FMOVQ (R7), F8; moved20: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole21; FMOVD (R7), F8; JMP moved22; whole21: FMOVQ (R7), F8; moved22: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole23; FMOVD (R7), F8; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole25; FMOVD (R7), F8; JMP moved26; whole25: FMOVQ (R7), F8; moved26: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole27; FMOVD (R7), F8; JMP moved28; whole27: FMOVQ (R7), F8; moved28: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole29; FMOVD (R7), F8; JMP moved30; whole29: FMOVQ (R7), F8; moved30: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole31; FMOVD (R7), F8; JMP moved32; whole31: FMOVQ (R7), F8; moved32: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
+fetched13: \
 	NEXT
 	DO_tall_addVector
 
@@ -2292,13 +2272,13 @@ tall_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip54 \
+	BNE skip34 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched53 \
-skip54: \
+	JMP fetched33 \
+skip34: \
 	VLD1R (R7), [V8.D2]; WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-fetched53: \
+fetched33: \
 	NEXT
 	DO_tall_addSplat
 
@@ -2309,19 +2289,19 @@ tall_subVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip56 \
+	BNE skip36 \
 	CMP $2, R25 \
-	BGE whole57 \
+	BGE whole37 \
 	FMOVD (R7), F8 \
-	JMP moved58 \
-whole57: \
+	JMP moved38 \
+whole37: \
 	FMOVQ (R7), F8 \
-moved58: \
+moved38: \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched55 \
-skip56: \
-	CMP $2, R25; BGE whole59; FMOVD (R7), F8; JMP moved60; whole59: FMOVQ (R7), F8; moved60: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole61; FMOVD (R7), F8; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole63; FMOVD (R7), F8; JMP moved64; whole63: FMOVQ (R7), F8; moved64: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole65; FMOVD (R7), F8; JMP moved66; whole65: FMOVQ (R7), F8; moved66: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole67; FMOVD (R7), F8; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole69; FMOVD (R7), F8; JMP moved70; whole69: FMOVQ (R7), F8; moved70: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole71; FMOVD (R7), F8; JMP moved72; whole71: FMOVQ (R7), F8; moved72: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole73; FMOVD (R7), F8; JMP moved74; whole73: FMOVQ (R7), F8; moved74: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched55: \
+	JMP fetched35 \
+skip36: \
+	CMP $2, R25; BGE whole39; FMOVD (R7), F8; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole41; FMOVD (R7), F8; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole43; FMOVD (R7), F8; JMP moved44; whole43: FMOVQ (R7), F8; moved44: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole45; FMOVD (R7), F8; JMP moved46; whole45: FMOVQ (R7), F8; moved46: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole47; FMOVD (R7), F8; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole49; FMOVD (R7), F8; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole51; FMOVD (R7), F8; JMP moved52; whole51: FMOVQ (R7), F8; moved52: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole53; FMOVD (R7), F8; JMP moved54; whole53: FMOVQ (R7), F8; moved54: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+fetched35: \
 	NEXT
 	DO_tall_subVector
 
@@ -2331,13 +2311,13 @@ tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip76 \
+	BNE skip56 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched75 \
-skip76: \
+	JMP fetched55 \
+skip56: \
 	VLD1R (R7), [V8.D2]; WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched75: \
+fetched55: \
 	NEXT
 	DO_tall_subSplat
 
@@ -2348,19 +2328,19 @@ tall_subSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip78 \
+	BNE skip58 \
 	CMP $2, R25 \
-	BGE whole79 \
+	BGE whole59 \
 	FMOVD (R7), F8 \
-	JMP moved80 \
-whole79: \
+	JMP moved60 \
+whole59: \
 	FMOVQ (R7), F8 \
-moved80: \
+moved60: \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched77 \
-skip78: \
-	CMP $2, R25; BGE whole81; FMOVD (R7), F8; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole83; FMOVD (R7), F8; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole85; FMOVD (R7), F8; JMP moved86; whole85: FMOVQ (R7), F8; moved86: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole87; FMOVD (R7), F8; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole89; FMOVD (R7), F8; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole91; FMOVD (R7), F8; JMP moved92; whole91: FMOVQ (R7), F8; moved92: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole93; FMOVD (R7), F8; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole95; FMOVD (R7), F8; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched77: \
+	JMP fetched57 \
+skip58: \
+	CMP $2, R25; BGE whole61; FMOVD (R7), F8; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole63; FMOVD (R7), F8; JMP moved64; whole63: FMOVQ (R7), F8; moved64: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole65; FMOVD (R7), F8; JMP moved66; whole65: FMOVQ (R7), F8; moved66: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole67; FMOVD (R7), F8; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole69; FMOVD (R7), F8; JMP moved70; whole69: FMOVQ (R7), F8; moved70: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole71; FMOVD (R7), F8; JMP moved72; whole71: FMOVQ (R7), F8; moved72: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole73; FMOVD (R7), F8; JMP moved74; whole73: FMOVQ (R7), F8; moved74: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole75; FMOVD (R7), F8; JMP moved76; whole75: FMOVQ (R7), F8; moved76: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+fetched57: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2370,13 +2350,13 @@ tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip98 \
+	BNE skip78 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched97 \
-skip98: \
+	JMP fetched77 \
+skip78: \
 	VLD1R (R7), [V8.D2]; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched97: \
+fetched77: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -2387,19 +2367,19 @@ tall_mulVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip100 \
+	BNE skip80 \
 	CMP $2, R25 \
-	BGE whole101 \
+	BGE whole81 \
 	FMOVD (R7), F8 \
-	JMP moved102 \
-whole101: \
+	JMP moved82 \
+whole81: \
 	FMOVQ (R7), F8 \
-moved102: \
+moved82: \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched99 \
-skip100: \
-	CMP $2, R25; BGE whole103; FMOVD (R7), F8; JMP moved104; whole103: FMOVQ (R7), F8; moved104: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole105; FMOVD (R7), F8; JMP moved106; whole105: FMOVQ (R7), F8; moved106: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole107; FMOVD (R7), F8; JMP moved108; whole107: FMOVQ (R7), F8; moved108: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole109; FMOVD (R7), F8; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole111; FMOVD (R7), F8; JMP moved112; whole111: FMOVQ (R7), F8; moved112: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole113; FMOVD (R7), F8; JMP moved114; whole113: FMOVQ (R7), F8; moved114: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole115; FMOVD (R7), F8; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole117; FMOVD (R7), F8; JMP moved118; whole117: FMOVQ (R7), F8; moved118: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched99: \
+	JMP fetched79 \
+skip80: \
+	CMP $2, R25; BGE whole83; FMOVD (R7), F8; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole85; FMOVD (R7), F8; JMP moved86; whole85: FMOVQ (R7), F8; moved86: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole87; FMOVD (R7), F8; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole89; FMOVD (R7), F8; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole91; FMOVD (R7), F8; JMP moved92; whole91: FMOVQ (R7), F8; moved92: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole93; FMOVD (R7), F8; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole95; FMOVD (R7), F8; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole97; FMOVD (R7), F8; JMP moved98; whole97: FMOVQ (R7), F8; moved98: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+fetched79: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2409,13 +2389,13 @@ tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip120 \
+	BNE skip100 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched119 \
-skip120: \
+	JMP fetched99 \
+skip100: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched119: \
+fetched99: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2426,19 +2406,19 @@ tall_divVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip122 \
+	BNE skip102 \
 	CMP $2, R25 \
-	BGE whole123 \
+	BGE whole103 \
 	FMOVD (R7), F8 \
-	JMP moved124 \
-whole123: \
+	JMP moved104 \
+whole103: \
 	FMOVQ (R7), F8 \
-moved124: \
+moved104: \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched121 \
-skip122: \
-	CMP $2, R25; BGE whole125; FMOVD (R7), F8; JMP moved126; whole125: FMOVQ (R7), F8; moved126: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole127; FMOVD (R7), F8; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole129; FMOVD (R7), F8; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole131; FMOVD (R7), F8; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole133; FMOVD (R7), F8; JMP moved134; whole133: FMOVQ (R7), F8; moved134: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole135; FMOVD (R7), F8; JMP moved136; whole135: FMOVQ (R7), F8; moved136: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole137; FMOVD (R7), F8; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole139; FMOVD (R7), F8; JMP moved140; whole139: FMOVQ (R7), F8; moved140: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched121: \
+	JMP fetched101 \
+skip102: \
+	CMP $2, R25; BGE whole105; FMOVD (R7), F8; JMP moved106; whole105: FMOVQ (R7), F8; moved106: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole107; FMOVD (R7), F8; JMP moved108; whole107: FMOVQ (R7), F8; moved108: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole109; FMOVD (R7), F8; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole111; FMOVD (R7), F8; JMP moved112; whole111: FMOVQ (R7), F8; moved112: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole113; FMOVD (R7), F8; JMP moved114; whole113: FMOVQ (R7), F8; moved114: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole115; FMOVD (R7), F8; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole117; FMOVD (R7), F8; JMP moved118; whole117: FMOVQ (R7), F8; moved118: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole119; FMOVD (R7), F8; JMP moved120; whole119: FMOVQ (R7), F8; moved120: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+fetched101: \
 	NEXT
 	DO_tall_divVector
 
@@ -2448,13 +2428,13 @@ tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip142 \
+	BNE skip122 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched141 \
-skip142: \
+	JMP fetched121 \
+skip122: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched141: \
+fetched121: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2465,19 +2445,19 @@ tall_divSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip144 \
+	BNE skip124 \
 	CMP $2, R25 \
-	BGE whole145 \
+	BGE whole125 \
 	FMOVD (R7), F8 \
-	JMP moved146 \
-whole145: \
+	JMP moved126 \
+whole125: \
 	FMOVQ (R7), F8 \
-moved146: \
+moved126: \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched143 \
-skip144: \
-	CMP $2, R25; BGE whole147; FMOVD (R7), F8; JMP moved148; whole147: FMOVQ (R7), F8; moved148: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole149; FMOVD (R7), F8; JMP moved150; whole149: FMOVQ (R7), F8; moved150: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole151; FMOVD (R7), F8; JMP moved152; whole151: FMOVQ (R7), F8; moved152: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole153; FMOVD (R7), F8; JMP moved154; whole153: FMOVQ (R7), F8; moved154: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole155; FMOVD (R7), F8; JMP moved156; whole155: FMOVQ (R7), F8; moved156: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole157; FMOVD (R7), F8; JMP moved158; whole157: FMOVQ (R7), F8; moved158: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole159; FMOVD (R7), F8; JMP moved160; whole159: FMOVQ (R7), F8; moved160: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole161; FMOVD (R7), F8; JMP moved162; whole161: FMOVQ (R7), F8; moved162: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched143: \
+	JMP fetched123 \
+skip124: \
+	CMP $2, R25; BGE whole127; FMOVD (R7), F8; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole129; FMOVD (R7), F8; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole131; FMOVD (R7), F8; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole133; FMOVD (R7), F8; JMP moved134; whole133: FMOVQ (R7), F8; moved134: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole135; FMOVD (R7), F8; JMP moved136; whole135: FMOVQ (R7), F8; moved136: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole137; FMOVD (R7), F8; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole139; FMOVD (R7), F8; JMP moved140; whole139: FMOVQ (R7), F8; moved140: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole141; FMOVD (R7), F8; JMP moved142; whole141: FMOVQ (R7), F8; moved142: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+fetched123: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2487,13 +2467,13 @@ tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip164 \
+	BNE skip144 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched163 \
-skip164: \
+	JMP fetched143 \
+skip144: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched163: \
+fetched143: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2504,22 +2484,22 @@ tall_locateVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip166 \
+	BNE skip146 \
 	CMP $2, R25 \
-	BGE whole167 \
+	BGE whole147 \
 	FMOVD (R7), F8 \
-	JMP moved168 \
-whole167: \
+	JMP moved148 \
+whole147: \
 	FMOVQ (R7), F8 \
-moved168: \
+moved148: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched165 \
-skip166: \
-	CMP $2, R25; BGE whole169; FMOVD (R7), F8; JMP moved170; whole169: FMOVQ (R7), F8; moved170: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole171; FMOVD (R7), F8; JMP moved172; whole171: FMOVQ (R7), F8; moved172: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole173; FMOVD (R7), F8; JMP moved174; whole173: FMOVQ (R7), F8; moved174: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole175; FMOVD (R7), F8; JMP moved176; whole175: FMOVQ (R7), F8; moved176: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole177; FMOVD (R7), F8; JMP moved178; whole177: FMOVQ (R7), F8; moved178: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole179; FMOVD (R7), F8; JMP moved180; whole179: FMOVQ (R7), F8; moved180: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole181; FMOVD (R7), F8; JMP moved182; whole181: FMOVQ (R7), F8; moved182: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole183; FMOVD (R7), F8; JMP moved184; whole183: FMOVQ (R7), F8; moved184: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched165: \
+	JMP fetched145 \
+skip146: \
+	CMP $2, R25; BGE whole149; FMOVD (R7), F8; JMP moved150; whole149: FMOVQ (R7), F8; moved150: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole151; FMOVD (R7), F8; JMP moved152; whole151: FMOVQ (R7), F8; moved152: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole153; FMOVD (R7), F8; JMP moved154; whole153: FMOVQ (R7), F8; moved154: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole155; FMOVD (R7), F8; JMP moved156; whole155: FMOVQ (R7), F8; moved156: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole157; FMOVD (R7), F8; JMP moved158; whole157: FMOVQ (R7), F8; moved158: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole159; FMOVD (R7), F8; JMP moved160; whole159: FMOVQ (R7), F8; moved160: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole161; FMOVD (R7), F8; JMP moved162; whole161: FMOVQ (R7), F8; moved162: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole163; FMOVD (R7), F8; JMP moved164; whole163: FMOVQ (R7), F8; moved164: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched145: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -2532,16 +2512,16 @@ tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip186 \
+	BNE skip166 \
 	VLD1R (R7), [V8.D2] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched185 \
-skip186: \
+	JMP fetched165 \
+skip166: \
 	VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched185: \
+fetched165: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -2555,19 +2535,19 @@ tall_loadVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip188 \
+	BNE skip168 \
 	CMP $2, R25 \
-	BGE whole189 \
+	BGE whole169 \
 	FMOVD (R7), F8 \
-	JMP moved190 \
-whole189: \
+	JMP moved170 \
+whole169: \
 	FMOVQ (R7), F8 \
-moved190: \
+moved170: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched187 \
-skip188: \
-	CMP $2, R25; BGE whole191; FMOVD (R7), F0; JMP moved192; whole191: FMOVQ (R7), F0; moved192: ADD R8, R7, R7; CMP $2, R25; BGE whole193; FMOVD (R7), F1; JMP moved194; whole193: FMOVQ (R7), F1; moved194: ADD R8, R7, R7; CMP $2, R25; BGE whole195; FMOVD (R7), F2; JMP moved196; whole195: FMOVQ (R7), F2; moved196: ADD R8, R7, R7; CMP $2, R25; BGE whole197; FMOVD (R7), F3; JMP moved198; whole197: FMOVQ (R7), F3; moved198: ADD R8, R7, R7; CMP $2, R25; BGE whole199; FMOVD (R7), F4; JMP moved200; whole199: FMOVQ (R7), F4; moved200: ADD R8, R7, R7; CMP $2, R25; BGE whole201; FMOVD (R7), F5; JMP moved202; whole201: FMOVQ (R7), F5; moved202: ADD R8, R7, R7; CMP $2, R25; BGE whole203; FMOVD (R7), F6; JMP moved204; whole203: FMOVQ (R7), F6; moved204: ADD R8, R7, R7; CMP $2, R25; BGE whole205; FMOVD (R7), F7; JMP moved206; whole205: FMOVQ (R7), F7; moved206: \
-fetched187: \
+	JMP fetched167 \
+skip168: \
+	CMP $2, R25; BGE whole171; FMOVD (R7), F0; JMP moved172; whole171: FMOVQ (R7), F0; moved172: ADD R8, R7, R7; CMP $2, R25; BGE whole173; FMOVD (R7), F1; JMP moved174; whole173: FMOVQ (R7), F1; moved174: ADD R8, R7, R7; CMP $2, R25; BGE whole175; FMOVD (R7), F2; JMP moved176; whole175: FMOVQ (R7), F2; moved176: ADD R8, R7, R7; CMP $2, R25; BGE whole177; FMOVD (R7), F3; JMP moved178; whole177: FMOVQ (R7), F3; moved178: ADD R8, R7, R7; CMP $2, R25; BGE whole179; FMOVD (R7), F4; JMP moved180; whole179: FMOVQ (R7), F4; moved180: ADD R8, R7, R7; CMP $2, R25; BGE whole181; FMOVD (R7), F5; JMP moved182; whole181: FMOVQ (R7), F5; moved182: ADD R8, R7, R7; CMP $2, R25; BGE whole183; FMOVD (R7), F6; JMP moved184; whole183: FMOVQ (R7), F6; moved184: ADD R8, R7, R7; CMP $2, R25; BGE whole185; FMOVD (R7), F7; JMP moved186; whole185: FMOVQ (R7), F7; moved186: \
+fetched167: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2577,13 +2557,13 @@ tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip208 \
+	BNE skip188 \
 	VLD1R (R7), [V8.D2] \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched207 \
-skip208: \
+	JMP fetched187 \
+skip188: \
 	VLD1R (R7), [V0.D2]; ADD R8, R7, R7; VLD1R (R7), [V1.D2]; ADD R8, R7, R7; VLD1R (R7), [V2.D2]; ADD R8, R7, R7; VLD1R (R7), [V3.D2]; ADD R8, R7, R7; VLD1R (R7), [V4.D2]; ADD R8, R7, R7; VLD1R (R7), [V5.D2]; ADD R8, R7, R7; VLD1R (R7), [V6.D2]; ADD R8, R7, R7; VLD1R (R7), [V7.D2] \
-fetched207: \
+fetched187: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2593,7 +2573,7 @@ tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole209; FMOVD F0, (R7); JMP moved210; whole209: FMOVQ F0, (R7); moved210: ADD R8, R7, R7; CMP $2, R25; BGE whole211; FMOVD F1, (R7); JMP moved212; whole211: FMOVQ F1, (R7); moved212: ADD R8, R7, R7; CMP $2, R25; BGE whole213; FMOVD F2, (R7); JMP moved214; whole213: FMOVQ F2, (R7); moved214: ADD R8, R7, R7; CMP $2, R25; BGE whole215; FMOVD F3, (R7); JMP moved216; whole215: FMOVQ F3, (R7); moved216: ADD R8, R7, R7; CMP $2, R25; BGE whole217; FMOVD F4, (R7); JMP moved218; whole217: FMOVQ F4, (R7); moved218: ADD R8, R7, R7; CMP $2, R25; BGE whole219; FMOVD F5, (R7); JMP moved220; whole219: FMOVQ F5, (R7); moved220: ADD R8, R7, R7; CMP $2, R25; BGE whole221; FMOVD F6, (R7); JMP moved222; whole221: FMOVQ F6, (R7); moved222: ADD R8, R7, R7; CMP $2, R25; BGE whole223; FMOVD F7, (R7); JMP moved224; whole223: FMOVQ F7, (R7); moved224: \
+	CMP $2, R25; BGE whole189; FMOVD F0, (R7); JMP moved190; whole189: FMOVQ F0, (R7); moved190: ADD R8, R7, R7; CMP $2, R25; BGE whole191; FMOVD F1, (R7); JMP moved192; whole191: FMOVQ F1, (R7); moved192: ADD R8, R7, R7; CMP $2, R25; BGE whole193; FMOVD F2, (R7); JMP moved194; whole193: FMOVQ F2, (R7); moved194: ADD R8, R7, R7; CMP $2, R25; BGE whole195; FMOVD F3, (R7); JMP moved196; whole195: FMOVQ F3, (R7); moved196: ADD R8, R7, R7; CMP $2, R25; BGE whole197; FMOVD F4, (R7); JMP moved198; whole197: FMOVQ F4, (R7); moved198: ADD R8, R7, R7; CMP $2, R25; BGE whole199; FMOVD F5, (R7); JMP moved200; whole199: FMOVQ F5, (R7); moved200: ADD R8, R7, R7; CMP $2, R25; BGE whole201; FMOVD F6, (R7); JMP moved202; whole201: FMOVQ F6, (R7); moved202: ADD R8, R7, R7; CMP $2, R25; BGE whole203; FMOVD F7, (R7); JMP moved204; whole203: FMOVQ F7, (R7); moved204: \
 	NEXT
 	DO_tall_storeVector
 
@@ -2609,16 +2589,16 @@ narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip226 \
+	BLT skip206 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done225 \
+	BGE done205 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done228 \
-loop227: \
+	BEQ done208 \
+loop207: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2626,9 +2606,9 @@ loop227: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop227 \
-done228: \
-skip226: \
+	BNE loop207 \
+done208: \
+skip206: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $3, R9, R9 \
@@ -2636,7 +2616,7 @@ skip226: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done225: \
+done205: \
 	RET
 	DO_narrow_advance
 
@@ -2645,7 +2625,7 @@ done225: \
 narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole229; FMOVD (R7), F8; JMP moved230; whole229: FMOVQ (R7), F8; moved230: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
+	CMP $2, R25; BGE whole209; FMOVD (R7), F8; JMP moved210; whole209: FMOVQ (R7), F8; moved210: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
 	NEXT
 	DO_narrow_addVector
 
@@ -2671,7 +2651,7 @@ narrow_addTemp: \
 narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole231; FMOVD (R7), F8; JMP moved232; whole231: FMOVQ (R7), F8; moved232: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
+	CMP $2, R25; BGE whole211; FMOVD (R7), F8; JMP moved212; whole211: FMOVQ (R7), F8; moved212: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
 	NEXT
 	DO_narrow_subVector
 
@@ -2697,7 +2677,7 @@ narrow_subTemp: \
 narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole233; FMOVD (R7), F8; JMP moved234; whole233: FMOVQ (R7), F8; moved234: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
+	CMP $2, R25; BGE whole213; FMOVD (R7), F8; JMP moved214; whole213: FMOVQ (R7), F8; moved214: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
 	NEXT
 	DO_narrow_subSwappedVector
 
@@ -2723,7 +2703,7 @@ narrow_subSwappedTemp: \
 narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole235; FMOVD (R7), F8; JMP moved236; whole235: FMOVQ (R7), F8; moved236: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
+	CMP $2, R25; BGE whole215; FMOVD (R7), F8; JMP moved216; whole215: FMOVQ (R7), F8; moved216: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
 	NEXT
 	DO_narrow_mulVector
 
@@ -2749,7 +2729,7 @@ narrow_mulTemp: \
 narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole237; FMOVD (R7), F8; JMP moved238; whole237: FMOVQ (R7), F8; moved238: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
+	CMP $2, R25; BGE whole217; FMOVD (R7), F8; JMP moved218; whole217: FMOVQ (R7), F8; moved218: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
 	DO_narrow_divVector
 
@@ -2775,7 +2755,7 @@ narrow_divTemp: \
 narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole239; FMOVD (R7), F8; JMP moved240; whole239: FMOVQ (R7), F8; moved240: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
+	CMP $2, R25; BGE whole219; FMOVD (R7), F8; JMP moved220; whole219: FMOVQ (R7), F8; moved220: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
 	DO_narrow_divSwappedVector
 
@@ -2801,7 +2781,7 @@ narrow_divSwappedTemp: \
 narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole241; FMOVD (R7), F8; JMP moved242; whole241: FMOVQ (R7), F8; moved242: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	CMP $2, R25; BGE whole221; FMOVD (R7), F8; JMP moved222; whole221: FMOVQ (R7), F8; moved222: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -2839,7 +2819,7 @@ narrow_locateTemp: \
 narrow_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole243; FMOVD (R7), F0; JMP moved244; whole243: FMOVQ (R7), F0; moved244: \
+	CMP $2, R25; BGE whole223; FMOVD (R7), F0; JMP moved224; whole223: FMOVQ (R7), F0; moved224: \
 	NEXT
 	DO_narrow_loadVector
 
@@ -2865,7 +2845,7 @@ narrow_loadTemp: \
 narrow_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole245; FMOVD F0, (R7); JMP moved246; whole245: FMOVQ F0, (R7); moved246: \
+	CMP $2, R25; BGE whole225; FMOVD F0, (R7); JMP moved226; whole225: FMOVQ F0, (R7); moved226: \
 	NEXT
 	DO_narrow_storeVector
 
@@ -3139,204 +3119,31 @@ narrow_log10: \
 #define DO_narrow_sin \
 	PCALIGN $16 \
 narrow_sin: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done248 \
-loop247: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
-	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; ADD $512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
-	VFMLA V3.D2, V6.D2, V3.D2 \
-	ADD $552, R6, R26; VLD1R (R26), [V1.D2]; ADD $560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e64e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V6.B16, V3.B16 \
-	VSHL $62, V4.D2, V4.D2 \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V4.B16, V3.B16 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop247 \
-done248: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $376, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape249 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape249 \
-	NEXT \
-escape249: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_sinLoop
 	DO_narrow_sin
 
 #define DO_narrow_cos \
 	PCALIGN $16 \
 narrow_cos: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done251 \
-loop250: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; ADD $624, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
-	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; ADD $512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
-	VFMLA V3.D2, V6.D2, V3.D2 \
-	ADD $552, R6, R26; VLD1R (R26), [V1.D2]; ADD $560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e64e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V6.B16, V3.B16 \
-	VSHL $62, V4.D2, V4.D2 \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop250 \
-done251: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $376, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape252 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape252 \
-	NEXT \
-escape252: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_cosLoop
 	DO_narrow_cos
 
 #define DO_narrow_tan \
 	PCALIGN $16 \
 narrow_tan: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done254 \
-loop253: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
-	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; ADD $512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
-	VFMLA V3.D2, V6.D2, V3.D2 \
-	ADD $552, R6, R26; VLD1R (R26), [V1.D2]; ADD $560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	VLD1R (R6), [V1.D2]; VEOR V1.B16, V6.B16, V5.B16 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V7.B16 \
-	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIF V31.B16, V3.B16, V5.B16 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V7.B16 \
-	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V3.B16, V6.B16 \
-	WORD $0x6e66fca6 /* fdiv v6 v5 v6 */ \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V6.B16, V3.B16 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop253 \
-done254: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $376, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape255 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape255 \
-	NEXT \
-escape255: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_tanLoop
 	DO_narrow_tan
 
 #define DO_narrow_asin \
@@ -3539,333 +3346,41 @@ narrow_tanh: \
 #define DO_narrow_asinh \
 	PCALIGN $16 \
 narrow_asinh: \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	WORD $0x6e64dc85 /* fmul v5 v4 v4 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a6 /* fadd v6 v5 v1 */ \
-	WORD $0x6ee1f8c6 /* fsqrt v6 v6 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
-	WORD $0x6e66fca6 /* fdiv v6 v5 v6 */ \
-	WORD $0x4e66d486 /* fadd v6 v4 v6 */ \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $928, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c5 /* fadd v5 v6 v1 */ \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a7 /* fadd v7 v5 v1 */ \
-	WORD $0x4ee7d4c7 /* fsub v7 v6 v7 */ \
-	WORD $0x6e65fce7 /* fdiv v7 v7 v5 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e67f4ff /* fmax v31 v7 v7 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16 \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca8 /* fmul v8 v5 v1 */ \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V8.D2, V8.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V8.B16, V9.B16 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V9.D2, V9.D2 \
-	VUSHR $52, V8.D2, V8.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V8.B16, V8.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	WORD $0x4eead50a /* fsub v10 v8 v10 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e65e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d525 /* fadd v5 v9 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d529 /* fadd v9 v9 v1 */ \
-	WORD $0x6e69fca9 /* fdiv v9 v5 v9 */ \
-	WORD $0x6e69dd28 /* fmul v8 v9 v9 */ \
-	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V8.D2, V1.D2, V11.D2 \
-	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
-	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V8.D2, V12.D2, V11.D2 \
-	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
-	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V8.D2, V12.D2, V11.D2 \
-	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
-	VMOV V5.B16, V11.B16; VFMLS V12.D2, V8.D2, V11.D2 \
-	VFMLS V11.D2, V9.D2, V5.D2 \
-	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V10.D2, V5.D2 \
-	WORD $0x4e67d4a7 /* fadd v7 v5 v7 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16 \
-	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e5 /* fadd v5 v7 v1 */ \
-	ADD $928, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16 \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V7.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5) \
+	MOVD $32, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_asinhLoop
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
 	PCALIGN $16 \
 narrow_erf: \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $936, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
-	ADD $944, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d464 /* fadd v4 v3 v1 */ \
-	ADD $952, R6, R26; VLD1R (R26), [V1.D2]; ADD $960, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V4.D2, V1.D2, V5.D2 \
-	ADD $968, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $976, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $984, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $992, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1000, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1008, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1016, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1024, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1032, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1040, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1048, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1056, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1064, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1072, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1080, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V6.D2, V4.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V6.D2 \
-	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V6.D2 \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V6.D2, V1.D2, V5.D2 \
-	ADD $104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc86 /* fmul v6 v4 v1 */ \
-	WORD $0x4e6198c6 /* frintm v6 v6 */ \
-	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c7 /* fadd v7 v6 v1 */ \
-	VSHL $52, V7.D2, V7.D2 \
-	WORD $0x6e67dca7 /* fmul v7 v5 v7 */ \
-	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
-	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
-	VSHL $52, V6.D2, V6.D2 \
-	WORD $0x6e66dce6 /* fmul v6 v7 v6 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee6d426 /* fsub v6 v1 v6 */ \
-	WORD $0x6e63dc64 /* fmul v4 v3 v3 */ \
-	ADD $1088, R6, R26; VLD1R (R26), [V1.D2]; ADD $1096, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V4.D2, V1.D2, V5.D2 \
-	ADD $1104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1176, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	VMOV V3.B16, V4.B16; VFMLA V3.D2, V5.D2, V4.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V6.B16, V4.B16 \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V4.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_erfLoop
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
 	PCALIGN $16 \
 narrow_erfc: \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $1184, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
-	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d464 /* fadd v4 v3 v1 */ \
-	WORD $0x6e64fc64 /* fdiv v4 v3 v4 */ \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $1192, R6, R26; VLD1R (R26), [V1.D2]; ADD $1200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $1208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1272, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1280, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1288, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1296, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1304, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e64dcc4 /* fmul v4 v6 v4 */ \
-	VLD1R (R6), [V1.D2]; VEOR V1.B16, V3.B16, V5.B16 \
-	WORD $0x6e65dc66 /* fmul v6 v3 v5 */ \
-	VMOV V6.B16, V7.B16; VFMLS V5.D2, V3.D2, V7.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V1.D2, V6.D2, V5.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
-	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V6.D2 \
-	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V5.D2, V7.D2 \
-	WORD $0x4ee7d4c7 /* fsub v7 v6 v7 */ \
-	ADD $192, R6, R26; VLD1R (R26), [V1.D2]; ADD $200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V7.D2, V1.D2, V6.D2 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	ADD $224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	ADD $256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	WORD $0x6e67dcc6 /* fmul v6 v6 v7 */ \
-	VFMLA V7.D2, V6.D2, V7.D2 \
-	VFMLA V4.D2, V7.D2, V4.D2 \
-	WORD $0x4e67d487 /* fadd v7 v4 v7 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e7 /* fadd v7 v7 v1 */ \
-	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	WORD $0x6e64fce4 /* fdiv v4 v7 v4 */ \
-	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca3 /* fmul v3 v5 v1 */ \
-	WORD $0x4e619863 /* frintm v3 v3 */ \
-	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d466 /* fadd v6 v3 v1 */ \
-	VSHL $52, V6.D2, V6.D2 \
-	WORD $0x6e66dc86 /* fmul v6 v4 v6 */ \
-	WORD $0x4ee3d4a3 /* fsub v3 v5 v3 */ \
-	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
-	VSHL $52, V3.D2, V3.D2 \
-	WORD $0x6e63dcc3 /* fmul v3 v6 v3 */ \
-	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3d424 /* fsub v4 v1 v3 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+48)(R5) \
+	MOVD $64, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_erfcLoop
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
 	PCALIGN $16 \
 narrow_lgamma: \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5) \
+	MOVD $32, R11 \
 	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done257 \
-loop256: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	WORD $0x4e618804 /* frintn v4 v0 */ \
-	WORD $0x4ee4d405 /* fsub v5 v0 v4 */ \
-	ADD $1368, R6, R26; VLD1R (R26), [V1.D2]; ADD $1376, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $1384, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1392, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1400, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1448, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1456, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1464, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1472, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1480, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1488, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1496, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1504, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1512, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1552, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1560, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	VLD1R (R6), [V1.D2]; VEOR V1.B16, V5.B16, V7.B16 \
-	VFMLA V5.D2, V5.D2, V7.D2 \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1592, R6, R26; VLD1R (R26), [V1.D2]; ADD $1600, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $1608, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1616, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1624, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1632, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1640, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1648, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1656, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1664, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1672, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1680, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1728, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	WORD $0x6e65dcc5 /* fmul v5 v6 v5 */ \
-	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V7.B16, V5.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1736, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1744, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1752, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1760, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $936, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1768, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1776, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1784, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc7 /* fmul v7 v6 v1 */ \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V7.D2, V7.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V7.B16, V8.B16 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V8.D2, V8.D2 \
-	VUSHR $52, V7.D2, V7.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V7.B16, V7.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16 \
-	WORD $0x4ee9d4e9 /* fsub v9 v7 v9 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e66e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d506 /* fadd v6 v8 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d508 /* fadd v8 v8 v1 */ \
-	WORD $0x6e68fcc8 /* fdiv v8 v6 v8 */ \
-	WORD $0x6e68dd07 /* fmul v7 v8 v8 */ \
-	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V10.B16; VFMLA V7.D2, V1.D2, V10.D2 \
-	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
-	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V7.D2, V11.D2, V10.D2 \
-	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
-	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V7.D2, V11.D2, V10.D2 \
-	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
-	VMOV V6.B16, V10.B16; VFMLS V11.D2, V7.D2, V10.D2 \
-	VFMLS V10.D2, V8.D2, V6.D2 \
-	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V9.D2, V6.D2 \
-	WORD $0x4ee6d4a7 /* fsub v7 v5 v6 */ \
-	WORD $0x4e66d4a5 /* fadd v5 v5 v6 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60fc24 /* fdiv v4 v1 v0 */ \
-	WORD $0x6e64dc87 /* fmul v7 v4 v4 */ \
-	ADD $1792, R6, R26; VLD1R (R26), [V1.D2]; ADD $1800, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V7.D2, V1.D2, V8.D2 \
-	ADD $1808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V7.D2, V8.D2, V9.D2 \
-	ADD $1816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V9.D2, V8.D2 \
-	ADD $1824, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V7.D2, V8.D2, V9.D2 \
-	ADD $1832, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V9.D2, V8.D2 \
-	ADD $1840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d404 /* fadd v4 v0 v1 */ \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
-	VFMLA V6.D2, V4.D2, V7.D2 \
-	ADD $1784, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop256 \
-done257: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $376, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape258 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape258 \
-	NEXT \
-escape258: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
+	MOVD $0, R8 \
+	JMP wide_lgammaLoop
 	DO_narrow_lgamma
 
 #define DO_narrow_sigmoid \
@@ -4010,112 +3525,11 @@ narrow_or: \
 #define DO_narrow_pow \
 	PCALIGN $16 \
 narrow_pow: \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc85 /* fmul v5 v4 v1 */ \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V5.B16, V6.B16 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V6.D2, V6.D2 \
-	VUSHR $52, V5.D2, V5.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V5.B16, V5.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	WORD $0x4ee7d4a7 /* fsub v7 v5 v7 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e64e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c4 /* fadd v4 v6 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c5 /* fadd v5 v6 v1 */ \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a8 /* fadd v8 v5 v1 */ \
-	WORD $0x4ee8d4c8 /* fsub v8 v6 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e65fc26 /* fdiv v6 v1 v5 */ \
-	WORD $0x6e66dc89 /* fmul v9 v4 v6 */ \
-	VFMLS V5.D2, V9.D2, V4.D2 \
-	VFMLS V8.D2, V9.D2, V4.D2 \
-	WORD $0x6e66dc86 /* fmul v6 v4 v6 */ \
-	WORD $0x6e69dd24 /* fmul v4 v9 v9 */ \
-	VMOV V4.B16, V5.B16; VFMLA V4.D2, V4.D2, V5.D2 \
-	VFMLA V6.D2, V5.D2, V6.D2 \
-	VMOV V4.B16, V5.B16; VFMLS V9.D2, V9.D2, V5.D2 \
-	WORD $0x6e69dca5 /* fmul v5 v5 v9 */ \
-	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V6.D2 \
-	WORD $0x6e69dc85 /* fmul v5 v4 v9 */ \
-	VMOV V5.B16, V8.B16; VFMLS V9.D2, V4.D2, V8.D2 \
-	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V8.D2, V6.D2 \
-	ADD $1856, R6, R26; VLD1R (R26), [V1.D2]; ADD $1864, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V4.D2, V1.D2, V8.D2 \
-	ADD $1872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
-	ADD $1880, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
-	ADD $1888, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
-	ADD $1896, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
-	ADD $1904, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
-	ADD $1912, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
-	ADD $1920, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
-	VFMLA V10.D2, V5.D2, V6.D2 \
-	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca4 /* fmul v4 v5 v1 */ \
-	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V4.B16, V8.B16; VFMLS V1.D2, V5.D2, V8.D2 \
-	WORD $0x4ee8d4c8 /* fsub v8 v6 v8 */ \
-	WORD $0x4e64d525 /* fadd v5 v9 v4 */ \
-	WORD $0x4ee5d529 /* fsub v9 v9 v5 */ \
-	WORD $0x4e64d524 /* fadd v4 v9 v4 */ \
-	WORD $0x4e64d504 /* fadd v4 v8 v4 */ \
-	ADD $1928, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dce6 /* fmul v6 v7 v1 */ \
-	WORD $0x4e65d4a5 /* fadd v5 v5 v5 */ \
-	WORD $0x4e65d4c8 /* fadd v8 v6 v5 */ \
-	WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */ \
-	WORD $0x4e65d4c5 /* fadd v5 v6 v5 */ \
-	ADD $1936, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V7.D2, V5.D2 \
-	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V4.D2, V5.D2 \
-	WORD $0x4e65d504 /* fadd v4 v8 v5 */ \
-	WORD $0x4ee4d506 /* fsub v6 v8 v4 */ \
-	WORD $0x4e65d4c5 /* fadd v5 v6 v5 */ \
-	WORD $0x4e65f4bf /* fmax v31 v5 v5 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V8.B16, V4.B16 \
-	FMOVQ (R7), F6; ADD R8, R7, R7 \
-	WORD $0x6e64dcc7 /* fmul v7 v6 v4 */ \
-	VMOV V7.B16, V8.B16; VFMLS V4.D2, V6.D2, V8.D2 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611ce4 /* bic v4 v7 v1 */ \
-	VFMLS V5.D2, V6.D2, V8.D2 \
-	ADD $1944, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e67f427 /* fmax v7 v1 v7 */ \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7f427 /* fmin v7 v1 v7 */ \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V7.D2, V4.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V7.D2 \
-	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V4.D2, V8.D2 \
-	WORD $0x4ee8d4e5 /* fsub v5 v7 v8 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V5.D2, V1.D2, V9.D2 \
-	ADD $104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
-	ADD $136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
-	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
-	WORD $0x6e65dca5 /* fmul v5 v5 v5 */ \
-	VFMLS V5.D2, V9.D2, V8.D2 \
-	WORD $0x4ee8d4e8 /* fsub v8 v7 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d508 /* fadd v8 v8 v1 */ \
-	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc85 /* fmul v5 v4 v1 */ \
-	WORD $0x4e6198a5 /* frintm v5 v5 */ \
-	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a7 /* fadd v7 v5 v1 */ \
-	VSHL $52, V7.D2, V7.D2 \
-	WORD $0x6e67dd07 /* fmul v7 v8 v7 */ \
-	WORD $0x4ee5d485 /* fsub v5 v4 v5 */ \
-	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
-	VSHL $52, V5.D2, V5.D2 \
-	WORD $0x6e65dce5 /* fmul v5 v7 v5 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc4 /* fmul v4 v6 v1 */ \
-	WORD $0x4e618887 /* frintn v7 v4 */ \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V8.B16 \
-	VEOR V8.B16, V5.B16, V8.B16 \
-	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V5.B16, V8.B16 \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; ADD $384, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	WORD $0x4e6188c7 /* frintn v7 v6 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V4.B16, V5.B16 \
-	WORD $0x4e66e4ff /* fcmeq v31 v7 v6 */; VBSL V5.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5) \
+	MOVD $32, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_powLoop
 	DO_narrow_pow
 
 #define DO_narrow_powSwapped \
@@ -4131,44 +3545,11 @@ narrow_powSwapped: \
 #define DO_narrow_atan2 \
 	PCALIGN $16 \
 narrow_atan2: \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	FMOVQ (R7), F4; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e611c85 /* bic v5 v4 v1 */ \
-	WORD $0x4ee3f4a6 /* fmin v6 v5 v3 */ \
-	WORD $0x4e65f467 /* fmax v7 v3 v5 */ \
-	WORD $0x6e67fcc7 /* fdiv v7 v6 v7 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	WORD $0x4e65e47f /* fcmeq v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
-	WORD $0x6e67dce6 /* fmul v6 v7 v7 */ \
-	ADD $752, R6, R26; VLD1R (R26), [V1.D2]; ADD $760, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V6.D2, V1.D2, V8.D2 \
-	ADD $768, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $776, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $784, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $792, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $800, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $824, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $832, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $856, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $864, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $880, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $888, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $896, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	WORD $0x6e66dd26 /* fmul v6 v9 v6 */ \
-	VFMLA V7.D2, V6.D2, V7.D2 \
-	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7d426 /* fsub v6 v1 v7 */ \
-	WORD $0x6ee5e47f /* fcmgt v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VEOR V4.B16, V1.B16, V4.B16 \
-	ADD $744, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7d423 /* fsub v3 v1 v7 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
-	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V7.B16, V0.B16 \
-	NEXT
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F0, (const_argumentSlot*const_slotBytes+16)(R5) \
+	MOVD $32, R11 \
+	MOVD $0, R9 \
+	MOVD $0, R8 \
+	JMP wide_atan2Loop
 	DO_narrow_atan2
 
 #define DO_narrow_atan2Swapped \
@@ -4187,16 +3568,16 @@ wideStream_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip260 \
+	BLT skip228 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done259 \
+	BGE done227 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done262 \
-loop261: \
+	BEQ done230 \
+loop229: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4204,13 +3585,13 @@ loop261: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop261 \
-done262: \
-skip260: \
+	BNE loop229 \
+done230: \
+skip228: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done259: \
+done227: \
 	RET
 	DO_wideStream_advance
 
@@ -4305,16 +3686,16 @@ tallStream_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip264 \
+	BLT skip232 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done263 \
+	BGE done231 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done266 \
-loop265: \
+	BEQ done234 \
+loop233: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4322,9 +3703,9 @@ loop265: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop265 \
-done266: \
-skip264: \
+	BNE loop233 \
+done234: \
+skip232: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $3, R9, R9 \
@@ -4332,7 +3713,7 @@ skip264: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done263: \
+done231: \
 	RET
 	DO_tallStream_advance
 
@@ -4343,19 +3724,19 @@ tallStream_addVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip268 \
+	BNE skip236 \
 	CMP $2, R25 \
-	BGE whole269 \
+	BGE whole237 \
 	FMOVD (R7), F8 \
-	JMP moved270 \
-whole269: \
+	JMP moved238 \
+whole237: \
 	FMOVQ (R7), F8 \
-moved270: \
+moved238: \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched267 \
-skip268: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole271; FMOVD (R7), F8; JMP moved272; whole271: FMOVQ (R7), F8; moved272: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole273; FMOVD (R7), F8; JMP moved274; whole273: FMOVQ (R7), F8; moved274: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole275; FMOVD (R7), F8; JMP moved276; whole275: FMOVQ (R7), F8; moved276: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole277; FMOVD (R7), F8; JMP moved278; whole277: FMOVQ (R7), F8; moved278: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole279; FMOVD (R7), F8; JMP moved280; whole279: FMOVQ (R7), F8; moved280: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole281; FMOVD (R7), F8; JMP moved282; whole281: FMOVQ (R7), F8; moved282: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole283; FMOVD (R7), F8; JMP moved284; whole283: FMOVQ (R7), F8; moved284: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole285; FMOVD (R7), F8; JMP moved286; whole285: FMOVQ (R7), F8; moved286: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-fetched267: \
+	JMP fetched235 \
+skip236: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole239; FMOVD (R7), F8; JMP moved240; whole239: FMOVQ (R7), F8; moved240: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole241; FMOVD (R7), F8; JMP moved242; whole241: FMOVQ (R7), F8; moved242: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole243; FMOVD (R7), F8; JMP moved244; whole243: FMOVQ (R7), F8; moved244: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole245; FMOVD (R7), F8; JMP moved246; whole245: FMOVQ (R7), F8; moved246: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole247; FMOVD (R7), F8; JMP moved248; whole247: FMOVQ (R7), F8; moved248: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole249; FMOVD (R7), F8; JMP moved250; whole249: FMOVQ (R7), F8; moved250: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole251; FMOVD (R7), F8; JMP moved252; whole251: FMOVQ (R7), F8; moved252: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole253; FMOVD (R7), F8; JMP moved254; whole253: FMOVQ (R7), F8; moved254: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
+fetched235: \
 	NEXT
 	DO_tallStream_addVector
 
@@ -4366,19 +3747,19 @@ tallStream_subVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip288 \
+	BNE skip256 \
 	CMP $2, R25 \
-	BGE whole289 \
+	BGE whole257 \
 	FMOVD (R7), F8 \
-	JMP moved290 \
-whole289: \
+	JMP moved258 \
+whole257: \
 	FMOVQ (R7), F8 \
-moved290: \
+moved258: \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched287 \
-skip288: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole291; FMOVD (R7), F8; JMP moved292; whole291: FMOVQ (R7), F8; moved292: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole293; FMOVD (R7), F8; JMP moved294; whole293: FMOVQ (R7), F8; moved294: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole295; FMOVD (R7), F8; JMP moved296; whole295: FMOVQ (R7), F8; moved296: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole297; FMOVD (R7), F8; JMP moved298; whole297: FMOVQ (R7), F8; moved298: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole299; FMOVD (R7), F8; JMP moved300; whole299: FMOVQ (R7), F8; moved300: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole301; FMOVD (R7), F8; JMP moved302; whole301: FMOVQ (R7), F8; moved302: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole303; FMOVD (R7), F8; JMP moved304; whole303: FMOVQ (R7), F8; moved304: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole305; FMOVD (R7), F8; JMP moved306; whole305: FMOVQ (R7), F8; moved306: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched287: \
+	JMP fetched255 \
+skip256: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole259; FMOVD (R7), F8; JMP moved260; whole259: FMOVQ (R7), F8; moved260: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole261; FMOVD (R7), F8; JMP moved262; whole261: FMOVQ (R7), F8; moved262: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole263; FMOVD (R7), F8; JMP moved264; whole263: FMOVQ (R7), F8; moved264: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole265; FMOVD (R7), F8; JMP moved266; whole265: FMOVQ (R7), F8; moved266: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole267; FMOVD (R7), F8; JMP moved268; whole267: FMOVQ (R7), F8; moved268: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole269; FMOVD (R7), F8; JMP moved270; whole269: FMOVQ (R7), F8; moved270: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole271; FMOVD (R7), F8; JMP moved272; whole271: FMOVQ (R7), F8; moved272: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole273; FMOVD (R7), F8; JMP moved274; whole273: FMOVQ (R7), F8; moved274: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+fetched255: \
 	NEXT
 	DO_tallStream_subVector
 
@@ -4389,19 +3770,19 @@ tallStream_subSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip308 \
+	BNE skip276 \
 	CMP $2, R25 \
-	BGE whole309 \
+	BGE whole277 \
 	FMOVD (R7), F8 \
-	JMP moved310 \
-whole309: \
+	JMP moved278 \
+whole277: \
 	FMOVQ (R7), F8 \
-moved310: \
+moved278: \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched307 \
-skip308: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole311; FMOVD (R7), F8; JMP moved312; whole311: FMOVQ (R7), F8; moved312: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole313; FMOVD (R7), F8; JMP moved314; whole313: FMOVQ (R7), F8; moved314: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole315; FMOVD (R7), F8; JMP moved316; whole315: FMOVQ (R7), F8; moved316: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole317; FMOVD (R7), F8; JMP moved318; whole317: FMOVQ (R7), F8; moved318: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole319; FMOVD (R7), F8; JMP moved320; whole319: FMOVQ (R7), F8; moved320: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole321; FMOVD (R7), F8; JMP moved322; whole321: FMOVQ (R7), F8; moved322: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole323; FMOVD (R7), F8; JMP moved324; whole323: FMOVQ (R7), F8; moved324: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole325; FMOVD (R7), F8; JMP moved326; whole325: FMOVQ (R7), F8; moved326: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched307: \
+	JMP fetched275 \
+skip276: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole279; FMOVD (R7), F8; JMP moved280; whole279: FMOVQ (R7), F8; moved280: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole281; FMOVD (R7), F8; JMP moved282; whole281: FMOVQ (R7), F8; moved282: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole283; FMOVD (R7), F8; JMP moved284; whole283: FMOVQ (R7), F8; moved284: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole285; FMOVD (R7), F8; JMP moved286; whole285: FMOVQ (R7), F8; moved286: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole287; FMOVD (R7), F8; JMP moved288; whole287: FMOVQ (R7), F8; moved288: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole289; FMOVD (R7), F8; JMP moved290; whole289: FMOVQ (R7), F8; moved290: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole291; FMOVD (R7), F8; JMP moved292; whole291: FMOVQ (R7), F8; moved292: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole293; FMOVD (R7), F8; JMP moved294; whole293: FMOVQ (R7), F8; moved294: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+fetched275: \
 	NEXT
 	DO_tallStream_subSwappedVector
 
@@ -4412,19 +3793,19 @@ tallStream_mulVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip328 \
+	BNE skip296 \
 	CMP $2, R25 \
-	BGE whole329 \
+	BGE whole297 \
 	FMOVD (R7), F8 \
-	JMP moved330 \
-whole329: \
+	JMP moved298 \
+whole297: \
 	FMOVQ (R7), F8 \
-moved330: \
+moved298: \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched327 \
-skip328: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole331; FMOVD (R7), F8; JMP moved332; whole331: FMOVQ (R7), F8; moved332: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole333; FMOVD (R7), F8; JMP moved334; whole333: FMOVQ (R7), F8; moved334: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole335; FMOVD (R7), F8; JMP moved336; whole335: FMOVQ (R7), F8; moved336: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole337; FMOVD (R7), F8; JMP moved338; whole337: FMOVQ (R7), F8; moved338: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole339; FMOVD (R7), F8; JMP moved340; whole339: FMOVQ (R7), F8; moved340: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole341; FMOVD (R7), F8; JMP moved342; whole341: FMOVQ (R7), F8; moved342: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole343; FMOVD (R7), F8; JMP moved344; whole343: FMOVQ (R7), F8; moved344: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole345; FMOVD (R7), F8; JMP moved346; whole345: FMOVQ (R7), F8; moved346: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched327: \
+	JMP fetched295 \
+skip296: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole299; FMOVD (R7), F8; JMP moved300; whole299: FMOVQ (R7), F8; moved300: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole301; FMOVD (R7), F8; JMP moved302; whole301: FMOVQ (R7), F8; moved302: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole303; FMOVD (R7), F8; JMP moved304; whole303: FMOVQ (R7), F8; moved304: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole305; FMOVD (R7), F8; JMP moved306; whole305: FMOVQ (R7), F8; moved306: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole307; FMOVD (R7), F8; JMP moved308; whole307: FMOVQ (R7), F8; moved308: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole309; FMOVD (R7), F8; JMP moved310; whole309: FMOVQ (R7), F8; moved310: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole311; FMOVD (R7), F8; JMP moved312; whole311: FMOVQ (R7), F8; moved312: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole313; FMOVD (R7), F8; JMP moved314; whole313: FMOVQ (R7), F8; moved314: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+fetched295: \
 	NEXT
 	DO_tallStream_mulVector
 
@@ -4435,19 +3816,19 @@ tallStream_divVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip348 \
+	BNE skip316 \
 	CMP $2, R25 \
-	BGE whole349 \
+	BGE whole317 \
 	FMOVD (R7), F8 \
-	JMP moved350 \
-whole349: \
+	JMP moved318 \
+whole317: \
 	FMOVQ (R7), F8 \
-moved350: \
+moved318: \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched347 \
-skip348: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole351; FMOVD (R7), F8; JMP moved352; whole351: FMOVQ (R7), F8; moved352: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole353; FMOVD (R7), F8; JMP moved354; whole353: FMOVQ (R7), F8; moved354: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole355; FMOVD (R7), F8; JMP moved356; whole355: FMOVQ (R7), F8; moved356: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole357; FMOVD (R7), F8; JMP moved358; whole357: FMOVQ (R7), F8; moved358: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole359; FMOVD (R7), F8; JMP moved360; whole359: FMOVQ (R7), F8; moved360: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole361; FMOVD (R7), F8; JMP moved362; whole361: FMOVQ (R7), F8; moved362: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole363; FMOVD (R7), F8; JMP moved364; whole363: FMOVQ (R7), F8; moved364: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole365; FMOVD (R7), F8; JMP moved366; whole365: FMOVQ (R7), F8; moved366: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched347: \
+	JMP fetched315 \
+skip316: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole319; FMOVD (R7), F8; JMP moved320; whole319: FMOVQ (R7), F8; moved320: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole321; FMOVD (R7), F8; JMP moved322; whole321: FMOVQ (R7), F8; moved322: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole323; FMOVD (R7), F8; JMP moved324; whole323: FMOVQ (R7), F8; moved324: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole325; FMOVD (R7), F8; JMP moved326; whole325: FMOVQ (R7), F8; moved326: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole327; FMOVD (R7), F8; JMP moved328; whole327: FMOVQ (R7), F8; moved328: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole329; FMOVD (R7), F8; JMP moved330; whole329: FMOVQ (R7), F8; moved330: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole331; FMOVD (R7), F8; JMP moved332; whole331: FMOVQ (R7), F8; moved332: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole333; FMOVD (R7), F8; JMP moved334; whole333: FMOVQ (R7), F8; moved334: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+fetched315: \
 	NEXT
 	DO_tallStream_divVector
 
@@ -4458,19 +3839,19 @@ tallStream_divSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip368 \
+	BNE skip336 \
 	CMP $2, R25 \
-	BGE whole369 \
+	BGE whole337 \
 	FMOVD (R7), F8 \
-	JMP moved370 \
-whole369: \
+	JMP moved338 \
+whole337: \
 	FMOVQ (R7), F8 \
-moved370: \
+moved338: \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched367 \
-skip368: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole371; FMOVD (R7), F8; JMP moved372; whole371: FMOVQ (R7), F8; moved372: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole373; FMOVD (R7), F8; JMP moved374; whole373: FMOVQ (R7), F8; moved374: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole375; FMOVD (R7), F8; JMP moved376; whole375: FMOVQ (R7), F8; moved376: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole377; FMOVD (R7), F8; JMP moved378; whole377: FMOVQ (R7), F8; moved378: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole379; FMOVD (R7), F8; JMP moved380; whole379: FMOVQ (R7), F8; moved380: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole381; FMOVD (R7), F8; JMP moved382; whole381: FMOVQ (R7), F8; moved382: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole383; FMOVD (R7), F8; JMP moved384; whole383: FMOVQ (R7), F8; moved384: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole385; FMOVD (R7), F8; JMP moved386; whole385: FMOVQ (R7), F8; moved386: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched367: \
+	JMP fetched335 \
+skip336: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole339; FMOVD (R7), F8; JMP moved340; whole339: FMOVQ (R7), F8; moved340: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole341; FMOVD (R7), F8; JMP moved342; whole341: FMOVQ (R7), F8; moved342: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole343; FMOVD (R7), F8; JMP moved344; whole343: FMOVQ (R7), F8; moved344: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole345; FMOVD (R7), F8; JMP moved346; whole345: FMOVQ (R7), F8; moved346: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole347; FMOVD (R7), F8; JMP moved348; whole347: FMOVQ (R7), F8; moved348: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole349; FMOVD (R7), F8; JMP moved350; whole349: FMOVQ (R7), F8; moved350: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole351; FMOVD (R7), F8; JMP moved352; whole351: FMOVQ (R7), F8; moved352: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole353; FMOVD (R7), F8; JMP moved354; whole353: FMOVQ (R7), F8; moved354: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+fetched335: \
 	NEXT
 	DO_tallStream_divSwappedVector
 
@@ -4481,22 +3862,22 @@ tallStream_locateVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip388 \
+	BNE skip356 \
 	CMP $2, R25 \
-	BGE whole389 \
+	BGE whole357 \
 	FMOVD (R7), F8 \
-	JMP moved390 \
-whole389: \
+	JMP moved358 \
+whole357: \
 	FMOVQ (R7), F8 \
-moved390: \
+moved358: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched387 \
-skip388: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole391; FMOVD (R7), F8; JMP moved392; whole391: FMOVQ (R7), F8; moved392: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole393; FMOVD (R7), F8; JMP moved394; whole393: FMOVQ (R7), F8; moved394: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole395; FMOVD (R7), F8; JMP moved396; whole395: FMOVQ (R7), F8; moved396: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole397; FMOVD (R7), F8; JMP moved398; whole397: FMOVQ (R7), F8; moved398: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole399; FMOVD (R7), F8; JMP moved400; whole399: FMOVQ (R7), F8; moved400: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole401; FMOVD (R7), F8; JMP moved402; whole401: FMOVQ (R7), F8; moved402: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole403; FMOVD (R7), F8; JMP moved404; whole403: FMOVQ (R7), F8; moved404: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole405; FMOVD (R7), F8; JMP moved406; whole405: FMOVQ (R7), F8; moved406: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched387: \
+	JMP fetched355 \
+skip356: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole359; FMOVD (R7), F8; JMP moved360; whole359: FMOVQ (R7), F8; moved360: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole361; FMOVD (R7), F8; JMP moved362; whole361: FMOVQ (R7), F8; moved362: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole363; FMOVD (R7), F8; JMP moved364; whole363: FMOVQ (R7), F8; moved364: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole365; FMOVD (R7), F8; JMP moved366; whole365: FMOVQ (R7), F8; moved366: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole367; FMOVD (R7), F8; JMP moved368; whole367: FMOVQ (R7), F8; moved368: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole369; FMOVD (R7), F8; JMP moved370; whole369: FMOVQ (R7), F8; moved370: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole371; FMOVD (R7), F8; JMP moved372; whole371: FMOVQ (R7), F8; moved372: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole373; FMOVD (R7), F8; JMP moved374; whole373: FMOVQ (R7), F8; moved374: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched355: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
@@ -4510,19 +3891,19 @@ tallStream_loadVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip408 \
+	BNE skip376 \
 	CMP $2, R25 \
-	BGE whole409 \
+	BGE whole377 \
 	FMOVD (R7), F8 \
-	JMP moved410 \
-whole409: \
+	JMP moved378 \
+whole377: \
 	FMOVQ (R7), F8 \
-moved410: \
+moved378: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched407 \
-skip408: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole411; FMOVD (R7), F0; JMP moved412; whole411: FMOVQ (R7), F0; moved412: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole413; FMOVD (R7), F1; JMP moved414; whole413: FMOVQ (R7), F1; moved414: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole415; FMOVD (R7), F2; JMP moved416; whole415: FMOVQ (R7), F2; moved416: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole417; FMOVD (R7), F3; JMP moved418; whole417: FMOVQ (R7), F3; moved418: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole419; FMOVD (R7), F4; JMP moved420; whole419: FMOVQ (R7), F4; moved420: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole421; FMOVD (R7), F5; JMP moved422; whole421: FMOVQ (R7), F5; moved422: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole423; FMOVD (R7), F6; JMP moved424; whole423: FMOVQ (R7), F6; moved424: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole425; FMOVD (R7), F7; JMP moved426; whole425: FMOVQ (R7), F7; moved426: \
-fetched407: \
+	JMP fetched375 \
+skip376: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole379; FMOVD (R7), F0; JMP moved380; whole379: FMOVQ (R7), F0; moved380: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole381; FMOVD (R7), F1; JMP moved382; whole381: FMOVQ (R7), F1; moved382: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole383; FMOVD (R7), F2; JMP moved384; whole383: FMOVQ (R7), F2; moved384: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole385; FMOVD (R7), F3; JMP moved386; whole385: FMOVQ (R7), F3; moved386: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole387; FMOVD (R7), F4; JMP moved388; whole387: FMOVQ (R7), F4; moved388: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole389; FMOVD (R7), F5; JMP moved390; whole389: FMOVQ (R7), F5; moved390: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole391; FMOVD (R7), F6; JMP moved392; whole391: FMOVQ (R7), F6; moved392: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole393; FMOVD (R7), F7; JMP moved394; whole393: FMOVQ (R7), F7; moved394: \
+fetched375: \
 	NEXT
 	DO_tallStream_loadVector
 
@@ -4532,7 +3913,7 @@ tallStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole427; FMOVD F0, (R7); JMP moved428; whole427: FMOVQ F0, (R7); moved428: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole429; FMOVD F1, (R7); JMP moved430; whole429: FMOVQ F1, (R7); moved430: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole431; FMOVD F2, (R7); JMP moved432; whole431: FMOVQ F2, (R7); moved432: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole433; FMOVD F3, (R7); JMP moved434; whole433: FMOVQ F3, (R7); moved434: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole435; FMOVD F4, (R7); JMP moved436; whole435: FMOVQ F4, (R7); moved436: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole437; FMOVD F5, (R7); JMP moved438; whole437: FMOVQ F5, (R7); moved438: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole439; FMOVD F6, (R7); JMP moved440; whole439: FMOVQ F6, (R7); moved440: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole441; FMOVD F7, (R7); JMP moved442; whole441: FMOVQ F7, (R7); moved442: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole395; FMOVD F0, (R7); JMP moved396; whole395: FMOVQ F0, (R7); moved396: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole397; FMOVD F1, (R7); JMP moved398; whole397: FMOVQ F1, (R7); moved398: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole399; FMOVD F2, (R7); JMP moved400; whole399: FMOVQ F2, (R7); moved400: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole401; FMOVD F3, (R7); JMP moved402; whole401: FMOVQ F3, (R7); moved402: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole403; FMOVD F4, (R7); JMP moved404; whole403: FMOVQ F4, (R7); moved404: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole405; FMOVD F5, (R7); JMP moved406; whole405: FMOVQ F5, (R7); moved406: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole407; FMOVD F6, (R7); JMP moved408; whole407: FMOVQ F6, (R7); moved408: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole409; FMOVD F7, (R7); JMP moved410; whole409: FMOVQ F7, (R7); moved410: \
 	NEXT
 	DO_tallStream_storeVector
 

@@ -19,7 +19,9 @@ TEXT ·broadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	TESTQ DI, DI \
-	JEQ skip1 \
+	JNE skip1 \
+	MOVQ $8, DI \
+skip1: \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
 	JGE skip2 \
@@ -28,7 +30,6 @@ TEXT ·broadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI \
 skip2: \
 	VMOVUPS (R15), Y14 \
-skip1: \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \
@@ -2041,7 +2042,9 @@ TEXT ·rowBroadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	TESTQ DI, DI \
-	JEQ skip1 \
+	JNE skip1 \
+	MOVQ $8, DI \
+skip1: \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
 	JGE skip2 \
@@ -2050,7 +2053,6 @@ TEXT ·rowBroadcastAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI \
 skip2: \
 	VMOVUPS (R15), Y14 \
-skip1: \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \

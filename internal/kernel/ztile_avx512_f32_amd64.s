@@ -19,11 +19,12 @@ TEXT ·broadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	TESTQ DI, DI \
-	JEQ skip1 \
+	JNE skip1 \
+	MOVQ $16, DI \
+skip1: \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-skip1: \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \
@@ -566,19 +567,17 @@ skip32: \
 	JGT row14 \
 	VZEROUPPER \
 	RET \
-skip6: \
-	CMPQ R10, $1 \
-	JLT skip33
+skip6:
 	DO_broadcast6x4
 
 #define DO_broadcast6x3Masked \
-row34: \
+row33: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile35: \
+tile34: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip36 \
+	JLT skip35 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -602,7 +601,7 @@ tile35: \
 	PREFETCHT0 (R9)(DI*2) \
 	PREFETCHT0 64(R9)(DI*2) \
 	PREFETCHT0 128(R9)(DI*2) \
-skip36: \
+skip35: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -627,8 +626,8 @@ skip36: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip37 \
-loop38: \
+	JLE skip36 \
+loop37: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -660,8 +659,8 @@ loop38: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop38 \
-skip37: \
+	JGT loop37 \
+skip36: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -670,7 +669,7 @@ skip37: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip39 \
+	JEQ skip38 \
 	VADDPS (R8), Z3, Z3 \
 	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
@@ -695,7 +694,7 @@ skip37: \
 	VADDPS 64(R9)(DI*2), Z19, Z19 \
 	VMOVUPS.Z 128(R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z20, Z20 \
-skip39: \
+skip38: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -718,19 +717,21 @@ skip39: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile35 \
+	JGT tile34 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row34 \
+	JGT row33 \
 	VZEROUPPER \
 	RET \
-skip33:
+skip5: \
+	CMPQ R9, $2 \
+	JLT skip39
 	DO_broadcast6x3Masked
 
-#define DO_broadcast6x3 \
+#define DO_broadcast6x2Masked \
 row40: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
@@ -745,174 +746,17 @@ tile41: \
 	ADDQ DI, R9 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
 	PREFETCHT0 64(R9)(DI*2) \
-	PREFETCHT0 128(R9)(DI*2) \
 skip42: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip43 \
-loop44: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z15 \
-	VFMADD231PS Z31, Z1, Z16 \
-	VFMADD231PS Z31, Z2, Z17 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z18 \
-	VFMADD231PS Z31, Z1, Z19 \
-	VFMADD231PS Z31, Z2, Z20 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop44 \
-skip43: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip45 \
-	VADDPS (R8), Z3, Z3 \
-	VADDPS 64(R8), Z4, Z4 \
-	VADDPS 128(R8), Z5, Z5 \
-	VADDPS (R8)(DI*1), Z6, Z6 \
-	VADDPS 64(R8)(DI*1), Z7, Z7 \
-	VADDPS 128(R8)(DI*1), Z8, Z8 \
-	VADDPS (R8)(DI*2), Z9, Z9 \
-	VADDPS 64(R8)(DI*2), Z10, Z10 \
-	VADDPS 128(R8)(DI*2), Z11, Z11 \
-	VADDPS (R9), Z12, Z12 \
-	VADDPS 64(R9), Z13, Z13 \
-	VADDPS 128(R9), Z14, Z14 \
-	VADDPS (R9)(DI*1), Z15, Z15 \
-	VADDPS 64(R9)(DI*1), Z16, Z16 \
-	VADDPS 128(R9)(DI*1), Z17, Z17 \
-	VADDPS (R9)(DI*2), Z18, Z18 \
-	VADDPS 64(R9)(DI*2), Z19, Z19 \
-	VADDPS 128(R9)(DI*2), Z20, Z20 \
-skip45: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, 128(R9) \
-	VMOVUPS Z15, (R9)(DI*1) \
-	VMOVUPS Z16, 64(R9)(DI*1) \
-	VMOVUPS Z17, 128(R9)(DI*1) \
-	VMOVUPS Z18, (R9)(DI*2) \
-	VMOVUPS Z19, 64(R9)(DI*2) \
-	VMOVUPS Z20, 128(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	DECQ SI \
-	JGT tile41 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row40 \
-	VZEROUPPER \
-	RET \
-skip5: \
-	CMPQ R9, $2 \
-	JLT skip46 \
-	CMPQ R10, $1 \
-	JLT skip47
-	DO_broadcast6x3
-
-#define DO_broadcast6x2Masked \
-row48: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile49: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip50 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-	PREFETCHT0 64(R9)(DI*2) \
-skip50: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -931,8 +775,8 @@ skip50: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip51 \
-loop52: \
+	JLE skip43 \
+loop44: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -957,8 +801,8 @@ loop52: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop52 \
-skip51: \
+	JGT loop44 \
+skip43: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -967,7 +811,7 @@ skip51: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip53 \
+	JEQ skip45 \
 	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
@@ -986,7 +830,7 @@ skip51: \
 	VADDPS (R9)(DI*2), Z12, Z12 \
 	VMOVUPS.Z 64(R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z13, Z13 \
-skip53: \
+skip45: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -1003,150 +847,26 @@ skip53: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile49 \
+	JGT tile41 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row48 \
+	JGT row40 \
 	VZEROUPPER \
 	RET \
-skip47:
+skip39:
 	DO_broadcast6x2Masked
 
-#define DO_broadcast6x2 \
-row54: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile55: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip56 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-	PREFETCHT0 64(R9)(DI*2) \
-skip56: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip57 \
-loop58: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z10 \
-	VFMADD231PS Z31, Z1, Z11 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop58 \
-skip57: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip59 \
-	VADDPS (R8), Z2, Z2 \
-	VADDPS 64(R8), Z3, Z3 \
-	VADDPS (R8)(DI*1), Z4, Z4 \
-	VADDPS 64(R8)(DI*1), Z5, Z5 \
-	VADDPS (R8)(DI*2), Z6, Z6 \
-	VADDPS 64(R8)(DI*2), Z7, Z7 \
-	VADDPS (R9), Z8, Z8 \
-	VADDPS 64(R9), Z9, Z9 \
-	VADDPS (R9)(DI*1), Z10, Z10 \
-	VADDPS 64(R9)(DI*1), Z11, Z11 \
-	VADDPS (R9)(DI*2), Z12, Z12 \
-	VADDPS 64(R9)(DI*2), Z13, Z13 \
-skip59: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, 64(R9) \
-	VMOVUPS Z10, (R9)(DI*1) \
-	VMOVUPS Z11, 64(R9)(DI*1) \
-	VMOVUPS Z12, (R9)(DI*2) \
-	VMOVUPS Z13, 64(R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile55 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row54 \
-	VZEROUPPER \
-	RET \
-skip46: \
-	CMPQ R10, $1 \
-	JLT skip60
-	DO_broadcast6x2
-
 #define DO_broadcast6x1Masked \
-row61: \
+row46: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile62: \
+tile47: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip63 \
+	JLT skip48 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1158,7 +878,7 @@ tile62: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 (R9)(DI*2) \
-skip63: \
+skip48: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1171,8 +891,8 @@ skip63: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip64 \
-loop65: \
+	JLE skip49 \
+loop50: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -1190,8 +910,8 @@ loop65: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop65 \
-skip64: \
+	JGT loop50 \
+skip49: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1200,7 +920,7 @@ skip64: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip66 \
+	JEQ skip51 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
@@ -1213,7 +933,7 @@ skip64: \
 	VADDPS Z31, Z5, Z5 \
 	VMOVUPS.Z (R9)(DI*2), K7, Z31 \
 	VADDPS Z31, Z6, Z6 \
-skip66: \
+skip51: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
@@ -1224,123 +944,30 @@ skip66: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile62 \
+	JGT tile47 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row61 \
-	VZEROUPPER \
-	RET \
-skip60:
-	DO_broadcast6x1Masked
-
-#define DO_broadcast6x1 \
-row67: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile68: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip69 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 (R9)(DI*2) \
-skip69: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip70 \
-loop71: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z5 \
-	VBROADCASTSS (R9)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop71 \
-skip70: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip72 \
-	VADDPS (R8), Z1, Z1 \
-	VADDPS (R8)(DI*1), Z2, Z2 \
-	VADDPS (R8)(DI*2), Z3, Z3 \
-	VADDPS (R9), Z4, Z4 \
-	VADDPS (R9)(DI*1), Z5, Z5 \
-	VADDPS (R9)(DI*2), Z6, Z6 \
-skip72: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	VMOVUPS Z4, (R9) \
-	VMOVUPS Z5, (R9)(DI*1) \
-	VMOVUPS Z6, (R9)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	DECQ SI \
-	JGT tile68 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row67 \
+	JGT row46 \
 	VZEROUPPER \
 	RET \
 skip4: \
 	CMPQ R9, $3 \
-	JLT skip73 \
+	JLT skip52 \
 	CMPQ R9, $4 \
-	JLT skip74 \
-	CMPQ R10, $1 \
-	JLT skip75
-	DO_broadcast6x1
+	JLT skip53
+	DO_broadcast6x1Masked
 
 #define DO_broadcast5x4Masked \
-row76: \
+row54: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile77: \
+tile55: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip78 \
+	JLT skip56 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1366,7 +993,7 @@ tile77: \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 128(R9)(DI*1) \
 	PREFETCHT0 192(R9)(DI*1) \
-skip78: \
+skip56: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -1393,8 +1020,8 @@ skip78: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip79 \
-loop80: \
+	JLE skip57 \
+loop58: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -1428,8 +1055,8 @@ loop80: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop80 \
-skip79: \
+	JGT loop58 \
+skip57: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1438,7 +1065,7 @@ skip79: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip81 \
+	JEQ skip59 \
 	VADDPS (R8), Z4, Z4 \
 	VADDPS 64(R8), Z5, Z5 \
 	VADDPS 128(R8), Z6, Z6 \
@@ -1464,7 +1091,7 @@ skip79: \
 	VADDPS 128(R9)(DI*1), Z22, Z22 \
 	VMOVUPS.Z 192(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z23, Z23 \
-skip81: \
+skip59: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -1489,191 +1116,26 @@ skip81: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
 	DECQ SI \
-	JGT tile77 \
+	JGT tile55 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row76 \
+	JGT row54 \
 	VZEROUPPER \
 	RET \
-skip75:
+skip53:
 	DO_broadcast5x4Masked
 
-#define DO_broadcast5x4 \
-row82: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile83: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip84 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 192(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-	PREFETCHT0 192(R9)(DI*1) \
-skip84: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	VXORPS X20, X20, X20 \
-	VXORPS X21, X21, X21 \
-	VXORPS X22, X22, X22 \
-	VXORPS X23, X23, X23 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip85 \
-loop86: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z20 \
-	VFMADD231PS Z31, Z1, Z21 \
-	VFMADD231PS Z31, Z2, Z22 \
-	VFMADD231PS Z31, Z3, Z23 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop86 \
-skip85: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip87 \
-	VADDPS (R8), Z4, Z4 \
-	VADDPS 64(R8), Z5, Z5 \
-	VADDPS 128(R8), Z6, Z6 \
-	VADDPS 192(R8), Z7, Z7 \
-	VADDPS (R8)(DI*1), Z8, Z8 \
-	VADDPS 64(R8)(DI*1), Z9, Z9 \
-	VADDPS 128(R8)(DI*1), Z10, Z10 \
-	VADDPS 192(R8)(DI*1), Z11, Z11 \
-	VADDPS (R8)(DI*2), Z12, Z12 \
-	VADDPS 64(R8)(DI*2), Z13, Z13 \
-	VADDPS 128(R8)(DI*2), Z14, Z14 \
-	VADDPS 192(R8)(DI*2), Z15, Z15 \
-	VADDPS (R9), Z16, Z16 \
-	VADDPS 64(R9), Z17, Z17 \
-	VADDPS 128(R9), Z18, Z18 \
-	VADDPS 192(R9), Z19, Z19 \
-	VADDPS (R9)(DI*1), Z20, Z20 \
-	VADDPS 64(R9)(DI*1), Z21, Z21 \
-	VADDPS 128(R9)(DI*1), Z22, Z22 \
-	VADDPS 192(R9)(DI*1), Z23, Z23 \
-skip87: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, 192(R8)(DI*2) \
-	VMOVUPS Z16, (R9) \
-	VMOVUPS Z17, 64(R9) \
-	VMOVUPS Z18, 128(R9) \
-	VMOVUPS Z19, 192(R9) \
-	VMOVUPS Z20, (R9)(DI*1) \
-	VMOVUPS Z21, 64(R9)(DI*1) \
-	VMOVUPS Z22, 128(R9)(DI*1) \
-	VMOVUPS Z23, 192(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	DECQ SI \
-	JGT tile83 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row82 \
-	VZEROUPPER \
-	RET \
-skip74: \
-	CMPQ R10, $1 \
-	JLT skip88
-	DO_broadcast5x4
-
 #define DO_broadcast5x3Masked \
-row89: \
+row60: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile90: \
+tile61: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip91 \
+	JLT skip62 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1694,7 +1156,7 @@ tile90: \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 64(R9)(DI*1) \
 	PREFETCHT0 128(R9)(DI*1) \
-skip91: \
+skip62: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -1716,8 +1178,8 @@ skip91: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip92 \
-loop93: \
+	JLE skip63 \
+loop64: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -1745,8 +1207,8 @@ loop93: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop93 \
-skip92: \
+	JGT loop64 \
+skip63: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1755,7 +1217,7 @@ skip92: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip94 \
+	JEQ skip65 \
 	VADDPS (R8), Z3, Z3 \
 	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
@@ -1776,7 +1238,7 @@ skip92: \
 	VADDPS 64(R9)(DI*1), Z16, Z16 \
 	VMOVUPS.Z 128(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z17, Z17 \
-skip94: \
+skip65: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -1796,167 +1258,28 @@ skip94: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile90 \
+	JGT tile61 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row89 \
+	JGT row60 \
 	VZEROUPPER \
 	RET \
-skip88:
+skip52: \
+	CMPQ R9, $2 \
+	JLT skip66
 	DO_broadcast5x3Masked
 
-#define DO_broadcast5x3 \
-row95: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile96: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip97 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-	PREFETCHT0 128(R9)(DI*1) \
-skip97: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip98 \
-loop99: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z15 \
-	VFMADD231PS Z31, Z1, Z16 \
-	VFMADD231PS Z31, Z2, Z17 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop99 \
-skip98: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip100 \
-	VADDPS (R8), Z3, Z3 \
-	VADDPS 64(R8), Z4, Z4 \
-	VADDPS 128(R8), Z5, Z5 \
-	VADDPS (R8)(DI*1), Z6, Z6 \
-	VADDPS 64(R8)(DI*1), Z7, Z7 \
-	VADDPS 128(R8)(DI*1), Z8, Z8 \
-	VADDPS (R8)(DI*2), Z9, Z9 \
-	VADDPS 64(R8)(DI*2), Z10, Z10 \
-	VADDPS 128(R8)(DI*2), Z11, Z11 \
-	VADDPS (R9), Z12, Z12 \
-	VADDPS 64(R9), Z13, Z13 \
-	VADDPS 128(R9), Z14, Z14 \
-	VADDPS (R9)(DI*1), Z15, Z15 \
-	VADDPS 64(R9)(DI*1), Z16, Z16 \
-	VADDPS 128(R9)(DI*1), Z17, Z17 \
-skip100: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, 128(R9) \
-	VMOVUPS Z15, (R9)(DI*1) \
-	VMOVUPS Z16, 64(R9)(DI*1) \
-	VMOVUPS Z17, 128(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	DECQ SI \
-	JGT tile96 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row95 \
-	VZEROUPPER \
-	RET \
-skip73: \
-	CMPQ R9, $2 \
-	JLT skip101 \
-	CMPQ R10, $1 \
-	JLT skip102
-	DO_broadcast5x3
-
 #define DO_broadcast5x2Masked \
-row103: \
+row67: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile104: \
+tile68: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip105 \
+	JLT skip69 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -1972,7 +1295,7 @@ tile104: \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 (R9)(DI*1) \
 	PREFETCHT0 64(R9)(DI*1) \
-skip105: \
+skip69: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1989,8 +1312,8 @@ skip105: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip106 \
-loop107: \
+	JLE skip70 \
+loop71: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -2012,8 +1335,8 @@ loop107: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop107 \
-skip106: \
+	JGT loop71 \
+skip70: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2022,7 +1345,7 @@ skip106: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip108 \
+	JEQ skip72 \
 	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
@@ -2038,7 +1361,7 @@ skip106: \
 	VADDPS (R9)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 64(R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-skip108: \
+skip72: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -2053,139 +1376,26 @@ skip108: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile104 \
+	JGT tile68 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row103 \
+	JGT row67 \
 	VZEROUPPER \
 	RET \
-skip102:
+skip66:
 	DO_broadcast5x2Masked
 
-#define DO_broadcast5x2 \
-row109: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile110: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip111 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 (R9)(DI*1) \
-	PREFETCHT0 64(R9)(DI*1) \
-skip111: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip112 \
-loop113: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z10 \
-	VFMADD231PS Z31, Z1, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop113 \
-skip112: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip114 \
-	VADDPS (R8), Z2, Z2 \
-	VADDPS 64(R8), Z3, Z3 \
-	VADDPS (R8)(DI*1), Z4, Z4 \
-	VADDPS 64(R8)(DI*1), Z5, Z5 \
-	VADDPS (R8)(DI*2), Z6, Z6 \
-	VADDPS 64(R8)(DI*2), Z7, Z7 \
-	VADDPS (R9), Z8, Z8 \
-	VADDPS 64(R9), Z9, Z9 \
-	VADDPS (R9)(DI*1), Z10, Z10 \
-	VADDPS 64(R9)(DI*1), Z11, Z11 \
-skip114: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, 64(R9) \
-	VMOVUPS Z10, (R9)(DI*1) \
-	VMOVUPS Z11, 64(R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile110 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row109 \
-	VZEROUPPER \
-	RET \
-skip101: \
-	CMPQ R10, $1 \
-	JLT skip115
-	DO_broadcast5x2
-
 #define DO_broadcast5x1Masked \
-row116: \
+row73: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile117: \
+tile74: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip118 \
+	JLT skip75 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2196,7 +1406,7 @@ tile117: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 (R9)(DI*1) \
-skip118: \
+skip75: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -2208,8 +1418,8 @@ skip118: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip119 \
-loop120: \
+	JLE skip76 \
+loop77: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -2225,8 +1435,8 @@ loop120: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop120 \
-skip119: \
+	JGT loop77 \
+skip76: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2235,7 +1445,7 @@ skip119: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip121 \
+	JEQ skip78 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
@@ -2246,7 +1456,7 @@ skip119: \
 	VADDPS Z31, Z4, Z4 \
 	VMOVUPS.Z (R9)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip121: \
+skip78: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
@@ -2256,117 +1466,30 @@ skip121: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile117 \
+	JGT tile74 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row116 \
-	VZEROUPPER \
-	RET \
-skip115:
-	DO_broadcast5x1Masked
-
-#define DO_broadcast5x1 \
-row122: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile123: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip124 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 (R9)(DI*1) \
-skip124: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip125 \
-loop126: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VBROADCASTSS (R9)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop126 \
-skip125: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip127 \
-	VADDPS (R8), Z1, Z1 \
-	VADDPS (R8)(DI*1), Z2, Z2 \
-	VADDPS (R8)(DI*2), Z3, Z3 \
-	VADDPS (R9), Z4, Z4 \
-	VADDPS (R9)(DI*1), Z5, Z5 \
-skip127: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	VMOVUPS Z4, (R9) \
-	VMOVUPS Z5, (R9)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	DECQ SI \
-	JGT tile123 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row122 \
+	JGT row73 \
 	VZEROUPPER \
 	RET \
 skip3: \
 	CMPQ R9, $3 \
-	JLT skip128 \
+	JLT skip79 \
 	CMPQ R9, $4 \
-	JLT skip129 \
-	CMPQ R10, $1 \
-	JLT skip130
-	DO_broadcast5x1
+	JLT skip80
+	DO_broadcast5x1Masked
 
 #define DO_broadcast4x4Masked \
-row131: \
+row81: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile132: \
+tile82: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip133 \
+	JLT skip83 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2388,7 +1511,7 @@ tile132: \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 128(R9) \
 	PREFETCHT0 192(R9) \
-skip133: \
+skip83: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2411,8 +1534,8 @@ skip133: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip134 \
-loop135: \
+	JLE skip84 \
+loop85: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -2441,8 +1564,8 @@ loop135: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop135 \
-skip134: \
+	JGT loop85 \
+skip84: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2451,7 +1574,7 @@ skip134: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip136 \
+	JEQ skip86 \
 	VADDPS (R8), Z4, Z4 \
 	VADDPS 64(R8), Z5, Z5 \
 	VADDPS 128(R8), Z6, Z6 \
@@ -2472,7 +1595,7 @@ skip134: \
 	VADDPS 128(R9), Z18, Z18 \
 	VMOVUPS.Z 192(R9), K7, Z31 \
 	VADDPS Z31, Z19, Z19 \
-skip136: \
+skip86: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -2493,170 +1616,26 @@ skip136: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
 	DECQ SI \
-	JGT tile132 \
+	JGT tile82 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row131 \
+	JGT row81 \
 	VZEROUPPER \
 	RET \
-skip130:
+skip80:
 	DO_broadcast4x4Masked
 
-#define DO_broadcast4x4 \
-row137: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile138: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip139 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-	PREFETCHT0 192(R9) \
-skip139: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	VXORPS X16, X16, X16 \
-	VXORPS X17, X17, X17 \
-	VXORPS X18, X18, X18 \
-	VXORPS X19, X19, X19 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip140 \
-loop141: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z16 \
-	VFMADD231PS Z31, Z1, Z17 \
-	VFMADD231PS Z31, Z2, Z18 \
-	VFMADD231PS Z31, Z3, Z19 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop141 \
-skip140: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip142 \
-	VADDPS (R8), Z4, Z4 \
-	VADDPS 64(R8), Z5, Z5 \
-	VADDPS 128(R8), Z6, Z6 \
-	VADDPS 192(R8), Z7, Z7 \
-	VADDPS (R8)(DI*1), Z8, Z8 \
-	VADDPS 64(R8)(DI*1), Z9, Z9 \
-	VADDPS 128(R8)(DI*1), Z10, Z10 \
-	VADDPS 192(R8)(DI*1), Z11, Z11 \
-	VADDPS (R8)(DI*2), Z12, Z12 \
-	VADDPS 64(R8)(DI*2), Z13, Z13 \
-	VADDPS 128(R8)(DI*2), Z14, Z14 \
-	VADDPS 192(R8)(DI*2), Z15, Z15 \
-	VADDPS (R9), Z16, Z16 \
-	VADDPS 64(R9), Z17, Z17 \
-	VADDPS 128(R9), Z18, Z18 \
-	VADDPS 192(R9), Z19, Z19 \
-skip142: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, 192(R8)(DI*2) \
-	VMOVUPS Z16, (R9) \
-	VMOVUPS Z17, 64(R9) \
-	VMOVUPS Z18, 128(R9) \
-	VMOVUPS Z19, 192(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	DECQ SI \
-	JGT tile138 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row137 \
-	VZEROUPPER \
-	RET \
-skip129: \
-	CMPQ R10, $1 \
-	JLT skip143
-	DO_broadcast4x4
-
 #define DO_broadcast4x3Masked \
-row144: \
+row87: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile145: \
+tile88: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip146 \
+	JLT skip89 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2674,7 +1653,7 @@ tile145: \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 64(R9) \
 	PREFETCHT0 128(R9) \
-skip146: \
+skip89: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -2693,8 +1672,8 @@ skip146: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip147 \
-loop148: \
+	JLE skip90 \
+loop91: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -2718,8 +1697,8 @@ loop148: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop148 \
-skip147: \
+	JGT loop91 \
+skip90: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2728,7 +1707,7 @@ skip147: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip149 \
+	JEQ skip92 \
 	VADDPS (R8), Z3, Z3 \
 	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
@@ -2745,7 +1724,7 @@ skip147: \
 	VADDPS 64(R9), Z13, Z13 \
 	VMOVUPS.Z 128(R9), K7, Z31 \
 	VADDPS Z31, Z14, Z14 \
-skip149: \
+skip92: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -2762,151 +1741,28 @@ skip149: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile145 \
+	JGT tile88 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row144 \
+	JGT row87 \
 	VZEROUPPER \
 	RET \
-skip143:
+skip79: \
+	CMPQ R9, $2 \
+	JLT skip93
 	DO_broadcast4x3Masked
 
-#define DO_broadcast4x3 \
-row150: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile151: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip152 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-	PREFETCHT0 128(R9) \
-skip152: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip153 \
-loop154: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop154 \
-skip153: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip155 \
-	VADDPS (R8), Z3, Z3 \
-	VADDPS 64(R8), Z4, Z4 \
-	VADDPS 128(R8), Z5, Z5 \
-	VADDPS (R8)(DI*1), Z6, Z6 \
-	VADDPS 64(R8)(DI*1), Z7, Z7 \
-	VADDPS 128(R8)(DI*1), Z8, Z8 \
-	VADDPS (R8)(DI*2), Z9, Z9 \
-	VADDPS 64(R8)(DI*2), Z10, Z10 \
-	VADDPS 128(R8)(DI*2), Z11, Z11 \
-	VADDPS (R9), Z12, Z12 \
-	VADDPS 64(R9), Z13, Z13 \
-	VADDPS 128(R9), Z14, Z14 \
-skip155: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	VMOVUPS Z12, (R9) \
-	VMOVUPS Z13, 64(R9) \
-	VMOVUPS Z14, 128(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	DECQ SI \
-	JGT tile151 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row150 \
-	VZEROUPPER \
-	RET \
-skip128: \
-	CMPQ R9, $2 \
-	JLT skip156 \
-	CMPQ R10, $1 \
-	JLT skip157
-	DO_broadcast4x3
-
 #define DO_broadcast4x2Masked \
-row158: \
+row94: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile159: \
+tile95: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip160 \
+	JLT skip96 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2920,7 +1776,7 @@ tile159: \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 (R9) \
 	PREFETCHT0 64(R9) \
-skip160: \
+skip96: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2935,8 +1791,8 @@ skip160: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip161 \
-loop162: \
+	JLE skip97 \
+loop98: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -2955,8 +1811,8 @@ loop162: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop162 \
-skip161: \
+	JGT loop98 \
+skip97: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -2965,7 +1821,7 @@ skip161: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip163 \
+	JEQ skip99 \
 	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
@@ -2978,7 +1834,7 @@ skip161: \
 	VADDPS (R9), Z8, Z8 \
 	VMOVUPS.Z 64(R9), K7, Z31 \
 	VADDPS Z31, Z9, Z9 \
-skip163: \
+skip99: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -2991,128 +1847,26 @@ skip163: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile159 \
+	JGT tile95 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row158 \
+	JGT row94 \
 	VZEROUPPER \
 	RET \
-skip157:
+skip93:
 	DO_broadcast4x2Masked
 
-#define DO_broadcast4x2 \
-row164: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile165: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip166 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 (R9) \
-	PREFETCHT0 64(R9) \
-skip166: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip167 \
-loop168: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop168 \
-skip167: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip169 \
-	VADDPS (R8), Z2, Z2 \
-	VADDPS 64(R8), Z3, Z3 \
-	VADDPS (R8)(DI*1), Z4, Z4 \
-	VADDPS 64(R8)(DI*1), Z5, Z5 \
-	VADDPS (R8)(DI*2), Z6, Z6 \
-	VADDPS 64(R8)(DI*2), Z7, Z7 \
-	VADDPS (R9), Z8, Z8 \
-	VADDPS 64(R9), Z9, Z9 \
-skip169: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	VMOVUPS Z8, (R9) \
-	VMOVUPS Z9, 64(R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile165 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row164 \
-	VZEROUPPER \
-	RET \
-skip156: \
-	CMPQ R10, $1 \
-	JLT skip170
-	DO_broadcast4x2
-
 #define DO_broadcast4x1Masked \
-row171: \
+row100: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile172: \
+tile101: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip173 \
+	JLT skip102 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3122,7 +1876,7 @@ tile172: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 (R9) \
-skip173: \
+skip102: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -3133,8 +1887,8 @@ skip173: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip174 \
-loop175: \
+	JLE skip103 \
+loop104: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -3148,8 +1902,8 @@ loop175: \
 	ADDQ R12, R9 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop175 \
-skip174: \
+	JGT loop104 \
+skip103: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3158,7 +1912,7 @@ skip174: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip176 \
+	JEQ skip105 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
@@ -3167,7 +1921,7 @@ skip174: \
 	VADDPS Z31, Z3, Z3 \
 	VMOVUPS.Z (R9), K7, Z31 \
 	VADDPS Z31, Z4, Z4 \
-skip176: \
+skip105: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
@@ -3176,115 +1930,34 @@ skip176: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile172 \
+	JGT tile101 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row171 \
-	VZEROUPPER \
-	RET \
-skip170:
-	DO_broadcast4x1Masked
-
-#define DO_broadcast4x1 \
-row177: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile178: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip179 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 (R9) \
-skip179: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	MOVQ BX, R8 \
-	LEAQ (R8)(R11*2), R9 \
-	ADDQ R11, R9 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip180 \
-loop181: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VBROADCASTSS (R9), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop181 \
-skip180: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	LEAQ (R8)(DI*2), R9 \
-	ADDQ DI, R9 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip182 \
-	VADDPS (R8), Z1, Z1 \
-	VADDPS (R8)(DI*1), Z2, Z2 \
-	VADDPS (R8)(DI*2), Z3, Z3 \
-	VADDPS (R9), Z4, Z4 \
-skip182: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	VMOVUPS Z4, (R9) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	DECQ SI \
-	JGT tile178 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row177 \
+	JGT row100 \
 	VZEROUPPER \
 	RET \
 skip2: \
 	CMPQ R8, $2 \
-	JLT skip183 \
+	JLT skip106 \
 	CMPQ R8, $3 \
-	JLT skip184 \
+	JLT skip107 \
 	CMPQ R9, $3 \
-	JLT skip185 \
+	JLT skip108 \
 	CMPQ R9, $4 \
-	JLT skip186 \
-	CMPQ R10, $1 \
-	JLT skip187
-	DO_broadcast4x1
+	JLT skip109
+	DO_broadcast4x1Masked
 
 #define DO_broadcast3x4Masked \
-row188: \
+row110: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile189: \
+tile111: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip190 \
+	JLT skip112 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3300,7 +1973,7 @@ tile189: \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 128(R8)(DI*2) \
 	PREFETCHT0 192(R8)(DI*2) \
-skip190: \
+skip112: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -3317,8 +1990,8 @@ skip190: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip191 \
-loop192: \
+	JLE skip113 \
+loop114: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -3341,15 +2014,15 @@ loop192: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop192 \
-skip191: \
+	JGT loop114 \
+skip113: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip193 \
+	JEQ skip115 \
 	VADDPS (R8), Z4, Z4 \
 	VADDPS 64(R8), Z5, Z5 \
 	VADDPS 128(R8), Z6, Z6 \
@@ -3365,7 +2038,7 @@ skip191: \
 	VADDPS 128(R8)(DI*2), Z14, Z14 \
 	VMOVUPS.Z 192(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z15, Z15 \
-skip193: \
+skip115: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -3382,142 +2055,26 @@ skip193: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
 	DECQ SI \
-	JGT tile189 \
+	JGT tile111 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row188 \
+	JGT row110 \
 	VZEROUPPER \
 	RET \
-skip187:
+skip109:
 	DO_broadcast3x4Masked
 
-#define DO_broadcast3x4 \
-row194: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile195: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip196 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-skip196: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	VXORPS X12, X12, X12 \
-	VXORPS X13, X13, X13 \
-	VXORPS X14, X14, X14 \
-	VXORPS X15, X15, X15 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip197 \
-loop198: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z12 \
-	VFMADD231PS Z31, Z1, Z13 \
-	VFMADD231PS Z31, Z2, Z14 \
-	VFMADD231PS Z31, Z3, Z15 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop198 \
-skip197: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip199 \
-	VADDPS (R8), Z4, Z4 \
-	VADDPS 64(R8), Z5, Z5 \
-	VADDPS 128(R8), Z6, Z6 \
-	VADDPS 192(R8), Z7, Z7 \
-	VADDPS (R8)(DI*1), Z8, Z8 \
-	VADDPS 64(R8)(DI*1), Z9, Z9 \
-	VADDPS 128(R8)(DI*1), Z10, Z10 \
-	VADDPS 192(R8)(DI*1), Z11, Z11 \
-	VADDPS (R8)(DI*2), Z12, Z12 \
-	VADDPS 64(R8)(DI*2), Z13, Z13 \
-	VADDPS 128(R8)(DI*2), Z14, Z14 \
-	VADDPS 192(R8)(DI*2), Z15, Z15 \
-skip199: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	VMOVUPS Z12, (R8)(DI*2) \
-	VMOVUPS Z13, 64(R8)(DI*2) \
-	VMOVUPS Z14, 128(R8)(DI*2) \
-	VMOVUPS Z15, 192(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	DECQ SI \
-	JGT tile195 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row194 \
-	VZEROUPPER \
-	RET \
-skip186: \
-	CMPQ R10, $1 \
-	JLT skip200
-	DO_broadcast3x4
-
 #define DO_broadcast3x3Masked \
-row201: \
+row116: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile202: \
+tile117: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip203 \
+	JLT skip118 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3530,7 +2087,7 @@ tile202: \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 64(R8)(DI*2) \
 	PREFETCHT0 128(R8)(DI*2) \
-skip203: \
+skip118: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -3544,8 +2101,8 @@ skip203: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip204 \
-loop205: \
+	JLE skip119 \
+loop120: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -3564,15 +2121,15 @@ loop205: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop205 \
-skip204: \
+	JGT loop120 \
+skip119: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip206 \
+	JEQ skip121 \
 	VADDPS (R8), Z3, Z3 \
 	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
@@ -3585,7 +2142,7 @@ skip204: \
 	VADDPS 64(R8)(DI*2), Z10, Z10 \
 	VMOVUPS.Z 128(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-skip206: \
+skip121: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -3599,128 +2156,28 @@ skip206: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile202 \
+	JGT tile117 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row201 \
+	JGT row116 \
 	VZEROUPPER \
 	RET \
-skip200:
+skip108: \
+	CMPQ R9, $2 \
+	JLT skip122
 	DO_broadcast3x3Masked
 
-#define DO_broadcast3x3 \
-row207: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile208: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip209 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-skip209: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip210 \
-loop211: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z9 \
-	VFMADD231PS Z31, Z1, Z10 \
-	VFMADD231PS Z31, Z2, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop211 \
-skip210: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip212 \
-	VADDPS (R8), Z3, Z3 \
-	VADDPS 64(R8), Z4, Z4 \
-	VADDPS 128(R8), Z5, Z5 \
-	VADDPS (R8)(DI*1), Z6, Z6 \
-	VADDPS 64(R8)(DI*1), Z7, Z7 \
-	VADDPS 128(R8)(DI*1), Z8, Z8 \
-	VADDPS (R8)(DI*2), Z9, Z9 \
-	VADDPS 64(R8)(DI*2), Z10, Z10 \
-	VADDPS 128(R8)(DI*2), Z11, Z11 \
-skip212: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	VMOVUPS Z9, (R8)(DI*2) \
-	VMOVUPS Z10, 64(R8)(DI*2) \
-	VMOVUPS Z11, 128(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	DECQ SI \
-	JGT tile208 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row207 \
-	VZEROUPPER \
-	RET \
-skip185: \
-	CMPQ R9, $2 \
-	JLT skip213 \
-	CMPQ R10, $1 \
-	JLT skip214
-	DO_broadcast3x3
-
 #define DO_broadcast3x2Masked \
-row215: \
+row123: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile216: \
+tile124: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip217 \
+	JLT skip125 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -3730,7 +2187,7 @@ tile216: \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
 	PREFETCHT0 64(R8)(DI*2) \
-skip217: \
+skip125: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -3741,8 +2198,8 @@ skip217: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip218 \
-loop219: \
+	JLE skip126 \
+loop127: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -3757,15 +2214,15 @@ loop219: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop219 \
-skip218: \
+	JGT loop127 \
+skip126: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip220 \
+	JEQ skip128 \
 	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
@@ -3775,7 +2232,7 @@ skip218: \
 	VADDPS (R8)(DI*2), Z6, Z6 \
 	VMOVUPS.Z 64(R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-skip220: \
+skip128: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -3786,117 +2243,33 @@ skip220: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile216 \
+	JGT tile124 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row215 \
+	JGT row123 \
 	VZEROUPPER \
 	RET \
-skip214:
+skip122:
 	DO_broadcast3x2Masked
 
-#define DO_broadcast3x2 \
-row221: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile222: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip223 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-skip223: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip224 \
-loop225: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop225 \
-skip224: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip226 \
-	VADDPS (R8), Z2, Z2 \
-	VADDPS 64(R8), Z3, Z3 \
-	VADDPS (R8)(DI*1), Z4, Z4 \
-	VADDPS 64(R8)(DI*1), Z5, Z5 \
-	VADDPS (R8)(DI*2), Z6, Z6 \
-	VADDPS 64(R8)(DI*2), Z7, Z7 \
-skip226: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	VMOVUPS Z6, (R8)(DI*2) \
-	VMOVUPS Z7, 64(R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile222 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row221 \
-	VZEROUPPER \
-	RET \
-skip213: \
-	CMPQ R10, $1 \
-	JLT skip227
-	DO_broadcast3x2
-
 #define DO_broadcast3x1Masked \
-row228: \
+row129: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile229: \
+tile130: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip230 \
+	JLT skip131 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 (R8)(DI*2) \
-skip230: \
+skip131: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -3904,8 +2277,8 @@ skip230: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip231 \
-loop232: \
+	JLE skip132 \
+loop133: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -3916,22 +2289,22 @@ loop232: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop232 \
-skip231: \
+	JGT loop133 \
+skip132: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip233 \
+	JEQ skip134 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z2, Z2 \
 	VMOVUPS.Z (R8)(DI*2), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-skip233: \
+skip134: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	VMOVUPS Z3, K7, (R8)(DI*2) \
@@ -3939,98 +2312,30 @@ skip233: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile229 \
+	JGT tile130 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row228 \
+	JGT row129 \
 	VZEROUPPER \
 	RET \
-skip227:
+skip107: \
+	CMPQ R9, $3 \
+	JLT skip135 \
+	CMPQ R9, $4 \
+	JLT skip136
 	DO_broadcast3x1Masked
 
-#define DO_broadcast3x1 \
-row234: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile235: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip236 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip236: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip237 \
-loop238: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VBROADCASTSS (R8)(R11*2), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop238 \
-skip237: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip239 \
-	VADDPS (R8), Z1, Z1 \
-	VADDPS (R8)(DI*1), Z2, Z2 \
-	VADDPS (R8)(DI*2), Z3, Z3 \
-skip239: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	VMOVUPS Z3, (R8)(DI*2) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	DECQ SI \
-	JGT tile235 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row234 \
-	VZEROUPPER \
-	RET \
-skip184: \
-	CMPQ R9, $3 \
-	JLT skip240 \
-	CMPQ R9, $4 \
-	JLT skip241 \
-	CMPQ R10, $1 \
-	JLT skip242
-	DO_broadcast3x1
-
 #define DO_broadcast2x4Masked \
-row243: \
+row137: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile244: \
+tile138: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip245 \
+	JLT skip139 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4042,7 +2347,7 @@ tile244: \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 128(R8)(DI*1) \
 	PREFETCHT0 192(R8)(DI*1) \
-skip245: \
+skip139: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -4055,8 +2360,8 @@ skip245: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip246 \
-loop247: \
+	JLE skip140 \
+loop141: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -4074,15 +2379,15 @@ loop247: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop247 \
-skip246: \
+	JGT loop141 \
+skip140: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip248 \
+	JEQ skip142 \
 	VADDPS (R8), Z4, Z4 \
 	VADDPS 64(R8), Z5, Z5 \
 	VADDPS 128(R8), Z6, Z6 \
@@ -4093,7 +2398,7 @@ skip246: \
 	VADDPS 128(R8)(DI*1), Z10, Z10 \
 	VMOVUPS.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z11, Z11 \
-skip248: \
+skip142: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -4106,121 +2411,26 @@ skip248: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
 	DECQ SI \
-	JGT tile244 \
+	JGT tile138 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row243 \
+	JGT row137 \
 	VZEROUPPER \
 	RET \
-skip242:
+skip136:
 	DO_broadcast2x4Masked
 
-#define DO_broadcast2x4 \
-row249: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile250: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip251 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-skip251: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	VXORPS X9, X9, X9 \
-	VXORPS X10, X10, X10 \
-	VXORPS X11, X11, X11 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip252 \
-loop253: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z8 \
-	VFMADD231PS Z31, Z1, Z9 \
-	VFMADD231PS Z31, Z2, Z10 \
-	VFMADD231PS Z31, Z3, Z11 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop253 \
-skip252: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip254 \
-	VADDPS (R8), Z4, Z4 \
-	VADDPS 64(R8), Z5, Z5 \
-	VADDPS 128(R8), Z6, Z6 \
-	VADDPS 192(R8), Z7, Z7 \
-	VADDPS (R8)(DI*1), Z8, Z8 \
-	VADDPS 64(R8)(DI*1), Z9, Z9 \
-	VADDPS 128(R8)(DI*1), Z10, Z10 \
-	VADDPS 192(R8)(DI*1), Z11, Z11 \
-skip254: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	VMOVUPS Z8, (R8)(DI*1) \
-	VMOVUPS Z9, 64(R8)(DI*1) \
-	VMOVUPS Z10, 128(R8)(DI*1) \
-	VMOVUPS Z11, 192(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	DECQ SI \
-	JGT tile250 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row249 \
-	VZEROUPPER \
-	RET \
-skip241: \
-	CMPQ R10, $1 \
-	JLT skip255
-	DO_broadcast2x4
-
 #define DO_broadcast2x3Masked \
-row256: \
+row143: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile257: \
+tile144: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip258 \
+	JLT skip145 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4230,7 +2440,7 @@ tile257: \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 64(R8)(DI*1) \
 	PREFETCHT0 128(R8)(DI*1) \
-skip258: \
+skip145: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -4241,8 +2451,8 @@ skip258: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip259 \
-loop260: \
+	JLE skip146 \
+loop147: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -4257,15 +2467,15 @@ loop260: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop260 \
-skip259: \
+	JGT loop147 \
+skip146: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip261 \
+	JEQ skip148 \
 	VADDPS (R8), Z3, Z3 \
 	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
@@ -4274,7 +2484,7 @@ skip259: \
 	VADDPS 64(R8)(DI*1), Z7, Z7 \
 	VMOVUPS.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z8, Z8 \
-skip261: \
+skip148: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -4285,112 +2495,28 @@ skip261: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile257 \
+	JGT tile144 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row256 \
+	JGT row143 \
 	VZEROUPPER \
 	RET \
-skip255:
+skip135: \
+	CMPQ R9, $2 \
+	JLT skip149
 	DO_broadcast2x3Masked
 
-#define DO_broadcast2x3 \
-row262: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile263: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip264 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-skip264: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip265 \
-loop266: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop266 \
-skip265: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip267 \
-	VADDPS (R8), Z3, Z3 \
-	VADDPS 64(R8), Z4, Z4 \
-	VADDPS 128(R8), Z5, Z5 \
-	VADDPS (R8)(DI*1), Z6, Z6 \
-	VADDPS 64(R8)(DI*1), Z7, Z7 \
-	VADDPS 128(R8)(DI*1), Z8, Z8 \
-skip267: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	VMOVUPS Z6, (R8)(DI*1) \
-	VMOVUPS Z7, 64(R8)(DI*1) \
-	VMOVUPS Z8, 128(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	DECQ SI \
-	JGT tile263 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row262 \
-	VZEROUPPER \
-	RET \
-skip240: \
-	CMPQ R9, $2 \
-	JLT skip268 \
-	CMPQ R10, $1 \
-	JLT skip269
-	DO_broadcast2x3
-
 #define DO_broadcast2x2Masked \
-row270: \
+row150: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile271: \
+tile151: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip272 \
+	JLT skip152 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -4398,7 +2524,7 @@ tile271: \
 	PREFETCHT0 64(R8) \
 	PREFETCHT0 (R8)(DI*1) \
 	PREFETCHT0 64(R8)(DI*1) \
-skip272: \
+skip152: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -4407,8 +2533,8 @@ skip272: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip273 \
-loop274: \
+	JLE skip153 \
+loop154: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -4420,22 +2546,22 @@ loop274: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop274 \
-skip273: \
+	JGT loop154 \
+skip153: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip275 \
+	JEQ skip155 \
 	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
 	VADDPS (R8)(DI*1), Z4, Z4 \
 	VMOVUPS.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip275: \
+skip155: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -4444,113 +2570,40 @@ skip275: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile271 \
+	JGT tile151 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row270 \
+	JGT row150 \
 	VZEROUPPER \
 	RET \
-skip269:
+skip149:
 	DO_broadcast2x2Masked
 
-#define DO_broadcast2x2 \
-row276: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile277: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip278 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-skip278: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip279 \
-loop280: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop280 \
-skip279: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip281 \
-	VADDPS (R8), Z2, Z2 \
-	VADDPS 64(R8), Z3, Z3 \
-	VADDPS (R8)(DI*1), Z4, Z4 \
-	VADDPS 64(R8)(DI*1), Z5, Z5 \
-skip281: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	VMOVUPS Z4, (R8)(DI*1) \
-	VMOVUPS Z5, 64(R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile277 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row276 \
-	VZEROUPPER \
-	RET \
-skip268: \
-	CMPQ R10, $1 \
-	JLT skip282
-	DO_broadcast2x2
-
 #define DO_broadcast2x1Masked \
-row283: \
+row156: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile284: \
+tile157: \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $64 \
-	JLT skip285 \
+	JLT skip158 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	PREFETCHT0 (R8) \
 	PREFETCHT0 (R8)(DI*1) \
-skip285: \
+skip158: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip286 \
-loop287: \
+	JLE skip159 \
+loop160: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -4559,109 +2612,47 @@ loop287: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop287 \
-skip286: \
+	JGT loop160 \
+skip159: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip288 \
+	JEQ skip161 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
 	VMOVUPS.Z (R8)(DI*1), K7, Z31 \
 	VADDPS Z31, Z2, Z2 \
-skip288: \
+skip161: \
 	VMOVUPS Z1, K7, (R8) \
 	VMOVUPS Z2, K7, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile284 \
+	JGT tile157 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row283 \
+	JGT row156 \
 	VZEROUPPER \
 	RET \
-skip282:
+skip106: \
+	CMPQ R9, $3 \
+	JLT skip162 \
+	CMPQ R9, $4 \
+	JLT skip163
 	DO_broadcast2x1Masked
 
-#define DO_broadcast2x1 \
-row289: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile290: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip291 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip291: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip292 \
-loop293: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	VBROADCASTSS (R8)(R11*1), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop293 \
-skip292: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip294 \
-	VADDPS (R8), Z1, Z1 \
-	VADDPS (R8)(DI*1), Z2, Z2 \
-skip294: \
-	VMOVUPS Z1, (R8) \
-	VMOVUPS Z2, (R8)(DI*1) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	DECQ SI \
-	JGT tile290 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row289 \
-	VZEROUPPER \
-	RET \
-skip183: \
-	CMPQ R9, $3 \
-	JLT skip295 \
-	CMPQ R9, $4 \
-	JLT skip296 \
-	CMPQ R10, $1 \
-	JLT skip297
-	DO_broadcast2x1
-
 #define DO_broadcast1x4Masked \
-row298: \
+row164: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile299: \
+tile165: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -4670,8 +2661,8 @@ tile299: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip300 \
-loop301: \
+	JLE skip166 \
+loop167: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -4684,21 +2675,21 @@ loop301: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop301 \
-skip300: \
+	JGT loop167 \
+skip166: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip302 \
+	JEQ skip168 \
 	VADDPS (R8), Z4, Z4 \
 	VADDPS 64(R8), Z5, Z5 \
 	VADDPS 128(R8), Z6, Z6 \
 	VMOVUPS.Z 192(R8), K7, Z31 \
 	VADDPS Z31, Z7, Z7 \
-skip302: \
+skip168: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -4707,86 +2698,23 @@ skip302: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $256, DX \
 	DECQ SI \
-	JGT tile299 \
+	JGT tile165 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row298 \
+	JGT row164 \
 	VZEROUPPER \
 	RET \
-skip297:
+skip163:
 	DO_broadcast1x4Masked
 
-#define DO_broadcast1x4 \
-row303: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile304: \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip305 \
-loop306: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VMOVUPS 192(R10), Z3 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	VFMADD231PS Z31, Z2, Z6 \
-	VFMADD231PS Z31, Z3, Z7 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop306 \
-skip305: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip307 \
-	VADDPS (R8), Z4, Z4 \
-	VADDPS 64(R8), Z5, Z5 \
-	VADDPS 128(R8), Z6, Z6 \
-	VADDPS 192(R8), Z7, Z7 \
-skip307: \
-	VMOVUPS Z4, (R8) \
-	VMOVUPS Z5, 64(R8) \
-	VMOVUPS Z6, 128(R8) \
-	VMOVUPS Z7, 192(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $256, DX \
-	DECQ SI \
-	JGT tile304 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row303 \
-	VZEROUPPER \
-	RET \
-skip296: \
-	CMPQ R10, $1 \
-	JLT skip308
-	DO_broadcast1x4
-
 #define DO_broadcast1x3Masked \
-row309: \
+row169: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile310: \
+tile170: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -4794,8 +2722,8 @@ tile310: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip311 \
-loop312: \
+	JLE skip171 \
+loop172: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -4806,20 +2734,20 @@ loop312: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop312 \
-skip311: \
+	JGT loop172 \
+skip171: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip313 \
+	JEQ skip173 \
 	VADDPS (R8), Z3, Z3 \
 	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip313: \
+skip173: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -4827,91 +2755,33 @@ skip313: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile310 \
+	JGT tile170 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row309 \
+	JGT row169 \
 	VZEROUPPER \
 	RET \
-skip308:
+skip162: \
+	CMPQ R9, $2 \
+	JLT skip174
 	DO_broadcast1x3Masked
 
-#define DO_broadcast1x3 \
-row314: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile315: \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip316 \
-loop317: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop317 \
-skip316: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip318 \
-	VADDPS (R8), Z3, Z3 \
-	VADDPS 64(R8), Z4, Z4 \
-	VADDPS 128(R8), Z5, Z5 \
-skip318: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
-	DECQ SI \
-	JGT tile315 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row314 \
-	VZEROUPPER \
-	RET \
-skip295: \
-	CMPQ R9, $2 \
-	JLT skip319 \
-	CMPQ R10, $1 \
-	JLT skip320
-	DO_broadcast1x3
-
 #define DO_broadcast1x2Masked \
-row321: \
+row175: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile322: \
+tile176: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip323 \
-loop324: \
+	JLE skip177 \
+loop178: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
@@ -4920,181 +2790,82 @@ loop324: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop324 \
-skip323: \
+	JGT loop178 \
+skip177: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip325 \
+	JEQ skip179 \
 	VADDPS (R8), Z2, Z2 \
 	VMOVUPS.Z 64(R8), K7, Z31 \
 	VADDPS Z31, Z3, Z3 \
-skip325: \
+skip179: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPS Z3, K7, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile322 \
+	JGT tile176 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row321 \
+	JGT row175 \
 	VZEROUPPER \
 	RET \
-skip320:
+skip174:
 	DO_broadcast1x2Masked
 
-#define DO_broadcast1x2 \
-row326: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile327: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip328 \
-loop329: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop329 \
-skip328: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip330 \
-	VADDPS (R8), Z2, Z2 \
-	VADDPS 64(R8), Z3, Z3 \
-skip330: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile327 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row326 \
-	VZEROUPPER \
-	RET \
-skip319: \
-	CMPQ R10, $1 \
-	JLT skip331
-	DO_broadcast1x2
-
 #define DO_broadcast1x1Masked \
-row332: \
+row180: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile333: \
+tile181: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip334 \
-loop335: \
+	JLE skip182 \
+loop183: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop335 \
-skip334: \
+	JGT loop183 \
+skip182: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip336 \
+	JEQ skip184 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
-skip336: \
+skip184: \
 	VMOVUPS Z1, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile333 \
+	JGT tile181 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row332 \
-	VZEROUPPER \
-	RET \
-skip331:
-	DO_broadcast1x1Masked
-
-#define DO_broadcast1x1 \
-row337: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile338: \
-	VXORPS X1, X1, X1 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	TESTQ DI, DI \
-	JLE skip339 \
-loop340: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop340 \
-skip339: \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip341 \
-	VADDPS (R8), Z1, Z1 \
-skip341: \
-	VMOVUPS Z1, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	DECQ SI \
-	JGT tile338 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row337 \
+	JGT row180 \
 	VZEROUPPER \
 	RET
-	DO_broadcast1x1
+	DO_broadcast1x1Masked
 
 TEXT ·rowBroadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 
@@ -5110,11 +2881,12 @@ TEXT ·rowBroadcastAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R13 \
 	MOVQ (tileArgs_edge+0)(AX), DI \
 	TESTQ DI, DI \
-	JEQ skip1 \
+	JNE skip1 \
+	MOVQ $16, DI \
+skip1: \
 	MOVL $-1, R15 \
 	BZHIL DI, R15, R15 \
 	KMOVW R15, K7 \
-skip1: \
 	MOVQ (tileArgs_rows+0)(AX), R8 \
 	MOVQ (tileArgs_units+0)(AX), R9 \
 	MOVQ (tileArgs_edge+0)(AX), R10 \
@@ -5320,16 +3092,14 @@ skip18: \
 	JGT row12 \
 	VZEROUPPER \
 	RET \
-skip3: \
-	CMPQ R10, $1 \
-	JLT skip19
+skip3:
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-row20: \
+row19: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile21: \
+tile20: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -5340,8 +3110,8 @@ tile21: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done23 \
-loop22: \
+	JLT done22 \
+loop21: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -5362,11 +3132,11 @@ loop22: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop22 \
-done23: \
+	JGE loop21 \
+done22: \
 	TESTQ DI, DI \
-	JLE skip24 \
-loop25: \
+	JLE skip23 \
+loop24: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS.Z 128(R10), K7, Z2 \
@@ -5377,8 +3147,8 @@ loop25: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop25 \
-skip24: \
+	JGT loop24 \
+skip23: \
 	VADDPS Z6, Z3, Z3 \
 	VADDPS Z7, Z4, Z4 \
 	VADDPS Z8, Z5, Z5 \
@@ -5388,12 +3158,12 @@ skip24: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip26 \
+	JEQ skip25 \
 	VADDPS (R8), Z3, Z3 \
 	VADDPS 64(R8), Z4, Z4 \
 	VMOVUPS.Z 128(R8), K7, Z31 \
 	VADDPS Z31, Z5, Z5 \
-skip26: \
+skip25: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPS Z5, K7, 128(R8) \
@@ -5401,29 +3171,29 @@ skip26: \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile21 \
+	JGT tile20 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row20 \
+	JGT row19 \
 	VZEROUPPER \
 	RET \
-skip19:
+skip2: \
+	CMPQ R9, $2 \
+	JLT skip26
 	DO_rowBroadcast1x3Masked
 
-#define DO_rowBroadcast1x3 \
+#define DO_rowBroadcast1x2Masked \
 row27: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
 tile28: \
+	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
-	VXORPS X6, X6, X6 \
-	VXORPS X7, X7, X7 \
-	VXORPS X8, X8, X8 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
@@ -5431,21 +3201,17 @@ tile28: \
 	JLT done30 \
 loop29: \
 	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z6 \
-	VFMADD231PS Z31, Z1, Z7 \
-	VFMADD231PS Z31, Z2, Z8 \
+	VFMADD231PS Z31, Z0, Z4 \
+	VFMADD231PS Z31, Z1, Z5 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
@@ -5456,20 +3222,17 @@ done30: \
 	JLE skip31 \
 loop32: \
 	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VMOVUPS 128(R10), Z2 \
+	VMOVUPS.Z 64(R10), K7, Z1 \
 	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z3 \
-	VFMADD231PS Z31, Z1, Z4 \
-	VFMADD231PS Z31, Z2, Z5 \
+	VFMADD231PS Z31, Z0, Z2 \
+	VFMADD231PS Z31, Z1, Z3 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
 	JGT loop32 \
 skip31: \
-	VADDPS Z6, Z3, Z3 \
-	VADDPS Z7, Z4, Z4 \
-	VADDPS Z8, Z5, Z5 \
+	VADDPS Z4, Z2, Z2 \
+	VADDPS Z5, Z3, Z3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
 	MOVQ DX, R8 \
@@ -5477,16 +3240,15 @@ skip31: \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
 	JEQ skip33 \
-	VADDPS (R8), Z3, Z3 \
-	VADDPS 64(R8), Z4, Z4 \
-	VADDPS 128(R8), Z5, Z5 \
+	VADDPS (R8), Z2, Z2 \
+	VMOVUPS.Z 64(R8), K7, Z31 \
+	VADDPS Z31, Z3, Z3 \
 skip33: \
-	VMOVUPS Z3, (R8) \
-	VMOVUPS Z4, 64(R8) \
-	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, K7, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
-	ADDQ $192, DX \
+	ADDQ $128, DX \
 	DECQ SI \
 	JGT tile28 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
@@ -5497,181 +3259,22 @@ skip33: \
 	JGT row27 \
 	VZEROUPPER \
 	RET \
-skip2: \
-	CMPQ R9, $2 \
-	JLT skip34 \
-	CMPQ R10, $1 \
-	JLT skip35
-	DO_rowBroadcast1x3
-
-#define DO_rowBroadcast1x2Masked \
-row36: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile37: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done39 \
-loop38: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop38 \
-done39: \
-	TESTQ DI, DI \
-	JLE skip40 \
-loop41: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS.Z 64(R10), K7, Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop41 \
-skip40: \
-	VADDPS Z4, Z2, Z2 \
-	VADDPS Z5, Z3, Z3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip42 \
-	VADDPS (R8), Z2, Z2 \
-	VMOVUPS.Z 64(R8), K7, Z31 \
-	VADDPS Z31, Z3, Z3 \
-skip42: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, K7, 64(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile37 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row36 \
-	VZEROUPPER \
-	RET \
-skip35:
+skip26:
 	DO_rowBroadcast1x2Masked
 
-#define DO_rowBroadcast1x2 \
-row43: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile44: \
-	VXORPS X2, X2, X2 \
-	VXORPS X3, X3, X3 \
-	VXORPS X4, X4, X4 \
-	VXORPS X5, X5, X5 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done46 \
-loop45: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z4 \
-	VFMADD231PS Z31, Z1, Z5 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop45 \
-done46: \
-	TESTQ DI, DI \
-	JLE skip47 \
-loop48: \
-	VMOVUPS (R10), Z0 \
-	VMOVUPS 64(R10), Z1 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	VFMADD231PS Z31, Z1, Z3 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop48 \
-skip47: \
-	VADDPS Z4, Z2, Z2 \
-	VADDPS Z5, Z3, Z3 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip49 \
-	VADDPS (R8), Z2, Z2 \
-	VADDPS 64(R8), Z3, Z3 \
-skip49: \
-	VMOVUPS Z2, (R8) \
-	VMOVUPS Z3, 64(R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $128, DX \
-	DECQ SI \
-	JGT tile44 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row43 \
-	VZEROUPPER \
-	RET \
-skip34: \
-	CMPQ R10, $1 \
-	JLT skip50
-	DO_rowBroadcast1x2
-
 #define DO_rowBroadcast1x1Masked \
-row51: \
+row34: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile52: \
+tile35: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done54 \
-loop53: \
+	JLT done37 \
+loop36: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
@@ -5684,19 +3287,19 @@ loop53: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop53 \
-done54: \
+	JGE loop36 \
+done37: \
 	TESTQ DI, DI \
-	JLE skip55 \
-loop56: \
+	JLE skip38 \
+loop39: \
 	VMOVUPS.Z (R10), K7, Z0 \
 	VBROADCASTSS (R8), Z31 \
 	VFMADD231PS Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop56 \
-skip55: \
+	JGT loop39 \
+skip38: \
 	VADDPS Z2, Z1, Z1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $2, DI \
@@ -5704,90 +3307,25 @@ skip55: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip57 \
+	JEQ skip40 \
 	VMOVUPS.Z (R8), K7, Z31 \
 	VADDPS Z31, Z1, Z1 \
-skip57: \
+skip40: \
 	VMOVUPS Z1, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile52 \
+	JGT tile35 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row51 \
-	VZEROUPPER \
-	RET \
-skip50:
-	DO_rowBroadcast1x1Masked
-
-#define DO_rowBroadcast1x1 \
-row58: \
-	MOVQ b+16(FP), CX \
-	MOVQ (tileArgs_across+0)(AX), SI \
-tile59: \
-	VXORPS X1, X1, X1 \
-	VXORPS X2, X2, X2 \
-	MOVQ BX, R8 \
-	MOVQ CX, R10 \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
-	JLT done61 \
-loop60: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z2 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
-	JGE loop60 \
-done61: \
-	TESTQ DI, DI \
-	JLE skip62 \
-loop63: \
-	VMOVUPS (R10), Z0 \
-	VBROADCASTSS (R8), Z31 \
-	VFMADD231PS Z31, Z0, Z1 \
-	ADDQ R12, R8 \
-	ADDQ R13, R10 \
-	DECQ DI \
-	JGT loop63 \
-skip62: \
-	VADDPS Z2, Z1, Z1 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $2, DI \
-	MOVQ DX, R8 \
-	MOVQ (tileArgs_add+0)(AX), R10 \
-	ANDQ $1, R10 \
-	TESTQ R10, R10 \
-	JEQ skip64 \
-	VADDPS (R8), Z1, Z1 \
-skip64: \
-	VMOVUPS Z1, (R8) \
-	MOVQ (tileArgs_bNext+0)(AX), DI \
-	LEAQ (CX)(DI*4), CX \
-	ADDQ $64, DX \
-	DECQ SI \
-	JGT tile59 \
-	MOVQ (tileArgs_aNext+0)(AX), DI \
-	LEAQ (BX)(DI*4), BX \
-	MOVQ (tileArgs_cWrap+0)(AX), DI \
-	LEAQ (DX)(DI*4), DX \
-	DECQ (tileArgs_down+0)(AX) \
-	JGT row58 \
+	JGT row34 \
 	VZEROUPPER \
 	RET
-	DO_rowBroadcast1x1
+	DO_rowBroadcast1x1Masked
 
 TEXT ·dotAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 

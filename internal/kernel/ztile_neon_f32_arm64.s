@@ -19,9 +19,10 @@ TEXT ·broadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
 	CMP $0, R5 \
-	BEQ skip1 \
-	MOVD R5, R25 \
+	BNE skip1 \
+	MOVD $4, R5 \
 skip1: \
+	MOVD R5, R25 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \
@@ -8380,9 +8381,10 @@ TEXT ·rowBroadcastNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
 	CMP $0, R5 \
-	BEQ skip1 \
-	MOVD R5, R25 \
+	BNE skip1 \
+	MOVD $4, R5 \
 skip1: \
+	MOVD R5, R25 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \

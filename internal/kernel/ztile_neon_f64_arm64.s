@@ -19,9 +19,10 @@ TEXT ·broadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
 	CMP $0, R5 \
-	BEQ skip1 \
-	MOVD R5, R25 \
+	BNE skip1 \
+	MOVD $2, R5 \
 skip1: \
+	MOVD R5, R25 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \
@@ -7036,9 +7037,10 @@ TEXT ·rowBroadcastNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11 \
 	MOVD (tileArgs_edge+0)(R0), R5 \
 	CMP $0, R5 \
-	BEQ skip1 \
-	MOVD R5, R25 \
+	BNE skip1 \
+	MOVD $2, R5 \
 skip1: \
+	MOVD R5, R25 \
 	MOVD (tileArgs_rows+0)(R0), R6 \
 	MOVD (tileArgs_units+0)(R0), R7 \
 	MOVD (tileArgs_edge+0)(R0), R8 \

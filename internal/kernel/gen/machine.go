@@ -22,7 +22,7 @@ const (
 	rStride               // the bytes between an operand's vectors
 	rSpare
 	rStep // only while linking
-	rEnd
+	rEnd  // of a loop
 )
 
 // These match package kernel.
@@ -284,12 +284,12 @@ func (m machine) slot(name string, i int) Mem {
 
 // escapeIfDeclined returns to Go if a lane of the accumulator was declined. Go mends
 // resultSlot from argumentSlot, and resumes.
-func (m machine) escapeIfDeclined(mode mode) {
+func (m machine) escapeIfDeclined() {
 	declined, found := V(depth), V(depth+1)
 	escape := m.NewLabel("escape")
 	m.LoadConstant(declined, rPool, m.Bits(math.Inf(-1)))
 	m.Zero(found)
-	m.Each(mode.registers, func(i int) { m.Select(found, V(i), EQ, declined, declined, found) })
+	m.Each(depth, func(i int) { m.Select(found, V(i), EQ, declined, declined, found) })
 	m.Op(Sub, found, found, found)
 	m.JumpIfNaN(found, escape)
 	m.next()

@@ -49,7 +49,12 @@ func emitFamily(a *Asm, name string, rows, units, unitCols int, start, emit func
 	a.LoadInt(edge, tileField("edge"))
 	a.Switch(tileRows, 1, rows, func(r int) {
 		a.Switch(tileUnits, 1, units, func(u int) {
-			a.Switch(edge, 0, min(unitCols-1, 1), func(masked int) {
+			// AVX-512's masks cost nothing, so there the masked tile serves for whole units too.
+			least := 0
+			if a.ISA == AVX512 && unitCols > 1 && (r < rows || u < units) {
+				least = 1
+			}
+			a.Switch(edge, least, min(unitCols-1, 1), func(masked int) {
 				a.Block(fmt.Sprintf("%s%dx%d%s", name, r, u, []string{"", "Masked"}[masked]))
 				emit(tile{a, r, u, unitCols, masked == 1, r == rows && u == units && masked == 0})
 			})

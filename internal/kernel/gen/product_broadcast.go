@@ -25,7 +25,8 @@ func startBroadcast(t tile) {
 	t.loadStride(broadcastACol, "aCol")
 	t.loadStride(broadcastBRow, "bRow")
 	t.LoadInt(termsLeft, tileField("edge"))
-	t.If(termsLeft, NE, Imm(0), func() { t.SetMask(termsLeft) })
+	t.If(termsLeft, EQ, Imm(0), func() { t.Set(termsLeft, Imm(t.Lanes)) })
+	t.SetMask(termsLeft)
 }
 
 func (t broadcastTile) emit(shape tile) {
