@@ -79,14 +79,7 @@ func (t *Tensor) Rows(lo, hi int) *Tensor {
 	rows := &Tensor{shape: slices.Clone(t.shape)}
 	rows.shape[0] = hi - lo
 	width := t.Size() / max(t.shape[0], 1)
-	switch {
-	case t.data.F32 != nil:
-		rows.data.F32 = t.data.F32[lo*width : hi*width]
-	case t.data.F64 != nil:
-		rows.data.F64 = t.data.F64[lo*width : hi*width]
-	default:
-		rows.data.Ints = t.data.Ints[lo*width : hi*width]
-	}
+	rows.data = t.data.Slice(lo*width, hi*width)
 	return rows
 }
 

@@ -54,7 +54,7 @@ func (g *Graph) view(x Node, region program.Ref) Node {
 	if g.records[x.at].tensor == scalar && len(region.Dims) == 0 {
 		return n
 	}
-	return g.finish(n, g.list.View(g.tensorOf(op.Name(), x.at), region))
+	return g.finishChecked(op.Name(), n, g.list.View(g.tensorOf(op.Name(), x.at), region))
 }
 
 // viewOp is the kind of a view. All but the last use every element, and so have a derivative

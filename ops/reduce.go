@@ -2,6 +2,7 @@ package ops
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/adjoint/adjoint/graph"
@@ -138,21 +139,18 @@ func (op prod) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 // any order where there are zeros.
 func productsOfOthers(x graph.Node) graph.Node {
 	rows, n := x.Shape()[0], x.Shape()[1]
-	ones := func() graph.Node { return BroadcastTo(x.Graph().Scalar("", 1), rows, 1) }
-	if n == 1 {
-		return ones()
+	ones := func(n int) graph.Node { return BroadcastTo(x.Graph().Scalar("", 1), rows, n) }
+	switch {
+	case n == 1:
+		return ones(1)
+	case n%2 == 1:
+		unit := max(2, 1<<bits.Len(uint(n))/8) // so that the next few halves are even too
+		return Slice(productsOfOthers(Concat(1, x, ones(unit-n%unit))), 1, 0, n, 1)
 	}
-	half := (n + 1) / 2
-	left, right := Slice(x, 1, 0, half, 1), Slice(x, 1, half, n, 1)
-	if n%2 == 1 {
-		right = Concat(1, right, ones())
-	}
+	half := func(start int) graph.Node { return graph.View(x, start, []int{rows, n / 2}, []int{n, 1}) }
+	left, right := half(0), half(n/2)
 	outside := productsOfOthers(Mul(left, right))
-	others := Concat(1, Mul(outside, right), Mul(outside, left))
-	if n%2 == 1 {
-		return Slice(others, 1, 0, n, 1)
-	}
-	return others
+	return Concat(1, Mul(outside, right), Mul(outside, left))
 }
 
 // CumSum returns the running sums along an axis. Its derivative is the running sums from the other end.

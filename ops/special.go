@@ -92,16 +92,22 @@ func (n polygamma) At(args []float64) float64 {
 		sum = first + numerator/denominator
 	}
 	inverse := 1 / x
-	series, term := inverse/2, (order+1)*inverse*inverse/2
-	for i, bernoulli := range [...]float64{1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730, 7.0 / 6, -3617.0 / 510} {
+	series, term := inverse/2, (order+1)*inverse*inverse
+	for i, coefficient := range &bernoulliOverFactorial {
 		k := float64(2*i + 2)
-		series += bernoulli * term
-		term *= (order + k) * (order + k + 1) / ((k + 1) * (k + 2)) * (inverse * inverse)
+		series += coefficient * term
+		term *= (order + k) * (order + k + 1) * (inverse * inverse)
 	}
 	if n == 0 {
 		return math.Log(x) - series - sum
 	}
 	return sign * math.Gamma(order+1) * (sum + n.power(inverse)*(1/order+series))
+}
+
+// bernoulliOverFactorial holds Bₖ/k! for k = 2, 4, and so on.
+var bernoulliOverFactorial = [...]float64{
+	1.0 / 6 / 2, -1.0 / 30 / 24, 1.0 / 42 / 720, -1.0 / 30 / 40320,
+	5.0 / 66 / 3628800, -691.0 / 2730 / 479001600, 7.0 / 6 / 87178291200, -3617.0 / 510 / 20922789888000,
 }
 
 func (n polygamma) power(x float64) float64 {

@@ -7,7 +7,7 @@ type Strides struct{ Row, Col int }
 
 // moves are the routines that copy a matrix with a column stride of 0 or 1. They need
 // none of a Machine's memory.
-var moves = [2][]Step{{Load(Splat, 0), Store(Vector, 1)}, {Load(Vector, 0), Store(Vector, 1)}}
+var moves = [2][2]Step{{Load(Splat, 0), Store(Vector, 1)}, {Load(Vector, 0), Store(Vector, 1)}}
 
 // Below this many elements a plain loop beats setting up a kernel.
 const fewElements = 24
@@ -34,7 +34,11 @@ func Copy[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, 
 	case vectors && uint(from.Col) <= 1 && from.Row >= 0:
 		operands := [...]Operand[T]{{src[at:], from.Row}, {dst, dstStride}}
 		var links [3]link
-		coverGrid[T](&sweep{routine: moves[from.Col], operands: unsafe.Pointer(&operands), links: &links[0]}, rows, cols, 2)
+		routine := moves[from.Col]
+		if 2*rows*cols >= StreamBytes/sizeOf[T]() {
+			routine[0], routine[1] = routine[0].Streaming(), routine[1].Streaming()
+		}
+		coverGrid[T](&sweep{routine: routine[:], operands: unsafe.Pointer(&operands), links: &links[0]}, rows, cols)
 	case from.Col == 1 && cols > 8:
 		for row := range rows {
 			copy(dst[row*dstStride:][:cols], src[at+row*from.Row:])

@@ -40,8 +40,7 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 		return
 	}
 	links := m.links[:len(routine)+1]
-	flat, vectors := checkOperands(routine, operands, rows, cols)
-	if flat {
+	if checkOperands(routine, operands, rows, cols) {
 		rows, cols = 1, rows*cols
 	}
 	if active == isaGo {
@@ -52,32 +51,28 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 	var s sweep
 	s.routine, s.operands, s.links = routine, unsafe.Pointer(unsafe.SliceData(operands)), &links[0]
 	s.memory = unsafe.Add(memory, -uintptr(memory)%cacheLine)
-	coverGrid[T](&s, rows, cols, vectors)
+	coverGrid[T](&s, rows, cols)
 }
 
-// coverGrid cuts the grid into sweeps, for a routine that has so many streams of data.
-func coverGrid[T Float](s *sweep, rows, cols, streams int) {
+// coverGrid cuts the grid into sweeps.
+func coverGrid[T Float](s *sweep, rows, cols int) {
 	wide := cols &^ (depth*lanes[T]() - 1)
 	if wide == 0 && rows < depth {
 		cover[T](s, narrowMode, 0, rows, 0, cols)
 		return
 	}
-	var streaming mode
-	if rows*cols*streams >= streamingBytes/sizeOf[T]() {
-		streaming = streamingModes
-	}
 	band := bandOf(rows, cols)
 	for row := 0; row < rows; row += band {
 		end := min(row+band, rows)
 		for col := 0; col < wide; col += longestSweep {
-			cover[T](s, wideMode+streaming, row, end, col, min(col+longestSweep, wide))
+			cover[T](s, wideMode, row, end, col, min(col+longestSweep, wide))
 		}
 		if wide == cols {
 			continue
 		}
 		tall := row + (end-row)&^(depth-1)
 		if tall > row {
-			cover[T](s, tallMode+streaming, row, tall, wide, cols)
+			cover[T](s, tallMode, row, tall, wide, cols)
 		}
 		if tall < end {
 			cover[T](s, narrowMode, tall, end, wide, cols)
@@ -97,8 +92,8 @@ func bandOf(rows, cols int) int {
 }
 
 // checkOperands panics if the routine would reach outside an operand. It reports whether
-// the grid might as well be one long row, and how many steps name a Vector.
-func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols int) (flat bool, vectors int) {
+// the grid might as well be one long row.
+func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols int) (flat bool) {
 	gaps := 0
 	for i := range routine {
 		switch s := &routine[i]; s.source {
@@ -106,7 +101,6 @@ func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols in
 			o := &operands[s.slot]
 			_ = o.Data[(rows-1)*o.RowStride+cols-1]
 			gaps |= o.RowStride ^ cols
-			vectors++
 		case Splat:
 			o := &operands[s.slot]
 			_ = o.Data[(rows-1)*o.RowStride]
@@ -116,7 +110,7 @@ func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols in
 	if gaps < 0 {
 		panic("kernel: negative row stride")
 	}
-	return gaps == 0, vectors
+	return gaps == 0
 }
 
 // A mode is a way to lay the accumulator over the grid.
@@ -126,12 +120,7 @@ const (
 	wideMode   mode = iota // consecutive vectors of one row
 	tallMode               // one masked vector from each of consecutive rows
 	narrowMode             // one masked vector
-	// streamingModes, added to wideMode or tallMode, makes it prefetch.
-	streamingModes
 )
-
-// streamingBytes is the traffic from which operands are taken not to be in a nearby cache.
-const streamingBytes = 1 << 20
 
 // A link is a step with its addresses worked out. Only assembly reads and writes it.
 type link struct{ handler, code, pointer, stride uintptr } //nolint:unused // by assembly

@@ -117,6 +117,12 @@ func testEveryStep[T Float](t *testing.T) {
 	for op := firstUnary; op < opCount; op++ {
 		steps = append(steps, Unary(op))
 	}
+	for _, step := range append(steps, Store(Vector, 0)) {
+		if step.source == Vector {
+			steps = append(steps, step.Streaming())
+		}
+	}
+	steps = append(steps, StoreAway(0))
 	slices.SortFunc(steps, func(a, b Step) int { return int(a.code) - int(b.code) })
 	g := newGrid[T](t, 2000)
 	for _, step := range steps {
@@ -132,8 +138,7 @@ func testEveryShape[T Float](t *testing.T) {
 		Load(Splat, 2), Swapped(Sub, Vector, 0), Store(Temp, 0), Binary(Max, Vector, 1), Binary(Mul, Vector, 1),
 		Binary(Min, Splat, 2), Binary(Add, Temp, 0), Store(Vector, 0),
 	}
-	stream := streamingBytes / sizeOf[T]()
-	g := newGrid[T](t, 2*stream)
+	g := newGrid[T](t, 4*longestSweep)
 	for cols := 1; cols <= 270; cols++ {
 		g.check(t, routine, 1, cols)
 		g.check(t, routine, 2+cols%9, cols)
@@ -143,8 +148,16 @@ func testEveryShape[T Float](t *testing.T) {
 			g.check(t, routine, rows, cols)
 		}
 	}
-	for _, shape := range [][2]int{{2, longestSweep + 131}, {longestSweep/3 + 11, 3}, {11, longestSweep/8 + 1}, {stream/131 + 1, 131}} {
+	for _, shape := range [][2]int{{2, longestSweep + 131}, {longestSweep/3 + 11, 3}, {11, longestSweep/8 + 1}} {
 		g.check(t, routine, shape[0], shape[1])
+	}
+}
+
+// Rows whose length is odd start at every alignment, and only some can bypass the caches.
+func testStoringAway[T Float](t *testing.T) {
+	g := newGrid[T](t, 6000)
+	for _, shape := range [][2]int{{1, 1024}, {20, 257}} {
+		g.check(t, []Step{Load(Vector, 1), Binary(Add, Splat, 2), StoreAway(0), Unary(Sin)}, shape[0], shape[1])
 	}
 }
 
@@ -161,6 +174,8 @@ func testResumingAfterGo[T Float](t *testing.T) {
 
 func TestMachine(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
+		t.Run("storing away/float32", testStoringAway[float32])
+		t.Run("storing away/float64", testStoringAway[float64])
 		t.Run("every step/float32", testEveryStep[float32])
 		t.Run("every step/float64", testEveryStep[float64])
 		t.Run("every shape/float32", testEveryShape[float32])

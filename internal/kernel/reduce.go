@@ -5,9 +5,9 @@ import (
 	"unsafe"
 )
 
-// folds are the reduction kernels of one instruction set.
+// folds are the reduction kernels of one instruction set. If ahead is 1, longRows prefetches.
 type folds[T Float] struct {
-	shortRows, longRows, columns func(dst, src *T, rows, cols, stride, op int)
+	shortRows, longRows, columns func(dst, src *T, rows, cols, stride, op, ahead int)
 }
 
 // foldNumbers are the numbers by which the kernels know their ops.
@@ -59,9 +59,12 @@ func ReduceRows[T Float](op Op, dst, src []T, rows, cols int) {
 		if cols <= shortRowVectors*lanes[T]() {
 			kernel = activeFolds[T]().shortRows
 		}
-		band := bandOf(rows, cols)
+		band, ahead := bandOf(rows, cols), 0
+		if cap(src) >= StreamBytes/sizeOf[T]() {
+			ahead = 1
+		}
 		for row := 0; row < rows; row += band {
-			kernel(&dst[row], &src[row*cols], min(band, rows-row), cols, cols, foldNumbers[op])
+			kernel(&dst[row], &src[row*cols], min(band, rows-row), cols, cols, foldNumbers[op], ahead)
 		}
 	}
 }
@@ -130,7 +133,7 @@ func reduceByParts[T Float](op Op, dst, src []T, rows, stride int, partials []T)
 		src, rows, stride = partials, parts, width
 	}
 	if active != isaGo {
-		activeFolds[T]().columns(&dst[0], &src[0], rows, len(dst), stride, foldNumbers[op])
+		activeFolds[T]().columns(&dst[0], &src[0], rows, len(dst), stride, foldNumbers[op], 0)
 		return
 	}
 	copy(dst, src)

@@ -12,6 +12,8 @@ const (
 	Splat
 	// Temp is one of the machine's own MaxTemps slots.
 	Temp
+	// stream is a Vector that is fetched ahead. It shows only in a step's code.
+	stream
 	sourceCount
 )
 
@@ -52,6 +54,29 @@ func Store(to Source, slot int) Step {
 	}
 	return newStep(store, 0, to, slot)
 }
+
+// StoreAway is Store to a Vector that is too large for any cache, and that will not be read soon.
+// Where it can, it writes to memory without first fetching what was there.
+func StoreAway(slot int) Step {
+	s := Store(Vector, slot)
+	s.code = codeOf(store, 0, Splat) // which no other step has
+	return s
+}
+
+// StreamBytes is the traffic from which operands are taken not to be in a nearby cache.
+const StreamBytes = 1 << 20
+
+// Streaming returns a step that has the same effect, and fetches its Vector ahead. That is slow on
+// a short one, since it looks past the end.
+func (s Step) Streaming() Step {
+	if s.code == codeOf(s.action, s.op, Vector) && s.source == Vector {
+		s.code = codeOf(s.action, s.op, stream)
+	}
+	return s
+}
+
+// VectorSlot returns the slot of the step's operand, if that is a Vector.
+func (s Step) VectorSlot() (int, bool) { return int(s.slot), s.source == Vector }
 
 // Unary sets the accumulator to op(accumulator).
 func Unary(op Op) Step {

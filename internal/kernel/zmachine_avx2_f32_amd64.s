@@ -14,7 +14,7 @@ TEXT ·sweepAVX2F32(SB), NOSPLIT|NOFRAME, $0-8
 	MOVQ (sweep_memory+0)(AX), DI \
 	MOVQ (sweep_row+0)(AX), DX \
 	MOVQ (sweep_mode+0)(AX), R11 \
-	IMULQ $1528, R11 \
+	IMULQ $1960, R11 \
 	LEAQ tables<>(SB), CX \
 	ADDQ R11, CX \
 	MOVQ (sweep_operands+0)(AX), R8 \
@@ -53,6 +53,7 @@ skip3: \
 done2: \
 	MOVQ (CX), R11 \
 	MOVQ R11, (link_handler+0)(BX) \
+	MOVQ $0, R12 \
 	LEAQ constants<>(SB), R8 \
 	MOVQ (sweep_column+0)(AX), SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -84,7 +85,7 @@ TEXT ·fillTablesAVX2F32(SB), NOSPLIT|NOFRAME, $0-0
 #define DO_fillTables \
 	LEAQ handlers<>(SB), AX \
 	LEAQ tables<>(SB), BX \
-	MOVQ $955, DX \
+	MOVQ $735, DX \
 	TESTQ DX, DX \
 	JLE skip1 \
 loop2: \
@@ -97,172 +98,104 @@ loop2: \
 	JGT loop2 \
 skip1: \
 	RET \
-	GLOBL tables<>(SB), NOPTR, $7640
+	GLOBL tables<>(SB), NOPTR, $5880
 	DO_fillTables
 
 TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 
 #define DO_entries \
-	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
-	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
-	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
-	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
-	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
-	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
-	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
-	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
-	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
-	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
-	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
-	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
-	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
-	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
-	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
-	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
-	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
-	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
-	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
-	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
-	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
-	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
-	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
-	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
-	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
-	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
-	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
-	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
-	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
-	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
-	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
-	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
-	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
-	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
-	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
-	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
-	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
-	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
-	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
-	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
-	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
-	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
-	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
-	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
-	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
-	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
-	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
-	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
-	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
-	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
-	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
-	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
-	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
-	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
-	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
-	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
-	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
-	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
-	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
-	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addStream; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp \
+	JMP wide_addStream; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subStream; JMP wide_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP wide_subSwappedStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp \
+	JMP wide_mulStream; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divStream; JMP wide_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP wide_divSwappedStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_loadStream; JMP wide_storeVector; JMP wide_storeAway; JMP wide_storeTemp \
+	JMP wide_storeStream; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square \
+	JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance; JMP tall_addVector; JMP tall_addSplat \
+	JMP wide_addTemp; JMP tall_addStream; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addStream; JMP tall_subVector; JMP tall_subSplat \
+	JMP wide_subTemp; JMP tall_subStream; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tall_subSwappedStream; JMP tall_mulVector; JMP tall_mulSplat \
+	JMP wide_mulTemp; JMP tall_mulStream; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulStream; JMP tall_divVector; JMP tall_divSplat \
+	JMP wide_divTemp; JMP tall_divStream; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tall_divSwappedStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_loadVector; JMP tall_loadSplat \
+	JMP wide_loadTemp; JMP tall_loadStream; JMP tall_storeVector; JMP tall_storeStream; JMP wide_storeTemp; JMP tall_storeStream; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1 \
+	JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_subVector; JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subStream; JMP narrow_subSwappedVector \
+	JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_subSwappedStream; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_divVector; JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divStream; JMP narrow_divSwappedVector \
+	JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_divSwappedStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_loadVector; JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_loadStream; JMP narrow_storeVector \
+	JMP narrow_storeStream; JMP narrow_storeTemp; JMP narrow_storeStream; JMP narrow_identity; JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor \
+	JMP narrow_ceil; JMP narrow_square; JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos; JMP narrow_atan; JMP narrow_sinh \
+	JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf; JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less \
+	JMP narrow_less; JMP narrow_less; JMP narrow_less; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual \
+	JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep \
+	JMP narrow_keep; JMP narrow_keep; JMP narrow_keep; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop \
+	JMP narrow_drop; JMP narrow_drop; JMP narrow_drop; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow \
+	JMP narrow_pow; JMP narrow_pow; JMP narrow_pow; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2 \
+	JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped
 	DO_entries
 
 #define DO_wide_advance \
@@ -294,6 +227,10 @@ skip2: \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
 done1: \
+	TESTQ R12, R12 \
+	JEQ skip5 \
+	SFENCE \
+skip5: \
 	VZEROUPPER \
 	RET
 	DO_wide_advance
@@ -323,6 +260,14 @@ wide_addTemp: \
 	NEXT
 	DO_wide_addTemp
 
+#define DO_wide_addStream \
+	PCALIGN $16 \
+wide_addStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VADDPS (R9)(SI*1), Y0, Y0; VADDPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 8256(R9)(SI*1); VADDPS 64(R9)(SI*1), Y2, Y2; VADDPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 8320(R9)(SI*1); VADDPS 128(R9)(SI*1), Y4, Y4; VADDPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 8384(R9)(SI*1); VADDPS 192(R9)(SI*1), Y6, Y6; VADDPS 224(R9)(SI*1), Y7, Y7 \
+	NEXT
+	DO_wide_addStream
+
 #define DO_wide_subVector \
 	PCALIGN $16 \
 wide_subVector: \
@@ -347,6 +292,14 @@ wide_subTemp: \
 	VSUBPS (R9), Y0, Y0; VSUBPS 32(R9), Y1, Y1; VSUBPS 64(R9), Y2, Y2; VSUBPS 96(R9), Y3, Y3; VSUBPS 128(R9), Y4, Y4; VSUBPS 160(R9), Y5, Y5; VSUBPS 192(R9), Y6, Y6; VSUBPS 224(R9), Y7, Y7 \
 	NEXT
 	DO_wide_subTemp
+
+#define DO_wide_subStream \
+	PCALIGN $16 \
+wide_subStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VSUBPS (R9)(SI*1), Y0, Y0; VSUBPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 8256(R9)(SI*1); VSUBPS 64(R9)(SI*1), Y2, Y2; VSUBPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 8320(R9)(SI*1); VSUBPS 128(R9)(SI*1), Y4, Y4; VSUBPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 8384(R9)(SI*1); VSUBPS 192(R9)(SI*1), Y6, Y6; VSUBPS 224(R9)(SI*1), Y7, Y7 \
+	NEXT
+	DO_wide_subStream
 
 #define DO_wide_subSwappedVector \
 	PCALIGN $16 \
@@ -373,6 +326,14 @@ wide_subSwappedTemp: \
 	NEXT
 	DO_wide_subSwappedTemp
 
+#define DO_wide_subSwappedStream \
+	PCALIGN $16 \
+wide_subSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPS Y1, Y8, Y1; PREFETCHT0 8256(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPS Y3, Y8, Y3; PREFETCHT0 8320(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPS Y5, Y8, Y5; PREFETCHT0 8384(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPS Y7, Y8, Y7 \
+	NEXT
+	DO_wide_subSwappedStream
+
 #define DO_wide_mulVector \
 	PCALIGN $16 \
 wide_mulVector: \
@@ -397,6 +358,14 @@ wide_mulTemp: \
 	VMULPS (R9), Y0, Y0; VMULPS 32(R9), Y1, Y1; VMULPS 64(R9), Y2, Y2; VMULPS 96(R9), Y3, Y3; VMULPS 128(R9), Y4, Y4; VMULPS 160(R9), Y5, Y5; VMULPS 192(R9), Y6, Y6; VMULPS 224(R9), Y7, Y7 \
 	NEXT
 	DO_wide_mulTemp
+
+#define DO_wide_mulStream \
+	PCALIGN $16 \
+wide_mulStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMULPS (R9)(SI*1), Y0, Y0; VMULPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 8256(R9)(SI*1); VMULPS 64(R9)(SI*1), Y2, Y2; VMULPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 8320(R9)(SI*1); VMULPS 128(R9)(SI*1), Y4, Y4; VMULPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 8384(R9)(SI*1); VMULPS 192(R9)(SI*1), Y6, Y6; VMULPS 224(R9)(SI*1), Y7, Y7 \
+	NEXT
+	DO_wide_mulStream
 
 #define DO_wide_divVector \
 	PCALIGN $16 \
@@ -423,6 +392,14 @@ wide_divTemp: \
 	NEXT
 	DO_wide_divTemp
 
+#define DO_wide_divStream \
+	PCALIGN $16 \
+wide_divStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VDIVPS (R9)(SI*1), Y0, Y0; VDIVPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 8256(R9)(SI*1); VDIVPS 64(R9)(SI*1), Y2, Y2; VDIVPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 8320(R9)(SI*1); VDIVPS 128(R9)(SI*1), Y4, Y4; VDIVPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 8384(R9)(SI*1); VDIVPS 192(R9)(SI*1), Y6, Y6; VDIVPS 224(R9)(SI*1), Y7, Y7 \
+	NEXT
+	DO_wide_divStream
+
 #define DO_wide_divSwappedVector \
 	PCALIGN $16 \
 wide_divSwappedVector: \
@@ -448,6 +425,14 @@ wide_divSwappedTemp: \
 	NEXT
 	DO_wide_divSwappedTemp
 
+#define DO_wide_divSwappedStream \
+	PCALIGN $16 \
+wide_divSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPS Y1, Y8, Y1; PREFETCHT0 8256(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPS Y3, Y8, Y3; PREFETCHT0 8320(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPS Y5, Y8, Y5; PREFETCHT0 8384(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPS Y7, Y8, Y7 \
+	NEXT
+	DO_wide_divSwappedStream
+
 #define DO_wide_locateVector \
 	PCALIGN $16 \
 wide_locateVector: \
@@ -455,7 +440,7 @@ wide_locateVector: \
 	LEAQ (R9)(SI*1), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_wide_locateVector
 
@@ -468,7 +453,7 @@ wide_locateSplat: \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_wide_locateSplat
 
@@ -478,9 +463,21 @@ wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_wide_locateTemp
+
+#define DO_wide_locateStream \
+	PCALIGN $16 \
+wide_locateStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); PREFETCHT0 8256(R9)(SI*1); PREFETCHT0 8320(R9)(SI*1); PREFETCHT0 8384(R9)(SI*1) \
+	LEAQ (R9)(SI*1), R9 \
+	MOVQ $32, R10 \
+	MOVQ (link_code+0)(BX), R11 \
+	MOVQ 1000(CX)(R11*8), R15 \
+	JMP R15
+	DO_wide_locateStream
 
 #define DO_wide_loadVector \
 	PCALIGN $16 \
@@ -507,6 +504,14 @@ wide_loadTemp: \
 	NEXT
 	DO_wide_loadTemp
 
+#define DO_wide_loadStream \
+	PCALIGN $16 \
+wide_loadStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; PREFETCHT0 8256(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; PREFETCHT0 8320(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; PREFETCHT0 8384(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
+	NEXT
+	DO_wide_loadStream
+
 #define DO_wide_storeVector \
 	PCALIGN $16 \
 wide_storeVector: \
@@ -515,11 +520,18 @@ wide_storeVector: \
 	NEXT
 	DO_wide_storeVector
 
-#define DO_wide_storeSplat \
+#define DO_wide_storeAway \
 	PCALIGN $16 \
-wide_storeSplat: \
+wide_storeAway: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ R9, R11 \
+	ANDQ $31, R11 \
+	TESTQ R11, R11 \
+	JNE wide_storeStream \
+	VMOVNTPS Y0, (R9)(SI*1); VMOVNTPS Y1, 32(R9)(SI*1); VMOVNTPS Y2, 64(R9)(SI*1); VMOVNTPS Y3, 96(R9)(SI*1); VMOVNTPS Y4, 128(R9)(SI*1); VMOVNTPS Y5, 160(R9)(SI*1); VMOVNTPS Y6, 192(R9)(SI*1); VMOVNTPS Y7, 224(R9)(SI*1) \
+	MOVQ $1, R12 \
 	NEXT
-	DO_wide_storeSplat
+	DO_wide_storeAway
 
 #define DO_wide_storeTemp \
 	PCALIGN $16 \
@@ -528,6 +540,14 @@ wide_storeTemp: \
 	VMOVUPS Y0, (R9); VMOVUPS Y1, 32(R9); VMOVUPS Y2, 64(R9); VMOVUPS Y3, 96(R9); VMOVUPS Y4, 128(R9); VMOVUPS Y5, 160(R9); VMOVUPS Y6, 192(R9); VMOVUPS Y7, 224(R9) \
 	NEXT
 	DO_wide_storeTemp
+
+#define DO_wide_storeStream \
+	PCALIGN $16 \
+wide_storeStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); PREFETCHT0 8256(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); PREFETCHT0 8320(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); PREFETCHT0 8384(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
+	NEXT
+	DO_wide_storeStream
 
 #define DO_wide_identity \
 	PCALIGN $16 \
@@ -862,15 +882,19 @@ wide_sinLoop: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape5 \
+	JNE escape6 \
 	NEXT \
-escape5: \
+escape6: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip7 \
+	SFENCE \
+skip7: \
 	VZEROUPPER \
 	RET
 	DO_wide_sin
@@ -916,15 +940,19 @@ wide_cosLoop: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape6 \
+	JNE escape8 \
 	NEXT \
-escape6: \
+escape8: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip9 \
+	SFENCE \
+skip9: \
 	VZEROUPPER \
 	RET
 	DO_wide_cos
@@ -973,15 +1001,19 @@ wide_tanLoop: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape7 \
+	JNE escape10 \
 	NEXT \
-escape7: \
+escape10: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip11 \
+	SFENCE \
+skip11: \
 	VZEROUPPER \
 	RET
 	DO_wide_tan
@@ -1470,15 +1502,19 @@ wide_lgammaLoop: \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape8 \
+	JNE escape12 \
 	NEXT \
-escape8: \
+escape12: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip13 \
+	SFENCE \
+skip13: \
 	VZEROUPPER \
 	RET
 	DO_wide_lgamma
@@ -1878,40 +1914,44 @@ tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip10 \
+	JLT skip15 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done9 \
+	JGE done14 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done12 \
-loop11: \
+	JEQ done17 \
+loop16: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop11 \
-done12: \
-skip10: \
+	JNE loop16 \
+done17: \
+skip15: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip13 \
+	JGE skip18 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip13: \
+skip18: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done9: \
+done14: \
+	TESTQ R12, R12 \
+	JEQ skip19 \
+	SFENCE \
+skip19: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -1923,13 +1963,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip15 \
+	JNE skip21 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched14 \
-skip15: \
+	JMP fetched20 \
+skip21: \
 	VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched14: \
+fetched20: \
 	NEXT
 	DO_tall_addVector
 
@@ -1939,15 +1979,32 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip17 \
+	JNE skip23 \
 	VBROADCASTSS (R9), Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched16 \
-skip17: \
+	JMP fetched22 \
+skip23: \
 	VBROADCASTSS (R9), Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y7, Y7 \
-fetched16: \
+fetched22: \
 	NEXT
 	DO_tall_addSplat
+
+#define DO_tall_addStream \
+	PCALIGN $16 \
+tall_addStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip25 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
+	JMP fetched24 \
+skip25: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
+fetched24: \
+	NEXT
+	DO_tall_addStream
 
 #define DO_tall_subVector \
 	PCALIGN $16 \
@@ -1956,13 +2013,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip19 \
+	JNE skip27 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched18 \
-skip19: \
+	JMP fetched26 \
+skip27: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched18: \
+fetched26: \
 	NEXT
 	DO_tall_subVector
 
@@ -1972,15 +2029,32 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip21 \
+	JNE skip29 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched20 \
-skip21: \
+	JMP fetched28 \
+skip29: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y7, Y7 \
-fetched20: \
+fetched28: \
 	NEXT
 	DO_tall_subSplat
+
+#define DO_tall_subStream \
+	PCALIGN $16 \
+tall_subStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip31 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
+	JMP fetched30 \
+skip31: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
+fetched30: \
+	NEXT
+	DO_tall_subStream
 
 #define DO_tall_subSwappedVector \
 	PCALIGN $16 \
@@ -1989,13 +2063,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip23 \
+	JNE skip33 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched22 \
-skip23: \
+	JMP fetched32 \
+skip33: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched22: \
+fetched32: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2005,15 +2079,32 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip25 \
+	JNE skip35 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched24 \
-skip25: \
+	JMP fetched34 \
+skip35: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y7, Y8, Y7 \
-fetched24: \
+fetched34: \
 	NEXT
 	DO_tall_subSwappedSplat
+
+#define DO_tall_subSwappedStream \
+	PCALIGN $16 \
+tall_subSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip37 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
+	JMP fetched36 \
+skip37: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
+fetched36: \
+	NEXT
+	DO_tall_subSwappedStream
 
 #define DO_tall_mulVector \
 	PCALIGN $16 \
@@ -2022,13 +2113,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip27 \
+	JNE skip39 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched26 \
-skip27: \
+	JMP fetched38 \
+skip39: \
 	VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched26: \
+fetched38: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2038,15 +2129,32 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip29 \
+	JNE skip41 \
 	VBROADCASTSS (R9), Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched28 \
-skip29: \
+	JMP fetched40 \
+skip41: \
 	VBROADCASTSS (R9), Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y7, Y7 \
-fetched28: \
+fetched40: \
 	NEXT
 	DO_tall_mulSplat
+
+#define DO_tall_mulStream \
+	PCALIGN $16 \
+tall_mulStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip43 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
+	JMP fetched42 \
+skip43: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
+fetched42: \
+	NEXT
+	DO_tall_mulStream
 
 #define DO_tall_divVector \
 	PCALIGN $16 \
@@ -2055,13 +2163,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip31 \
+	JNE skip45 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched30 \
-skip31: \
+	JMP fetched44 \
+skip45: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched30: \
+fetched44: \
 	NEXT
 	DO_tall_divVector
 
@@ -2071,15 +2179,32 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip33 \
+	JNE skip47 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched32 \
-skip33: \
+	JMP fetched46 \
+skip47: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y7, Y7 \
-fetched32: \
+fetched46: \
 	NEXT
 	DO_tall_divSplat
+
+#define DO_tall_divStream \
+	PCALIGN $16 \
+tall_divStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip49 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
+	JMP fetched48 \
+skip49: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
+fetched48: \
+	NEXT
+	DO_tall_divStream
 
 #define DO_tall_divSwappedVector \
 	PCALIGN $16 \
@@ -2088,13 +2213,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip35 \
+	JNE skip51 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched34 \
-skip35: \
+	JMP fetched50 \
+skip51: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched34: \
+fetched50: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2104,15 +2229,32 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip37 \
+	JNE skip53 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched36 \
-skip37: \
+	JMP fetched52 \
+skip53: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y7, Y8, Y7 \
-fetched36: \
+fetched52: \
 	NEXT
 	DO_tall_divSwappedSplat
+
+#define DO_tall_divSwappedStream \
+	PCALIGN $16 \
+tall_divSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip55 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
+	JMP fetched54 \
+skip55: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
+fetched54: \
+	NEXT
+	DO_tall_divSwappedStream
 
 #define DO_tall_locateVector \
 	PCALIGN $16 \
@@ -2121,17 +2263,17 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip39 \
+	JNE skip57 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched38 \
-skip39: \
+	JMP fetched56 \
+skip57: \
 	VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched38: \
+fetched56: \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_tall_locateVector
 
@@ -2141,19 +2283,40 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip41 \
+	JNE skip59 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched40 \
-skip41: \
+	JMP fetched58 \
+skip59: \
 	VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched40: \
+fetched58: \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_tall_locateSplat
+
+#define DO_tall_locateStream \
+	PCALIGN $16 \
+tall_locateStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip61 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
+	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $0, R10 \
+	JMP fetched60 \
+skip61: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
+fetched60: \
+	MOVQ (link_code+0)(BX), R11 \
+	MOVQ 1000(CX)(R11*8), R15 \
+	JMP R15
+	DO_tall_locateStream
 
 #define DO_tall_loadVector \
 	PCALIGN $16 \
@@ -2162,13 +2325,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip43 \
+	JNE skip63 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched42 \
-skip43: \
+	JMP fetched62 \
+skip63: \
 	VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y7 \
-fetched42: \
+fetched62: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2178,15 +2341,32 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip45 \
+	JNE skip65 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched44 \
-skip45: \
+	JMP fetched64 \
+skip65: \
 	VBROADCASTSS (R9), Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y7 \
-fetched44: \
+fetched64: \
 	NEXT
 	DO_tall_loadSplat
+
+#define DO_tall_loadStream \
+	PCALIGN $16 \
+tall_loadStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip67 \
+	VMASKMOVPS (R9), Y14, Y8 \
+	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
+	JMP fetched66 \
+skip67: \
+	PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS (R9), Y14, Y7 \
+fetched66: \
+	NEXT
+	DO_tall_loadStream
 
 #define DO_tall_storeVector \
 	PCALIGN $16 \
@@ -2198,11 +2378,15 @@ tall_storeVector: \
 	NEXT
 	DO_tall_storeVector
 
-#define DO_tall_storeSplat \
+#define DO_tall_storeStream \
 	PCALIGN $16 \
-tall_storeSplat: \
+tall_storeStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	PREFETCHT0 8192(R9); VMASKMOVPS Y0, Y14, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS Y1, Y14, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS Y2, Y14, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS Y3, Y14, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS Y4, Y14, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS Y5, Y14, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS Y6, Y14, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMASKMOVPS Y7, Y14, (R9) \
 	NEXT
-	DO_tall_storeSplat
+	DO_tall_storeStream
 
 #define DO_narrow_advance \
 	PCALIGN $16 \
@@ -2210,40 +2394,44 @@ narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip47 \
+	JLT skip69 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done46 \
+	JGE done68 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done49 \
-loop48: \
+	JEQ done71 \
+loop70: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop48 \
-done49: \
-skip47: \
+	JNE loop70 \
+done71: \
+skip69: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip50 \
+	JGE skip72 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip50: \
+skip72: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done46: \
+done68: \
+	TESTQ R12, R12 \
+	JEQ skip73 \
+	SFENCE \
+skip73: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance
@@ -2273,6 +2461,14 @@ narrow_addTemp: \
 	NEXT
 	DO_narrow_addTemp
 
+#define DO_narrow_addStream \
+	PCALIGN $16 \
+narrow_addStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y8; VADDPS Y8, Y0, Y0 \
+	NEXT
+	DO_narrow_addStream
+
 #define DO_narrow_subVector \
 	PCALIGN $16 \
 narrow_subVector: \
@@ -2297,6 +2493,14 @@ narrow_subTemp: \
 	VMOVUPS (R9), Y8; VSUBPS Y8, Y0, Y0 \
 	NEXT
 	DO_narrow_subTemp
+
+#define DO_narrow_subStream \
+	PCALIGN $16 \
+narrow_subStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y8; VSUBPS Y8, Y0, Y0 \
+	NEXT
+	DO_narrow_subStream
 
 #define DO_narrow_subSwappedVector \
 	PCALIGN $16 \
@@ -2323,6 +2527,14 @@ narrow_subSwappedTemp: \
 	NEXT
 	DO_narrow_subSwappedTemp
 
+#define DO_narrow_subSwappedStream \
+	PCALIGN $16 \
+narrow_subSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y8; VSUBPS Y0, Y8, Y0 \
+	NEXT
+	DO_narrow_subSwappedStream
+
 #define DO_narrow_mulVector \
 	PCALIGN $16 \
 narrow_mulVector: \
@@ -2347,6 +2559,14 @@ narrow_mulTemp: \
 	VMOVUPS (R9), Y8; VMULPS Y8, Y0, Y0 \
 	NEXT
 	DO_narrow_mulTemp
+
+#define DO_narrow_mulStream \
+	PCALIGN $16 \
+narrow_mulStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y8; VMULPS Y8, Y0, Y0 \
+	NEXT
+	DO_narrow_mulStream
 
 #define DO_narrow_divVector \
 	PCALIGN $16 \
@@ -2373,6 +2593,14 @@ narrow_divTemp: \
 	NEXT
 	DO_narrow_divTemp
 
+#define DO_narrow_divStream \
+	PCALIGN $16 \
+narrow_divStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y8; VDIVPS Y8, Y0, Y0 \
+	NEXT
+	DO_narrow_divStream
+
 #define DO_narrow_divSwappedVector \
 	PCALIGN $16 \
 narrow_divSwappedVector: \
@@ -2398,13 +2626,21 @@ narrow_divSwappedTemp: \
 	NEXT
 	DO_narrow_divSwappedTemp
 
+#define DO_narrow_divSwappedStream \
+	PCALIGN $16 \
+narrow_divSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y8; VDIVPS Y0, Y8, Y0 \
+	NEXT
+	DO_narrow_divSwappedStream
+
 #define DO_narrow_locateVector \
 	PCALIGN $16 \
 narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_narrow_locateVector
 
@@ -2417,7 +2653,7 @@ narrow_locateSplat: \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_narrow_locateSplat
 
@@ -2427,9 +2663,19 @@ narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_narrow_locateTemp
+
+#define DO_narrow_locateStream \
+	PCALIGN $16 \
+narrow_locateStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
+	MOVQ (link_code+0)(BX), R11 \
+	MOVQ 1000(CX)(R11*8), R15 \
+	JMP R15
+	DO_narrow_locateStream
 
 #define DO_narrow_loadVector \
 	PCALIGN $16 \
@@ -2456,6 +2702,14 @@ narrow_loadTemp: \
 	NEXT
 	DO_narrow_loadTemp
 
+#define DO_narrow_loadStream \
+	PCALIGN $16 \
+narrow_loadStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS (R9)(SI*1), Y14, Y0 \
+	NEXT
+	DO_narrow_loadStream
+
 #define DO_narrow_storeVector \
 	PCALIGN $16 \
 narrow_storeVector: \
@@ -2464,11 +2718,13 @@ narrow_storeVector: \
 	NEXT
 	DO_narrow_storeVector
 
-#define DO_narrow_storeSplat \
+#define DO_narrow_storeStream \
 	PCALIGN $16 \
-narrow_storeSplat: \
+narrow_storeStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMASKMOVPS Y0, Y14, (R9)(SI*1) \
 	NEXT
-	DO_narrow_storeSplat
+	DO_narrow_storeStream
 
 #define DO_narrow_storeTemp \
 	PCALIGN $16 \
@@ -3129,309 +3385,6 @@ narrow_atan2Swapped: \
 	MOVQ $32, R10 \
 	JMP narrow_atan2
 	DO_narrow_atan2Swapped
-
-#define DO_wideStream_advance \
-	PCALIGN $16 \
-wideStream_advance: \
-	ADDQ $256, SI \
-	MOVQ (sweep_columnEnd+0)(AX), R11 \
-	CMPQ SI, R11 \
-	JLT skip52 \
-	ADDQ $1, DX \
-	MOVQ (sweep_rowEnd+0)(AX), R11 \
-	CMPQ DX, R11 \
-	JGE done51 \
-	MOVQ (sweep_columnStart+0)(AX), SI \
-	MOVQ (sweep_links+0)(AX), R11 \
-	CMPQ BX, R11 \
-	JEQ done54 \
-loop53: \
-	SUBQ $32, BX \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	LEAQ (R9)(R10*1), R9 \
-	MOVQ R9, (link_pointer+0)(BX) \
-	CMPQ BX, R11 \
-	JNE loop53 \
-done54: \
-skip52: \
-	MOVQ (sweep_links+0)(AX), BX \
-	MOVQ (link_handler+0)(BX), R15 \
-	JMP R15 \
-done51: \
-	VZEROUPPER \
-	RET
-	DO_wideStream_advance
-
-#define DO_wideStream_addVector \
-	PCALIGN $16 \
-wideStream_addVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VADDPS (R9)(SI*1), Y0, Y0; VADDPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VADDPS 64(R9)(SI*1), Y2, Y2; VADDPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VADDPS 128(R9)(SI*1), Y4, Y4; VADDPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VADDPS 192(R9)(SI*1), Y6, Y6; VADDPS 224(R9)(SI*1), Y7, Y7 \
-	NEXT
-	DO_wideStream_addVector
-
-#define DO_wideStream_subVector \
-	PCALIGN $16 \
-wideStream_subVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VSUBPS (R9)(SI*1), Y0, Y0; VSUBPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VSUBPS 64(R9)(SI*1), Y2, Y2; VSUBPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VSUBPS 128(R9)(SI*1), Y4, Y4; VSUBPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VSUBPS 192(R9)(SI*1), Y6, Y6; VSUBPS 224(R9)(SI*1), Y7, Y7 \
-	NEXT
-	DO_wideStream_subVector
-
-#define DO_wideStream_subSwappedVector \
-	PCALIGN $16 \
-wideStream_subSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPS Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPS Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPS Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPS Y7, Y8, Y7 \
-	NEXT
-	DO_wideStream_subSwappedVector
-
-#define DO_wideStream_mulVector \
-	PCALIGN $16 \
-wideStream_mulVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMULPS (R9)(SI*1), Y0, Y0; VMULPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VMULPS 64(R9)(SI*1), Y2, Y2; VMULPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VMULPS 128(R9)(SI*1), Y4, Y4; VMULPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VMULPS 192(R9)(SI*1), Y6, Y6; VMULPS 224(R9)(SI*1), Y7, Y7 \
-	NEXT
-	DO_wideStream_mulVector
-
-#define DO_wideStream_divVector \
-	PCALIGN $16 \
-wideStream_divVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VDIVPS (R9)(SI*1), Y0, Y0; VDIVPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VDIVPS 64(R9)(SI*1), Y2, Y2; VDIVPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VDIVPS 128(R9)(SI*1), Y4, Y4; VDIVPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VDIVPS 192(R9)(SI*1), Y6, Y6; VDIVPS 224(R9)(SI*1), Y7, Y7 \
-	NEXT
-	DO_wideStream_divVector
-
-#define DO_wideStream_divSwappedVector \
-	PCALIGN $16 \
-wideStream_divSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPS Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPS Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPS Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPS Y7, Y8, Y7 \
-	NEXT
-	DO_wideStream_divSwappedVector
-
-#define DO_wideStream_locateVector \
-	PCALIGN $16 \
-wideStream_locateVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1) \
-	LEAQ (R9)(SI*1), R9 \
-	MOVQ $32, R10 \
-	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
-	JMP R15
-	DO_wideStream_locateVector
-
-#define DO_wideStream_loadVector \
-	PCALIGN $16 \
-wideStream_loadVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
-	NEXT
-	DO_wideStream_loadVector
-
-#define DO_wideStream_storeVector \
-	PCALIGN $16 \
-wideStream_storeVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
-	NEXT
-	DO_wideStream_storeVector
-
-#define DO_tallStream_advance \
-	PCALIGN $16 \
-tallStream_advance: \
-	ADDQ $32, SI \
-	MOVQ (sweep_columnEnd+0)(AX), R11 \
-	CMPQ SI, R11 \
-	JLT skip56 \
-	ADDQ $8, DX \
-	MOVQ (sweep_rowEnd+0)(AX), R11 \
-	CMPQ DX, R11 \
-	JGE done55 \
-	MOVQ (sweep_columnStart+0)(AX), SI \
-	MOVQ (sweep_links+0)(AX), R11 \
-	CMPQ BX, R11 \
-	JEQ done58 \
-loop57: \
-	SUBQ $32, BX \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	LEAQ (R9)(R10*8), R9 \
-	MOVQ R9, (link_pointer+0)(BX) \
-	CMPQ BX, R11 \
-	JNE loop57 \
-done58: \
-skip56: \
-	MOVQ (sweep_columnEnd+0)(AX), R11 \
-	SUBQ SI, R11 \
-	SARQ $2, R11 \
-	LEAQ laneMasks<>(SB), R15 \
-	CMPQ R11, $8 \
-	JGE skip59 \
-	NEGQ R11 \
-	LEAQ 32(R15)(R11*4), R15 \
-	NEGQ R11 \
-skip59: \
-	VMOVUPS (R15), Y14 \
-	MOVQ (sweep_links+0)(AX), BX \
-	MOVQ (link_handler+0)(BX), R15 \
-	JMP R15 \
-done55: \
-	VZEROUPPER \
-	RET
-	DO_tallStream_advance
-
-#define DO_tallStream_addVector \
-	PCALIGN $16 \
-tallStream_addVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip61 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched60 \
-skip61: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched60: \
-	NEXT
-	DO_tallStream_addVector
-
-#define DO_tallStream_subVector \
-	PCALIGN $16 \
-tallStream_subVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip63 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched62 \
-skip63: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched62: \
-	NEXT
-	DO_tallStream_subVector
-
-#define DO_tallStream_subSwappedVector \
-	PCALIGN $16 \
-tallStream_subSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip65 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched64 \
-skip65: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched64: \
-	NEXT
-	DO_tallStream_subSwappedVector
-
-#define DO_tallStream_mulVector \
-	PCALIGN $16 \
-tallStream_mulVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip67 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched66 \
-skip67: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched66: \
-	NEXT
-	DO_tallStream_mulVector
-
-#define DO_tallStream_divVector \
-	PCALIGN $16 \
-tallStream_divVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip69 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched68 \
-skip69: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched68: \
-	NEXT
-	DO_tallStream_divVector
-
-#define DO_tallStream_divSwappedVector \
-	PCALIGN $16 \
-tallStream_divSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip71 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched70 \
-skip71: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched70: \
-	NEXT
-	DO_tallStream_divSwappedVector
-
-#define DO_tallStream_locateVector \
-	PCALIGN $16 \
-tallStream_locateVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip73 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
-	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $0, R10 \
-	JMP fetched72 \
-skip73: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched72: \
-	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
-	JMP R15
-	DO_tallStream_locateVector
-
-#define DO_tallStream_loadVector \
-	PCALIGN $16 \
-tallStream_loadVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip75 \
-	VMASKMOVPS (R9), Y14, Y8 \
-	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched74 \
-skip75: \
-	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y7 \
-fetched74: \
-	NEXT
-	DO_tallStream_loadVector
-
-#define DO_tallStream_storeVector \
-	PCALIGN $16 \
-tallStream_storeVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	PREFETCHT0 2048(R9); VMASKMOVPS Y0, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y1, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y2, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y3, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y4, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y5, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y6, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y7, Y14, (R9) \
-	NEXT
-	DO_tallStream_storeVector
 
 DATA laneMasks<>+0(SB)/4, $0xffffffff
 DATA laneMasks<>+4(SB)/4, $0xffffffff

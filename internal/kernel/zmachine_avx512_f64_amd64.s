@@ -14,7 +14,7 @@ TEXT ·sweepAVX512F64(SB), NOSPLIT|NOFRAME, $0-8
 	MOVQ (sweep_memory+0)(AX), DI \
 	MOVQ (sweep_row+0)(AX), DX \
 	MOVQ (sweep_mode+0)(AX), R11 \
-	IMULQ $1528, R11 \
+	IMULQ $1960, R11 \
 	LEAQ tables<>(SB), CX \
 	ADDQ R11, CX \
 	MOVQ (sweep_operands+0)(AX), R8 \
@@ -53,6 +53,7 @@ skip3: \
 done2: \
 	MOVQ (CX), R11 \
 	MOVQ R11, (link_handler+0)(BX) \
+	MOVQ $0, R12 \
 	LEAQ constants<>(SB), R8 \
 	MOVQ (sweep_column+0)(AX), SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
@@ -79,7 +80,7 @@ TEXT ·fillTablesAVX512F64(SB), NOSPLIT|NOFRAME, $0-0
 #define DO_fillTables \
 	LEAQ handlers<>(SB), AX \
 	LEAQ tables<>(SB), BX \
-	MOVQ $955, DX \
+	MOVQ $735, DX \
 	TESTQ DX, DX \
 	JLE skip1 \
 loop2: \
@@ -92,172 +93,104 @@ loop2: \
 	JGT loop2 \
 skip1: \
 	RET \
-	GLOBL tables<>(SB), NOPTR, $7640
+	GLOBL tables<>(SB), NOPTR, $5880
 	DO_fillTables
 
 TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 
 #define DO_entries \
-	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
-	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
-	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
-	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
-	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
-	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
-	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
-	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
-	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
-	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
-	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
-	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
-	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
-	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
-	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
-	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
-	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
-	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
-	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
-	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
-	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
-	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
-	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
-	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
-	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
-	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
-	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
-	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
-	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
-	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
-	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
-	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
-	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
-	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
-	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
-	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
-	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
-	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
-	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
-	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
-	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
-	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
-	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
-	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
-	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
-	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
-	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
-	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
-	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
-	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
-	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
-	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
-	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
-	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
-	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
-	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
-	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
-	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
-	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
-	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addStream; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp \
+	JMP wide_addStream; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subStream; JMP wide_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP wide_subSwappedStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp \
+	JMP wide_mulStream; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divStream; JMP wide_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP wide_divSwappedStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_loadStream; JMP wide_storeVector; JMP wide_storeAway; JMP wide_storeTemp \
+	JMP wide_storeStream; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square \
+	JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance; JMP tall_addVector; JMP tall_addSplat \
+	JMP wide_addTemp; JMP tall_addStream; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addStream; JMP tall_subVector; JMP tall_subSplat \
+	JMP wide_subTemp; JMP tall_subStream; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tall_subSwappedStream; JMP tall_mulVector; JMP tall_mulSplat \
+	JMP wide_mulTemp; JMP tall_mulStream; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulStream; JMP tall_divVector; JMP tall_divSplat \
+	JMP wide_divTemp; JMP tall_divStream; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tall_divSwappedStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_loadVector; JMP tall_loadSplat \
+	JMP wide_loadTemp; JMP tall_loadStream; JMP tall_storeVector; JMP tall_storeStream; JMP wide_storeTemp; JMP tall_storeStream; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1 \
+	JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_subVector; JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subStream; JMP narrow_subSwappedVector \
+	JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_subSwappedStream; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_divVector; JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divStream; JMP narrow_divSwappedVector \
+	JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_divSwappedStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_loadVector; JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_loadStream; JMP narrow_storeVector \
+	JMP narrow_storeStream; JMP narrow_storeTemp; JMP narrow_storeStream; JMP narrow_identity; JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor \
+	JMP narrow_ceil; JMP narrow_square; JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos; JMP narrow_atan; JMP narrow_sinh \
+	JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf; JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less \
+	JMP narrow_less; JMP narrow_less; JMP narrow_less; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual \
+	JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep \
+	JMP narrow_keep; JMP narrow_keep; JMP narrow_keep; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop \
+	JMP narrow_drop; JMP narrow_drop; JMP narrow_drop; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow \
+	JMP narrow_pow; JMP narrow_pow; JMP narrow_pow; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2 \
+	JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped
 	DO_entries
 
 #define DO_wide_advance \
@@ -289,6 +222,10 @@ skip2: \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
 done1: \
+	TESTQ R12, R12 \
+	JEQ skip5 \
+	SFENCE \
+skip5: \
 	VZEROUPPER \
 	RET
 	DO_wide_advance
@@ -318,6 +255,14 @@ wide_addTemp: \
 	NEXT
 	DO_wide_addTemp
 
+#define DO_wide_addStream \
+	PCALIGN $16 \
+wide_addStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VADDPD (R9)(SI*1), Z0, Z0; PREFETCHT0 8256(R9)(SI*1); VADDPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 8320(R9)(SI*1); VADDPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 8384(R9)(SI*1); VADDPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 8448(R9)(SI*1); VADDPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 8512(R9)(SI*1); VADDPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 8576(R9)(SI*1); VADDPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 8640(R9)(SI*1); VADDPD 448(R9)(SI*1), Z7, Z7 \
+	NEXT
+	DO_wide_addStream
+
 #define DO_wide_subVector \
 	PCALIGN $16 \
 wide_subVector: \
@@ -342,6 +287,14 @@ wide_subTemp: \
 	VSUBPD (R9), Z0, Z0; VSUBPD 64(R9), Z1, Z1; VSUBPD 128(R9), Z2, Z2; VSUBPD 192(R9), Z3, Z3; VSUBPD 256(R9), Z4, Z4; VSUBPD 320(R9), Z5, Z5; VSUBPD 384(R9), Z6, Z6; VSUBPD 448(R9), Z7, Z7 \
 	NEXT
 	DO_wide_subTemp
+
+#define DO_wide_subStream \
+	PCALIGN $16 \
+wide_subStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VSUBPD (R9)(SI*1), Z0, Z0; PREFETCHT0 8256(R9)(SI*1); VSUBPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 8320(R9)(SI*1); VSUBPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 8384(R9)(SI*1); VSUBPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 8448(R9)(SI*1); VSUBPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 8512(R9)(SI*1); VSUBPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 8576(R9)(SI*1); VSUBPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 8640(R9)(SI*1); VSUBPD 448(R9)(SI*1), Z7, Z7 \
+	NEXT
+	DO_wide_subStream
 
 #define DO_wide_subSwappedVector \
 	PCALIGN $16 \
@@ -368,6 +321,14 @@ wide_subSwappedTemp: \
 	NEXT
 	DO_wide_subSwappedTemp
 
+#define DO_wide_subSwappedStream \
+	PCALIGN $16 \
+wide_subSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VSUBPD Z0, Z8, Z0; PREFETCHT0 8256(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VSUBPD Z1, Z8, Z1; PREFETCHT0 8320(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VSUBPD Z2, Z8, Z2; PREFETCHT0 8384(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VSUBPD Z3, Z8, Z3; PREFETCHT0 8448(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VSUBPD Z4, Z8, Z4; PREFETCHT0 8512(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VSUBPD Z5, Z8, Z5; PREFETCHT0 8576(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VSUBPD Z6, Z8, Z6; PREFETCHT0 8640(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VSUBPD Z7, Z8, Z7 \
+	NEXT
+	DO_wide_subSwappedStream
+
 #define DO_wide_mulVector \
 	PCALIGN $16 \
 wide_mulVector: \
@@ -392,6 +353,14 @@ wide_mulTemp: \
 	VMULPD (R9), Z0, Z0; VMULPD 64(R9), Z1, Z1; VMULPD 128(R9), Z2, Z2; VMULPD 192(R9), Z3, Z3; VMULPD 256(R9), Z4, Z4; VMULPD 320(R9), Z5, Z5; VMULPD 384(R9), Z6, Z6; VMULPD 448(R9), Z7, Z7 \
 	NEXT
 	DO_wide_mulTemp
+
+#define DO_wide_mulStream \
+	PCALIGN $16 \
+wide_mulStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMULPD (R9)(SI*1), Z0, Z0; PREFETCHT0 8256(R9)(SI*1); VMULPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 8320(R9)(SI*1); VMULPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 8384(R9)(SI*1); VMULPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 8448(R9)(SI*1); VMULPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 8512(R9)(SI*1); VMULPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 8576(R9)(SI*1); VMULPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 8640(R9)(SI*1); VMULPD 448(R9)(SI*1), Z7, Z7 \
+	NEXT
+	DO_wide_mulStream
 
 #define DO_wide_divVector \
 	PCALIGN $16 \
@@ -418,6 +387,14 @@ wide_divTemp: \
 	NEXT
 	DO_wide_divTemp
 
+#define DO_wide_divStream \
+	PCALIGN $16 \
+wide_divStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VDIVPD (R9)(SI*1), Z0, Z0; PREFETCHT0 8256(R9)(SI*1); VDIVPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 8320(R9)(SI*1); VDIVPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 8384(R9)(SI*1); VDIVPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 8448(R9)(SI*1); VDIVPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 8512(R9)(SI*1); VDIVPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 8576(R9)(SI*1); VDIVPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 8640(R9)(SI*1); VDIVPD 448(R9)(SI*1), Z7, Z7 \
+	NEXT
+	DO_wide_divStream
+
 #define DO_wide_divSwappedVector \
 	PCALIGN $16 \
 wide_divSwappedVector: \
@@ -443,6 +420,14 @@ wide_divSwappedTemp: \
 	NEXT
 	DO_wide_divSwappedTemp
 
+#define DO_wide_divSwappedStream \
+	PCALIGN $16 \
+wide_divSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VDIVPD Z0, Z8, Z0; PREFETCHT0 8256(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VDIVPD Z1, Z8, Z1; PREFETCHT0 8320(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VDIVPD Z2, Z8, Z2; PREFETCHT0 8384(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VDIVPD Z3, Z8, Z3; PREFETCHT0 8448(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VDIVPD Z4, Z8, Z4; PREFETCHT0 8512(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VDIVPD Z5, Z8, Z5; PREFETCHT0 8576(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VDIVPD Z6, Z8, Z6; PREFETCHT0 8640(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VDIVPD Z7, Z8, Z7 \
+	NEXT
+	DO_wide_divSwappedStream
+
 #define DO_wide_locateVector \
 	PCALIGN $16 \
 wide_locateVector: \
@@ -450,7 +435,7 @@ wide_locateVector: \
 	LEAQ (R9)(SI*1), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_wide_locateVector
 
@@ -463,7 +448,7 @@ wide_locateSplat: \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_wide_locateSplat
 
@@ -473,9 +458,21 @@ wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_wide_locateTemp
+
+#define DO_wide_locateStream \
+	PCALIGN $16 \
+wide_locateStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); PREFETCHT0 8256(R9)(SI*1); PREFETCHT0 8320(R9)(SI*1); PREFETCHT0 8384(R9)(SI*1); PREFETCHT0 8448(R9)(SI*1); PREFETCHT0 8512(R9)(SI*1); PREFETCHT0 8576(R9)(SI*1); PREFETCHT0 8640(R9)(SI*1) \
+	LEAQ (R9)(SI*1), R9 \
+	MOVQ $64, R10 \
+	MOVQ (link_code+0)(BX), R11 \
+	MOVQ 1000(CX)(R11*8), R15 \
+	JMP R15
+	DO_wide_locateStream
 
 #define DO_wide_loadVector \
 	PCALIGN $16 \
@@ -502,6 +499,14 @@ wide_loadTemp: \
 	NEXT
 	DO_wide_loadTemp
 
+#define DO_wide_loadStream \
+	PCALIGN $16 \
+wide_loadStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS (R9)(SI*1), Z0; PREFETCHT0 8256(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z1; PREFETCHT0 8320(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z2; PREFETCHT0 8384(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z3; PREFETCHT0 8448(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z4; PREFETCHT0 8512(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z5; PREFETCHT0 8576(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z6; PREFETCHT0 8640(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z7 \
+	NEXT
+	DO_wide_loadStream
+
 #define DO_wide_storeVector \
 	PCALIGN $16 \
 wide_storeVector: \
@@ -510,11 +515,18 @@ wide_storeVector: \
 	NEXT
 	DO_wide_storeVector
 
-#define DO_wide_storeSplat \
+#define DO_wide_storeAway \
 	PCALIGN $16 \
-wide_storeSplat: \
+wide_storeAway: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ R9, R11 \
+	ANDQ $63, R11 \
+	TESTQ R11, R11 \
+	JNE wide_storeStream \
+	VMOVNTPS Z0, (R9)(SI*1); VMOVNTPS Z1, 64(R9)(SI*1); VMOVNTPS Z2, 128(R9)(SI*1); VMOVNTPS Z3, 192(R9)(SI*1); VMOVNTPS Z4, 256(R9)(SI*1); VMOVNTPS Z5, 320(R9)(SI*1); VMOVNTPS Z6, 384(R9)(SI*1); VMOVNTPS Z7, 448(R9)(SI*1) \
+	MOVQ $1, R12 \
 	NEXT
-	DO_wide_storeSplat
+	DO_wide_storeAway
 
 #define DO_wide_storeTemp \
 	PCALIGN $16 \
@@ -523,6 +535,14 @@ wide_storeTemp: \
 	VMOVUPS Z0, (R9); VMOVUPS Z1, 64(R9); VMOVUPS Z2, 128(R9); VMOVUPS Z3, 192(R9); VMOVUPS Z4, 256(R9); VMOVUPS Z5, 320(R9); VMOVUPS Z6, 384(R9); VMOVUPS Z7, 448(R9) \
 	NEXT
 	DO_wide_storeTemp
+
+#define DO_wide_storeStream \
+	PCALIGN $16 \
+wide_storeStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPS Z0, (R9)(SI*1); PREFETCHT0 8256(R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); PREFETCHT0 8320(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); PREFETCHT0 8384(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); PREFETCHT0 8448(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); PREFETCHT0 8512(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); PREFETCHT0 8576(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); PREFETCHT0 8640(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
+	NEXT
+	DO_wide_storeStream
 
 #define DO_wide_identity \
 	PCALIGN $16 \
@@ -870,15 +890,19 @@ wide_sinLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape5 \
+	JNE escape6 \
 	NEXT \
-escape5: \
+escape6: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip7 \
+	SFENCE \
+skip7: \
 	VZEROUPPER \
 	RET
 	DO_wide_sin
@@ -929,15 +953,19 @@ wide_cosLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape6 \
+	JNE escape8 \
 	NEXT \
-escape6: \
+escape8: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip9 \
+	SFENCE \
+skip9: \
 	VZEROUPPER \
 	RET
 	DO_wide_cos
@@ -991,15 +1019,19 @@ wide_tanLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape7 \
+	JNE escape10 \
 	NEXT \
-escape7: \
+escape10: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip11 \
+	SFENCE \
+skip11: \
 	VZEROUPPER \
 	RET
 	DO_wide_tan
@@ -1619,15 +1651,19 @@ wide_lgammaLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape8 \
+	JNE escape12 \
 	NEXT \
-escape8: \
+escape12: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
 	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
+	TESTQ R12, R12 \
+	JEQ skip13 \
+	SFENCE \
+skip13: \
 	VZEROUPPER \
 	RET
 	DO_wide_lgamma
@@ -1962,25 +1998,25 @@ tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip10 \
+	JLT skip15 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done9 \
+	JGE done14 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done12 \
-loop11: \
+	JEQ done17 \
+loop16: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop11 \
-done12: \
-skip10: \
+	JNE loop16 \
+done17: \
+skip15: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -1990,7 +2026,11 @@ skip10: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done9: \
+done14: \
+	TESTQ R12, R12 \
+	JEQ skip18 \
+	SFENCE \
+skip18: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -2002,13 +2042,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip14 \
+	JNE skip20 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched13 \
-skip14: \
+	JMP fetched19 \
+skip20: \
 	VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched13: \
+fetched19: \
 	NEXT
 	DO_tall_addVector
 
@@ -2018,15 +2058,32 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip16 \
+	JNE skip22 \
 	VBROADCASTSD (R9), Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched15 \
-skip16: \
+	JMP fetched21 \
+skip22: \
 	VBROADCASTSD (R9), Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z7, Z7 \
-fetched15: \
+fetched21: \
 	NEXT
 	DO_tall_addSplat
+
+#define DO_tall_addStream \
+	PCALIGN $16 \
+tall_addStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip24 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
+	JMP fetched23 \
+skip24: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
+fetched23: \
+	NEXT
+	DO_tall_addStream
 
 #define DO_tall_subVector \
 	PCALIGN $16 \
@@ -2035,13 +2092,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip18 \
+	JNE skip26 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched17 \
-skip18: \
+	JMP fetched25 \
+skip26: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched17: \
+fetched25: \
 	NEXT
 	DO_tall_subVector
 
@@ -2051,15 +2108,32 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip20 \
+	JNE skip28 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched19 \
-skip20: \
+	JMP fetched27 \
+skip28: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z7, Z7 \
-fetched19: \
+fetched27: \
 	NEXT
 	DO_tall_subSplat
+
+#define DO_tall_subStream \
+	PCALIGN $16 \
+tall_subStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip30 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
+	JMP fetched29 \
+skip30: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
+fetched29: \
+	NEXT
+	DO_tall_subStream
 
 #define DO_tall_subSwappedVector \
 	PCALIGN $16 \
@@ -2068,13 +2142,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip22 \
+	JNE skip32 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched21 \
-skip22: \
+	JMP fetched31 \
+skip32: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched21: \
+fetched31: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2084,15 +2158,32 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip24 \
+	JNE skip34 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched23 \
-skip24: \
+	JMP fetched33 \
+skip34: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z7, Z8, Z7 \
-fetched23: \
+fetched33: \
 	NEXT
 	DO_tall_subSwappedSplat
+
+#define DO_tall_subSwappedStream \
+	PCALIGN $16 \
+tall_subSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip36 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
+	JMP fetched35 \
+skip36: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
+fetched35: \
+	NEXT
+	DO_tall_subSwappedStream
 
 #define DO_tall_mulVector \
 	PCALIGN $16 \
@@ -2101,13 +2192,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip26 \
+	JNE skip38 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched25 \
-skip26: \
+	JMP fetched37 \
+skip38: \
 	VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched25: \
+fetched37: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2117,15 +2208,32 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip28 \
+	JNE skip40 \
 	VBROADCASTSD (R9), Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched27 \
-skip28: \
+	JMP fetched39 \
+skip40: \
 	VBROADCASTSD (R9), Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z7, Z7 \
-fetched27: \
+fetched39: \
 	NEXT
 	DO_tall_mulSplat
+
+#define DO_tall_mulStream \
+	PCALIGN $16 \
+tall_mulStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip42 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
+	JMP fetched41 \
+skip42: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
+fetched41: \
+	NEXT
+	DO_tall_mulStream
 
 #define DO_tall_divVector \
 	PCALIGN $16 \
@@ -2134,13 +2242,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip30 \
+	JNE skip44 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched29 \
-skip30: \
+	JMP fetched43 \
+skip44: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched29: \
+fetched43: \
 	NEXT
 	DO_tall_divVector
 
@@ -2150,15 +2258,32 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip32 \
+	JNE skip46 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched31 \
-skip32: \
+	JMP fetched45 \
+skip46: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z7, Z7 \
-fetched31: \
+fetched45: \
 	NEXT
 	DO_tall_divSplat
+
+#define DO_tall_divStream \
+	PCALIGN $16 \
+tall_divStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip48 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
+	JMP fetched47 \
+skip48: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
+fetched47: \
+	NEXT
+	DO_tall_divStream
 
 #define DO_tall_divSwappedVector \
 	PCALIGN $16 \
@@ -2167,13 +2292,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip34 \
+	JNE skip50 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched33 \
-skip34: \
+	JMP fetched49 \
+skip50: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched33: \
+fetched49: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2183,15 +2308,32 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip36 \
+	JNE skip52 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched35 \
-skip36: \
+	JMP fetched51 \
+skip52: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z7, Z8, Z7 \
-fetched35: \
+fetched51: \
 	NEXT
 	DO_tall_divSwappedSplat
+
+#define DO_tall_divSwappedStream \
+	PCALIGN $16 \
+tall_divSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip54 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
+	JMP fetched53 \
+skip54: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
+fetched53: \
+	NEXT
+	DO_tall_divSwappedStream
 
 #define DO_tall_locateVector \
 	PCALIGN $16 \
@@ -2200,17 +2342,17 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip38 \
+	JNE skip56 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched37 \
-skip38: \
+	JMP fetched55 \
+skip56: \
 	VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched37: \
+fetched55: \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_tall_locateVector
 
@@ -2220,19 +2362,40 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip40 \
+	JNE skip58 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched39 \
-skip40: \
+	JMP fetched57 \
+skip58: \
 	VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched39: \
+fetched57: \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_tall_locateSplat
+
+#define DO_tall_locateStream \
+	PCALIGN $16 \
+tall_locateStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip60 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
+	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $0, R10 \
+	JMP fetched59 \
+skip60: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
+fetched59: \
+	MOVQ (link_code+0)(BX), R11 \
+	MOVQ 1000(CX)(R11*8), R15 \
+	JMP R15
+	DO_tall_locateStream
 
 #define DO_tall_loadVector \
 	PCALIGN $16 \
@@ -2241,13 +2404,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip42 \
+	JNE skip62 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched41 \
-skip42: \
+	JMP fetched61 \
+skip62: \
 	VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z7 \
-fetched41: \
+fetched61: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2257,15 +2420,32 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip44 \
+	JNE skip64 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched43 \
-skip44: \
+	JMP fetched63 \
+skip64: \
 	VBROADCASTSD (R9), Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z7 \
-fetched43: \
+fetched63: \
 	NEXT
 	DO_tall_loadSplat
+
+#define DO_tall_loadStream \
+	PCALIGN $16 \
+tall_loadStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	TESTQ R10, R10 \
+	JNE skip66 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
+	JMP fetched65 \
+skip66: \
+	PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD.Z (R9), K7, Z7 \
+fetched65: \
+	NEXT
+	DO_tall_loadStream
 
 #define DO_tall_storeVector \
 	PCALIGN $16 \
@@ -2277,11 +2457,15 @@ tall_storeVector: \
 	NEXT
 	DO_tall_storeVector
 
-#define DO_tall_storeSplat \
+#define DO_tall_storeStream \
 	PCALIGN $16 \
-tall_storeSplat: \
+tall_storeStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	MOVQ (link_stride+0)(BX), R10 \
+	ADDQ SI, R9 \
+	PREFETCHT0 8192(R9); VMOVUPD Z0, K7, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD Z1, K7, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD Z2, K7, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD Z3, K7, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD Z4, K7, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD Z5, K7, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD Z6, K7, (R9); ADDQ R10, R9; PREFETCHT0 8192(R9); VMOVUPD Z7, K7, (R9) \
 	NEXT
-	DO_tall_storeSplat
+	DO_tall_storeStream
 
 #define DO_narrow_advance \
 	PCALIGN $16 \
@@ -2289,25 +2473,25 @@ narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip46 \
+	JLT skip68 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done45 \
+	JGE done67 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done48 \
-loop47: \
+	JEQ done70 \
+loop69: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop47 \
-done48: \
-skip46: \
+	JNE loop69 \
+done70: \
+skip68: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -2317,7 +2501,11 @@ skip46: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done45: \
+done67: \
+	TESTQ R12, R12 \
+	JEQ skip71 \
+	SFENCE \
+skip71: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance
@@ -2347,6 +2535,14 @@ narrow_addTemp: \
 	NEXT
 	DO_narrow_addTemp
 
+#define DO_narrow_addStream \
+	PCALIGN $16 \
+narrow_addStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z8; VADDPD Z8, Z0, Z0 \
+	NEXT
+	DO_narrow_addStream
+
 #define DO_narrow_subVector \
 	PCALIGN $16 \
 narrow_subVector: \
@@ -2371,6 +2567,14 @@ narrow_subTemp: \
 	VMOVUPS (R9), Z8; VSUBPD Z8, Z0, Z0 \
 	NEXT
 	DO_narrow_subTemp
+
+#define DO_narrow_subStream \
+	PCALIGN $16 \
+narrow_subStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z8; VSUBPD Z8, Z0, Z0 \
+	NEXT
+	DO_narrow_subStream
 
 #define DO_narrow_subSwappedVector \
 	PCALIGN $16 \
@@ -2397,6 +2601,14 @@ narrow_subSwappedTemp: \
 	NEXT
 	DO_narrow_subSwappedTemp
 
+#define DO_narrow_subSwappedStream \
+	PCALIGN $16 \
+narrow_subSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z8; VSUBPD Z0, Z8, Z0 \
+	NEXT
+	DO_narrow_subSwappedStream
+
 #define DO_narrow_mulVector \
 	PCALIGN $16 \
 narrow_mulVector: \
@@ -2421,6 +2633,14 @@ narrow_mulTemp: \
 	VMOVUPS (R9), Z8; VMULPD Z8, Z0, Z0 \
 	NEXT
 	DO_narrow_mulTemp
+
+#define DO_narrow_mulStream \
+	PCALIGN $16 \
+narrow_mulStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z8; VMULPD Z8, Z0, Z0 \
+	NEXT
+	DO_narrow_mulStream
 
 #define DO_narrow_divVector \
 	PCALIGN $16 \
@@ -2447,6 +2667,14 @@ narrow_divTemp: \
 	NEXT
 	DO_narrow_divTemp
 
+#define DO_narrow_divStream \
+	PCALIGN $16 \
+narrow_divStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z8; VDIVPD Z8, Z0, Z0 \
+	NEXT
+	DO_narrow_divStream
+
 #define DO_narrow_divSwappedVector \
 	PCALIGN $16 \
 narrow_divSwappedVector: \
@@ -2472,13 +2700,21 @@ narrow_divSwappedTemp: \
 	NEXT
 	DO_narrow_divSwappedTemp
 
+#define DO_narrow_divSwappedStream \
+	PCALIGN $16 \
+narrow_divSwappedStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z8; VDIVPD Z0, Z8, Z0 \
+	NEXT
+	DO_narrow_divSwappedStream
+
 #define DO_narrow_locateVector \
 	PCALIGN $16 \
 narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_narrow_locateVector
 
@@ -2491,7 +2727,7 @@ narrow_locateSplat: \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_narrow_locateSplat
 
@@ -2501,9 +2737,19 @@ narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
+	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
 	DO_narrow_locateTemp
+
+#define DO_narrow_locateStream \
+	PCALIGN $16 \
+narrow_locateStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
+	MOVQ (link_code+0)(BX), R11 \
+	MOVQ 1000(CX)(R11*8), R15 \
+	JMP R15
+	DO_narrow_locateStream
 
 #define DO_narrow_loadVector \
 	PCALIGN $16 \
@@ -2530,6 +2776,14 @@ narrow_loadTemp: \
 	NEXT
 	DO_narrow_loadTemp
 
+#define DO_narrow_loadStream \
+	PCALIGN $16 \
+narrow_loadStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD.Z (R9)(SI*1), K7, Z0 \
+	NEXT
+	DO_narrow_loadStream
+
 #define DO_narrow_storeVector \
 	PCALIGN $16 \
 narrow_storeVector: \
@@ -2538,11 +2792,13 @@ narrow_storeVector: \
 	NEXT
 	DO_narrow_storeVector
 
-#define DO_narrow_storeSplat \
+#define DO_narrow_storeStream \
 	PCALIGN $16 \
-narrow_storeSplat: \
+narrow_storeStream: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	PREFETCHT0 8192(R9)(SI*1); VMOVUPD Z0, K7, (R9)(SI*1) \
 	NEXT
-	DO_narrow_storeSplat
+	DO_narrow_storeStream
 
 #define DO_narrow_storeTemp \
 	PCALIGN $16 \
@@ -3183,304 +3439,6 @@ narrow_atan2Swapped: \
 	MOVQ $64, R10 \
 	JMP narrow_atan2
 	DO_narrow_atan2Swapped
-
-#define DO_wideStream_advance \
-	PCALIGN $16 \
-wideStream_advance: \
-	ADDQ $512, SI \
-	MOVQ (sweep_columnEnd+0)(AX), R11 \
-	CMPQ SI, R11 \
-	JLT skip50 \
-	ADDQ $1, DX \
-	MOVQ (sweep_rowEnd+0)(AX), R11 \
-	CMPQ DX, R11 \
-	JGE done49 \
-	MOVQ (sweep_columnStart+0)(AX), SI \
-	MOVQ (sweep_links+0)(AX), R11 \
-	CMPQ BX, R11 \
-	JEQ done52 \
-loop51: \
-	SUBQ $32, BX \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	LEAQ (R9)(R10*1), R9 \
-	MOVQ R9, (link_pointer+0)(BX) \
-	CMPQ BX, R11 \
-	JNE loop51 \
-done52: \
-skip50: \
-	MOVQ (sweep_links+0)(AX), BX \
-	MOVQ (link_handler+0)(BX), R15 \
-	JMP R15 \
-done49: \
-	VZEROUPPER \
-	RET
-	DO_wideStream_advance
-
-#define DO_wideStream_addVector \
-	PCALIGN $16 \
-wideStream_addVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VADDPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VADDPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VADDPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VADDPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VADDPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VADDPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VADDPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VADDPD 448(R9)(SI*1), Z7, Z7 \
-	NEXT
-	DO_wideStream_addVector
-
-#define DO_wideStream_subVector \
-	PCALIGN $16 \
-wideStream_subVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VSUBPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VSUBPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VSUBPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VSUBPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VSUBPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VSUBPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VSUBPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VSUBPD 448(R9)(SI*1), Z7, Z7 \
-	NEXT
-	DO_wideStream_subVector
-
-#define DO_wideStream_subSwappedVector \
-	PCALIGN $16 \
-wideStream_subSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VSUBPD Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VSUBPD Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VSUBPD Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VSUBPD Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VSUBPD Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VSUBPD Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VSUBPD Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VSUBPD Z7, Z8, Z7 \
-	NEXT
-	DO_wideStream_subSwappedVector
-
-#define DO_wideStream_mulVector \
-	PCALIGN $16 \
-wideStream_mulVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMULPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VMULPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VMULPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VMULPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VMULPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VMULPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VMULPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VMULPD 448(R9)(SI*1), Z7, Z7 \
-	NEXT
-	DO_wideStream_mulVector
-
-#define DO_wideStream_divVector \
-	PCALIGN $16 \
-wideStream_divVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VDIVPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VDIVPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VDIVPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VDIVPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VDIVPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VDIVPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VDIVPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VDIVPD 448(R9)(SI*1), Z7, Z7 \
-	NEXT
-	DO_wideStream_divVector
-
-#define DO_wideStream_divSwappedVector \
-	PCALIGN $16 \
-wideStream_divSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VDIVPD Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VDIVPD Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VDIVPD Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VDIVPD Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VDIVPD Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VDIVPD Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VDIVPD Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VDIVPD Z7, Z8, Z7 \
-	NEXT
-	DO_wideStream_divSwappedVector
-
-#define DO_wideStream_locateVector \
-	PCALIGN $16 \
-wideStream_locateVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1) \
-	LEAQ (R9)(SI*1), R9 \
-	MOVQ $64, R10 \
-	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
-	JMP R15
-	DO_wideStream_locateVector
-
-#define DO_wideStream_loadVector \
-	PCALIGN $16 \
-wideStream_loadVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z7 \
-	NEXT
-	DO_wideStream_loadVector
-
-#define DO_wideStream_storeVector \
-	PCALIGN $16 \
-wideStream_storeVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Z0, (R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
-	NEXT
-	DO_wideStream_storeVector
-
-#define DO_tallStream_advance \
-	PCALIGN $16 \
-tallStream_advance: \
-	ADDQ $64, SI \
-	MOVQ (sweep_columnEnd+0)(AX), R11 \
-	CMPQ SI, R11 \
-	JLT skip54 \
-	ADDQ $8, DX \
-	MOVQ (sweep_rowEnd+0)(AX), R11 \
-	CMPQ DX, R11 \
-	JGE done53 \
-	MOVQ (sweep_columnStart+0)(AX), SI \
-	MOVQ (sweep_links+0)(AX), R11 \
-	CMPQ BX, R11 \
-	JEQ done56 \
-loop55: \
-	SUBQ $32, BX \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	LEAQ (R9)(R10*8), R9 \
-	MOVQ R9, (link_pointer+0)(BX) \
-	CMPQ BX, R11 \
-	JNE loop55 \
-done56: \
-skip54: \
-	MOVQ (sweep_columnEnd+0)(AX), R11 \
-	SUBQ SI, R11 \
-	SARQ $3, R11 \
-	MOVL $-1, R15 \
-	BZHIL R11, R15, R15 \
-	KMOVW R15, K7 \
-	MOVQ (sweep_links+0)(AX), BX \
-	MOVQ (link_handler+0)(BX), R15 \
-	JMP R15 \
-done53: \
-	VZEROUPPER \
-	RET
-	DO_tallStream_advance
-
-#define DO_tallStream_addVector \
-	PCALIGN $16 \
-tallStream_addVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip58 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched57 \
-skip58: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched57: \
-	NEXT
-	DO_tallStream_addVector
-
-#define DO_tallStream_subVector \
-	PCALIGN $16 \
-tallStream_subVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip60 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched59 \
-skip60: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched59: \
-	NEXT
-	DO_tallStream_subVector
-
-#define DO_tallStream_subSwappedVector \
-	PCALIGN $16 \
-tallStream_subSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip62 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched61 \
-skip62: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched61: \
-	NEXT
-	DO_tallStream_subSwappedVector
-
-#define DO_tallStream_mulVector \
-	PCALIGN $16 \
-tallStream_mulVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip64 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched63 \
-skip64: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched63: \
-	NEXT
-	DO_tallStream_mulVector
-
-#define DO_tallStream_divVector \
-	PCALIGN $16 \
-tallStream_divVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip66 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched65 \
-skip66: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched65: \
-	NEXT
-	DO_tallStream_divVector
-
-#define DO_tallStream_divSwappedVector \
-	PCALIGN $16 \
-tallStream_divSwappedVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip68 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched67 \
-skip68: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched67: \
-	NEXT
-	DO_tallStream_divSwappedVector
-
-#define DO_tallStream_locateVector \
-	PCALIGN $16 \
-tallStream_locateVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip70 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
-	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $0, R10 \
-	JMP fetched69 \
-skip70: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched69: \
-	MOVQ (link_code+0)(BX), R11 \
-	MOVQ 808(CX)(R11*8), R15 \
-	JMP R15
-	DO_tallStream_locateVector
-
-#define DO_tallStream_loadVector \
-	PCALIGN $16 \
-tallStream_loadVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	TESTQ R10, R10 \
-	JNE skip72 \
-	VMOVUPD.Z (R9), K7, Z8 \
-	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched71 \
-skip72: \
-	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z7 \
-fetched71: \
-	NEXT
-	DO_tallStream_loadVector
-
-#define DO_tallStream_storeVector \
-	PCALIGN $16 \
-tallStream_storeVector: \
-	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ (link_stride+0)(BX), R10 \
-	ADDQ SI, R9 \
-	PREFETCHT0 2048(R9); VMOVUPD Z0, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z1, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z2, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z3, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z4, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z5, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z6, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z7, K7, (R9) \
-	NEXT
-	DO_tallStream_storeVector
 
 DATA constants<>+0(SB)/8, $0x8000000000000000
 DATA constants<>+8(SB)/8, $0x0

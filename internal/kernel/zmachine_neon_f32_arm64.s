@@ -14,7 +14,7 @@ TEXT ·sweepNEONF32(SB), NOSPLIT|NOFRAME, $0-8
 	MOVD (sweep_memory+0)(R0), R5 \
 	MOVD (sweep_row+0)(R0), R3 \
 	MOVD (sweep_mode+0)(R0), R9 \
-	MOVD $1528, R26 \
+	MOVD $1960, R26 \
 	MUL R26, R9, R9 \
 	MOVD $tables<>(SB), R2 \
 	ADD R9, R2, R2 \
@@ -56,6 +56,7 @@ skip3: \
 done2: \
 	MOVD (R2), R9 \
 	MOVD R9, (link_handler+0)(R1) \
+	MOVD $0, R10 \
 	MOVD $constants<>(SB), R6 \
 	MOVD (sweep_column+0)(R0), R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -80,7 +81,7 @@ TEXT ·fillTablesNEONF32(SB), NOSPLIT|NOFRAME, $0-0
 #define DO_fillTables \
 	MOVD $handlers<>(SB), R0 \
 	MOVD $tables<>(SB), R1 \
-	MOVD $955, R3 \
+	MOVD $735, R3 \
 	CMP $0, R3 \
 	BLE skip1 \
 loop2: \
@@ -94,172 +95,104 @@ loop2: \
 	BGT loop2 \
 skip1: \
 	RET \
-	GLOBL tables<>(SB), NOPTR, $7640
+	GLOBL tables<>(SB), NOPTR, $5880
 	DO_fillTables
 
 TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 
 #define DO_entries \
-	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
-	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
-	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
-	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
-	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
-	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
-	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
-	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
-	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
-	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
-	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
-	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
-	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
-	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
-	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
-	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
-	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
-	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
-	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
-	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
-	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
-	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
-	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
-	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
-	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
-	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
-	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
-	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
-	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
-	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
-	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
-	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
-	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
-	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
-	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
-	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
-	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
-	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
-	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
-	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
-	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
-	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
-	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
-	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
-	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
-	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
-	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
-	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
-	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
-	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
-	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
-	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
-	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
-	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
-	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
-	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
-	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
-	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
-	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
-	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addStream; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp \
+	JMP wide_addStream; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subStream; JMP wide_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP wide_subSwappedStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp \
+	JMP wide_mulStream; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divStream; JMP wide_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP wide_divSwappedStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_loadStream; JMP wide_storeVector; JMP wide_storeStream; JMP wide_storeTemp \
+	JMP wide_storeStream; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square \
+	JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance; JMP tall_addVector; JMP tall_addSplat \
+	JMP wide_addTemp; JMP tall_addStream; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addStream; JMP tall_subVector; JMP tall_subSplat \
+	JMP wide_subTemp; JMP tall_subStream; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tall_subSwappedStream; JMP tall_mulVector; JMP tall_mulSplat \
+	JMP wide_mulTemp; JMP tall_mulStream; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulStream; JMP tall_divVector; JMP tall_divSplat \
+	JMP wide_divTemp; JMP tall_divStream; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tall_divSwappedStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_loadVector; JMP tall_loadSplat \
+	JMP wide_loadTemp; JMP tall_loadStream; JMP tall_storeVector; JMP tall_storeStream; JMP wide_storeTemp; JMP tall_storeStream; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1 \
+	JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_subVector; JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subStream; JMP narrow_subSwappedVector \
+	JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_subSwappedStream; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_divVector; JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divStream; JMP narrow_divSwappedVector \
+	JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_divSwappedStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_loadVector; JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_loadStream; JMP narrow_storeVector \
+	JMP narrow_storeStream; JMP narrow_storeTemp; JMP narrow_storeStream; JMP narrow_identity; JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor \
+	JMP narrow_ceil; JMP narrow_square; JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos; JMP narrow_atan; JMP narrow_sinh \
+	JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf; JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less \
+	JMP narrow_less; JMP narrow_less; JMP narrow_less; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual \
+	JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep \
+	JMP narrow_keep; JMP narrow_keep; JMP narrow_keep; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop \
+	JMP narrow_drop; JMP narrow_drop; JMP narrow_drop; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow \
+	JMP narrow_pow; JMP narrow_pow; JMP narrow_pow; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2 \
+	JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped
 	DO_entries
 
 #define DO_wide_advance \
@@ -321,6 +254,15 @@ wide_addTemp: \
 	NEXT
 	DO_wide_addTemp
 
+#define DO_wide_addStream \
+	PCALIGN $16 \
+wide_addStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	NEXT
+	DO_wide_addStream
+
 #define DO_wide_subVector \
 	PCALIGN $16 \
 wide_subVector: \
@@ -346,6 +288,15 @@ wide_subTemp: \
 	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
 	DO_wide_subTemp
+
+#define DO_wide_subStream \
+	PCALIGN $16 \
+wide_subStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
+	NEXT
+	DO_wide_subStream
 
 #define DO_wide_subSwappedVector \
 	PCALIGN $16 \
@@ -373,6 +324,15 @@ wide_subSwappedTemp: \
 	NEXT
 	DO_wide_subSwappedTemp
 
+#define DO_wide_subSwappedStream \
+	PCALIGN $16 \
+wide_subSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+	NEXT
+	DO_wide_subSwappedStream
+
 #define DO_wide_mulVector \
 	PCALIGN $16 \
 wide_mulVector: \
@@ -398,6 +358,15 @@ wide_mulTemp: \
 	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
 	DO_wide_mulTemp
+
+#define DO_wide_mulStream \
+	PCALIGN $16 \
+wide_mulStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	NEXT
+	DO_wide_mulStream
 
 #define DO_wide_divVector \
 	PCALIGN $16 \
@@ -425,6 +394,15 @@ wide_divTemp: \
 	NEXT
 	DO_wide_divTemp
 
+#define DO_wide_divStream \
+	PCALIGN $16 \
+wide_divStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
+	NEXT
+	DO_wide_divStream
+
 #define DO_wide_divSwappedVector \
 	PCALIGN $16 \
 wide_divSwappedVector: \
@@ -451,6 +429,15 @@ wide_divSwappedTemp: \
 	NEXT
 	DO_wide_divSwappedTemp
 
+#define DO_wide_divSwappedStream \
+	PCALIGN $16 \
+wide_divSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+	NEXT
+	DO_wide_divSwappedStream
+
 #define DO_wide_locateVector \
 	PCALIGN $16 \
 wide_locateVector: \
@@ -459,7 +446,7 @@ wide_locateVector: \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_wide_locateVector
 
@@ -474,7 +461,7 @@ wide_locateSplat: \
 	MOVD $0, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_wide_locateSplat
 
@@ -485,9 +472,22 @@ wide_locateTemp: \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_wide_locateTemp
+
+#define DO_wide_locateStream \
+	PCALIGN $16 \
+wide_locateStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP \
+	MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 1000(R26), R26 \
+	JMP (R26)
+	DO_wide_locateStream
 
 #define DO_wide_loadVector \
 	PCALIGN $16 \
@@ -515,6 +515,15 @@ wide_loadTemp: \
 	NEXT
 	DO_wide_loadTemp
 
+#define DO_wide_loadStream \
+	PCALIGN $16 \
+wide_loadStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
+	NEXT
+	DO_wide_loadStream
+
 #define DO_wide_storeVector \
 	PCALIGN $16 \
 wide_storeVector: \
@@ -524,11 +533,14 @@ wide_storeVector: \
 	NEXT
 	DO_wide_storeVector
 
-#define DO_wide_storeSplat \
+#define DO_wide_storeStream \
 	PCALIGN $16 \
-wide_storeSplat: \
+wide_storeStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	DO_wide_storeSplat
+	DO_wide_storeStream
 
 #define DO_wide_storeTemp \
 	PCALIGN $16 \
@@ -2035,9 +2047,9 @@ fetched42: \
 	NEXT
 	DO_tall_addSplat
 
-#define DO_tall_subVector \
+#define DO_tall_addStream \
 	PCALIGN $16 \
-tall_subVector: \
+tall_addStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
@@ -2057,11 +2069,41 @@ pair48: \
 whole46: \
 	FMOVQ (R7), F8 \
 moved47: \
-	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
 	JMP fetched44 \
 skip45: \
-	CMP $4, R25; BGE whole49; TBNZ $1, R25, pair51; FMOVS (R7), F8; JMP moved50; pair51: FMOVD (R7), F8; TBZ $0, R25, moved50; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole52; TBNZ $1, R25, pair54; FMOVS (R7), F8; JMP moved53; pair54: FMOVD (R7), F8; TBZ $0, R25, moved53; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved53; whole52: FMOVQ (R7), F8; moved53: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole55; TBNZ $1, R25, pair57; FMOVS (R7), F8; JMP moved56; pair57: FMOVD (R7), F8; TBZ $0, R25, moved56; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved56; whole55: FMOVQ (R7), F8; moved56: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole58; TBNZ $1, R25, pair60; FMOVS (R7), F8; JMP moved59; pair60: FMOVD (R7), F8; TBZ $0, R25, moved59; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved59; whole58: FMOVQ (R7), F8; moved59: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole61; TBNZ $1, R25, pair63; FMOVS (R7), F8; JMP moved62; pair63: FMOVD (R7), F8; TBZ $0, R25, moved62; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole64; TBNZ $1, R25, pair66; FMOVS (R7), F8; JMP moved65; pair66: FMOVD (R7), F8; TBZ $0, R25, moved65; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved65; whole64: FMOVQ (R7), F8; moved65: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole67; TBNZ $1, R25, pair69; FMOVS (R7), F8; JMP moved68; pair69: FMOVD (R7), F8; TBZ $0, R25, moved68; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole70; TBNZ $1, R25, pair72; FMOVS (R7), F8; JMP moved71; pair72: FMOVD (R7), F8; TBZ $0, R25, moved71; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved71; whole70: FMOVQ (R7), F8; moved71: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole49; TBNZ $1, R25, pair51; FMOVS (R7), F8; JMP moved50; pair51: FMOVD (R7), F8; TBZ $0, R25, moved50; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole52; TBNZ $1, R25, pair54; FMOVS (R7), F8; JMP moved53; pair54: FMOVD (R7), F8; TBZ $0, R25, moved53; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved53; whole52: FMOVQ (R7), F8; moved53: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole55; TBNZ $1, R25, pair57; FMOVS (R7), F8; JMP moved56; pair57: FMOVD (R7), F8; TBZ $0, R25, moved56; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved56; whole55: FMOVQ (R7), F8; moved56: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole58; TBNZ $1, R25, pair60; FMOVS (R7), F8; JMP moved59; pair60: FMOVD (R7), F8; TBZ $0, R25, moved59; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved59; whole58: FMOVQ (R7), F8; moved59: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole61; TBNZ $1, R25, pair63; FMOVS (R7), F8; JMP moved62; pair63: FMOVD (R7), F8; TBZ $0, R25, moved62; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole64; TBNZ $1, R25, pair66; FMOVS (R7), F8; JMP moved65; pair66: FMOVD (R7), F8; TBZ $0, R25, moved65; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved65; whole64: FMOVQ (R7), F8; moved65: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole67; TBNZ $1, R25, pair69; FMOVS (R7), F8; JMP moved68; pair69: FMOVD (R7), F8; TBZ $0, R25, moved68; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole70; TBNZ $1, R25, pair72; FMOVS (R7), F8; JMP moved71; pair72: FMOVD (R7), F8; TBZ $0, R25, moved71; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved71; whole70: FMOVQ (R7), F8; moved71: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
 fetched44: \
+	NEXT
+	DO_tall_addStream
+
+#define DO_tall_subVector \
+	PCALIGN $16 \
+tall_subVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip74 \
+	CMP $4, R25 \
+	BGE whole75 \
+	TBNZ $1, R25, pair77 \
+	FMOVS (R7), F8 \
+	JMP moved76 \
+pair77: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved76 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved76 \
+whole75: \
+	FMOVQ (R7), F8 \
+moved76: \
+	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+	JMP fetched73 \
+skip74: \
+	CMP $4, R25; BGE whole78; TBNZ $1, R25, pair80; FMOVS (R7), F8; JMP moved79; pair80: FMOVD (R7), F8; TBZ $0, R25, moved79; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved79; whole78: FMOVQ (R7), F8; moved79: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole81; TBNZ $1, R25, pair83; FMOVS (R7), F8; JMP moved82; pair83: FMOVD (R7), F8; TBZ $0, R25, moved82; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole84; TBNZ $1, R25, pair86; FMOVS (R7), F8; JMP moved85; pair86: FMOVD (R7), F8; TBZ $0, R25, moved85; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved85; whole84: FMOVQ (R7), F8; moved85: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole87; TBNZ $1, R25, pair89; FMOVS (R7), F8; JMP moved88; pair89: FMOVD (R7), F8; TBZ $0, R25, moved88; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole90; TBNZ $1, R25, pair92; FMOVS (R7), F8; JMP moved91; pair92: FMOVD (R7), F8; TBZ $0, R25, moved91; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved91; whole90: FMOVQ (R7), F8; moved91: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole93; TBNZ $1, R25, pair95; FMOVS (R7), F8; JMP moved94; pair95: FMOVD (R7), F8; TBZ $0, R25, moved94; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole96; TBNZ $1, R25, pair98; FMOVS (R7), F8; JMP moved97; pair98: FMOVD (R7), F8; TBZ $0, R25, moved97; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved97; whole96: FMOVQ (R7), F8; moved97: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole99; TBNZ $1, R25, pair101; FMOVS (R7), F8; JMP moved100; pair101: FMOVD (R7), F8; TBZ $0, R25, moved100; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved100; whole99: FMOVQ (R7), F8; moved100: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched73: \
 	NEXT
 	DO_tall_subVector
 
@@ -2071,15 +2113,45 @@ tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip74 \
+	BNE skip103 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched73 \
-skip74: \
+	JMP fetched102 \
+skip103: \
 	VLD1R (R7), [V8.S4]; WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched73: \
+fetched102: \
 	NEXT
 	DO_tall_subSplat
+
+#define DO_tall_subStream \
+	PCALIGN $16 \
+tall_subStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip105 \
+	CMP $4, R25 \
+	BGE whole106 \
+	TBNZ $1, R25, pair108 \
+	FMOVS (R7), F8 \
+	JMP moved107 \
+pair108: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved107 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved107 \
+whole106: \
+	FMOVQ (R7), F8 \
+moved107: \
+	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+	JMP fetched104 \
+skip105: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole109; TBNZ $1, R25, pair111; FMOVS (R7), F8; JMP moved110; pair111: FMOVD (R7), F8; TBZ $0, R25, moved110; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole112; TBNZ $1, R25, pair114; FMOVS (R7), F8; JMP moved113; pair114: FMOVD (R7), F8; TBZ $0, R25, moved113; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved113; whole112: FMOVQ (R7), F8; moved113: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole115; TBNZ $1, R25, pair117; FMOVS (R7), F8; JMP moved116; pair117: FMOVD (R7), F8; TBZ $0, R25, moved116; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole118; TBNZ $1, R25, pair120; FMOVS (R7), F8; JMP moved119; pair120: FMOVD (R7), F8; TBZ $0, R25, moved119; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved119; whole118: FMOVQ (R7), F8; moved119: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole121; TBNZ $1, R25, pair123; FMOVS (R7), F8; JMP moved122; pair123: FMOVD (R7), F8; TBZ $0, R25, moved122; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved122; whole121: FMOVQ (R7), F8; moved122: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole124; TBNZ $1, R25, pair126; FMOVS (R7), F8; JMP moved125; pair126: FMOVD (R7), F8; TBZ $0, R25, moved125; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved125; whole124: FMOVQ (R7), F8; moved125: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole127; TBNZ $1, R25, pair129; FMOVS (R7), F8; JMP moved128; pair129: FMOVD (R7), F8; TBZ $0, R25, moved128; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole130; TBNZ $1, R25, pair132; FMOVS (R7), F8; JMP moved131; pair132: FMOVD (R7), F8; TBZ $0, R25, moved131; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved131; whole130: FMOVQ (R7), F8; moved131: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched104: \
+	NEXT
+	DO_tall_subStream
 
 #define DO_tall_subSwappedVector \
 	PCALIGN $16 \
@@ -2088,26 +2160,26 @@ tall_subSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip76 \
+	BNE skip134 \
 	CMP $4, R25 \
-	BGE whole77 \
-	TBNZ $1, R25, pair79 \
+	BGE whole135 \
+	TBNZ $1, R25, pair137 \
 	FMOVS (R7), F8 \
-	JMP moved78 \
-pair79: \
+	JMP moved136 \
+pair137: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved78 \
+	TBZ $0, R25, moved136 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved78 \
-whole77: \
+	JMP moved136 \
+whole135: \
 	FMOVQ (R7), F8 \
-moved78: \
+moved136: \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched75 \
-skip76: \
-	CMP $4, R25; BGE whole80; TBNZ $1, R25, pair82; FMOVS (R7), F8; JMP moved81; pair82: FMOVD (R7), F8; TBZ $0, R25, moved81; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved81; whole80: FMOVQ (R7), F8; moved81: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole83; TBNZ $1, R25, pair85; FMOVS (R7), F8; JMP moved84; pair85: FMOVD (R7), F8; TBZ $0, R25, moved84; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole86; TBNZ $1, R25, pair88; FMOVS (R7), F8; JMP moved87; pair88: FMOVD (R7), F8; TBZ $0, R25, moved87; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved87; whole86: FMOVQ (R7), F8; moved87: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole89; TBNZ $1, R25, pair91; FMOVS (R7), F8; JMP moved90; pair91: FMOVD (R7), F8; TBZ $0, R25, moved90; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole92; TBNZ $1, R25, pair94; FMOVS (R7), F8; JMP moved93; pair94: FMOVD (R7), F8; TBZ $0, R25, moved93; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved93; whole92: FMOVQ (R7), F8; moved93: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole95; TBNZ $1, R25, pair97; FMOVS (R7), F8; JMP moved96; pair97: FMOVD (R7), F8; TBZ $0, R25, moved96; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole98; TBNZ $1, R25, pair100; FMOVS (R7), F8; JMP moved99; pair100: FMOVD (R7), F8; TBZ $0, R25, moved99; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved99; whole98: FMOVQ (R7), F8; moved99: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole101; TBNZ $1, R25, pair103; FMOVS (R7), F8; JMP moved102; pair103: FMOVD (R7), F8; TBZ $0, R25, moved102; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved102; whole101: FMOVQ (R7), F8; moved102: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched75: \
+	JMP fetched133 \
+skip134: \
+	CMP $4, R25; BGE whole138; TBNZ $1, R25, pair140; FMOVS (R7), F8; JMP moved139; pair140: FMOVD (R7), F8; TBZ $0, R25, moved139; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved139; whole138: FMOVQ (R7), F8; moved139: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole141; TBNZ $1, R25, pair143; FMOVS (R7), F8; JMP moved142; pair143: FMOVD (R7), F8; TBZ $0, R25, moved142; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved142; whole141: FMOVQ (R7), F8; moved142: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole144; TBNZ $1, R25, pair146; FMOVS (R7), F8; JMP moved145; pair146: FMOVD (R7), F8; TBZ $0, R25, moved145; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved145; whole144: FMOVQ (R7), F8; moved145: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole147; TBNZ $1, R25, pair149; FMOVS (R7), F8; JMP moved148; pair149: FMOVD (R7), F8; TBZ $0, R25, moved148; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved148; whole147: FMOVQ (R7), F8; moved148: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole150; TBNZ $1, R25, pair152; FMOVS (R7), F8; JMP moved151; pair152: FMOVD (R7), F8; TBZ $0, R25, moved151; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved151; whole150: FMOVQ (R7), F8; moved151: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole153; TBNZ $1, R25, pair155; FMOVS (R7), F8; JMP moved154; pair155: FMOVD (R7), F8; TBZ $0, R25, moved154; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved154; whole153: FMOVQ (R7), F8; moved154: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole156; TBNZ $1, R25, pair158; FMOVS (R7), F8; JMP moved157; pair158: FMOVD (R7), F8; TBZ $0, R25, moved157; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved157; whole156: FMOVQ (R7), F8; moved157: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole159; TBNZ $1, R25, pair161; FMOVS (R7), F8; JMP moved160; pair161: FMOVD (R7), F8; TBZ $0, R25, moved160; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved160; whole159: FMOVQ (R7), F8; moved160: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched133: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2117,15 +2189,45 @@ tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip105 \
+	BNE skip163 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched104 \
-skip105: \
+	JMP fetched162 \
+skip163: \
 	VLD1R (R7), [V8.S4]; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched104: \
+fetched162: \
 	NEXT
 	DO_tall_subSwappedSplat
+
+#define DO_tall_subSwappedStream \
+	PCALIGN $16 \
+tall_subSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip165 \
+	CMP $4, R25 \
+	BGE whole166 \
+	TBNZ $1, R25, pair168 \
+	FMOVS (R7), F8 \
+	JMP moved167 \
+pair168: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved167 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved167 \
+whole166: \
+	FMOVQ (R7), F8 \
+moved167: \
+	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+	JMP fetched164 \
+skip165: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole169; TBNZ $1, R25, pair171; FMOVS (R7), F8; JMP moved170; pair171: FMOVD (R7), F8; TBZ $0, R25, moved170; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved170; whole169: FMOVQ (R7), F8; moved170: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole172; TBNZ $1, R25, pair174; FMOVS (R7), F8; JMP moved173; pair174: FMOVD (R7), F8; TBZ $0, R25, moved173; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved173; whole172: FMOVQ (R7), F8; moved173: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole175; TBNZ $1, R25, pair177; FMOVS (R7), F8; JMP moved176; pair177: FMOVD (R7), F8; TBZ $0, R25, moved176; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved176; whole175: FMOVQ (R7), F8; moved176: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole178; TBNZ $1, R25, pair180; FMOVS (R7), F8; JMP moved179; pair180: FMOVD (R7), F8; TBZ $0, R25, moved179; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved179; whole178: FMOVQ (R7), F8; moved179: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole181; TBNZ $1, R25, pair183; FMOVS (R7), F8; JMP moved182; pair183: FMOVD (R7), F8; TBZ $0, R25, moved182; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved182; whole181: FMOVQ (R7), F8; moved182: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole184; TBNZ $1, R25, pair186; FMOVS (R7), F8; JMP moved185; pair186: FMOVD (R7), F8; TBZ $0, R25, moved185; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved185; whole184: FMOVQ (R7), F8; moved185: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole187; TBNZ $1, R25, pair189; FMOVS (R7), F8; JMP moved188; pair189: FMOVD (R7), F8; TBZ $0, R25, moved188; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved188; whole187: FMOVQ (R7), F8; moved188: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole190; TBNZ $1, R25, pair192; FMOVS (R7), F8; JMP moved191; pair192: FMOVD (R7), F8; TBZ $0, R25, moved191; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved191; whole190: FMOVQ (R7), F8; moved191: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched164: \
+	NEXT
+	DO_tall_subSwappedStream
 
 #define DO_tall_mulVector \
 	PCALIGN $16 \
@@ -2134,26 +2236,26 @@ tall_mulVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip107 \
+	BNE skip194 \
 	CMP $4, R25 \
-	BGE whole108 \
-	TBNZ $1, R25, pair110 \
+	BGE whole195 \
+	TBNZ $1, R25, pair197 \
 	FMOVS (R7), F8 \
-	JMP moved109 \
-pair110: \
+	JMP moved196 \
+pair197: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved109 \
+	TBZ $0, R25, moved196 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved109 \
-whole108: \
+	JMP moved196 \
+whole195: \
 	FMOVQ (R7), F8 \
-moved109: \
+moved196: \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched106 \
-skip107: \
-	CMP $4, R25; BGE whole111; TBNZ $1, R25, pair113; FMOVS (R7), F8; JMP moved112; pair113: FMOVD (R7), F8; TBZ $0, R25, moved112; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved112; whole111: FMOVQ (R7), F8; moved112: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole114; TBNZ $1, R25, pair116; FMOVS (R7), F8; JMP moved115; pair116: FMOVD (R7), F8; TBZ $0, R25, moved115; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved115; whole114: FMOVQ (R7), F8; moved115: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole117; TBNZ $1, R25, pair119; FMOVS (R7), F8; JMP moved118; pair119: FMOVD (R7), F8; TBZ $0, R25, moved118; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved118; whole117: FMOVQ (R7), F8; moved118: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole120; TBNZ $1, R25, pair122; FMOVS (R7), F8; JMP moved121; pair122: FMOVD (R7), F8; TBZ $0, R25, moved121; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved121; whole120: FMOVQ (R7), F8; moved121: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole123; TBNZ $1, R25, pair125; FMOVS (R7), F8; JMP moved124; pair125: FMOVD (R7), F8; TBZ $0, R25, moved124; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved124; whole123: FMOVQ (R7), F8; moved124: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole126; TBNZ $1, R25, pair128; FMOVS (R7), F8; JMP moved127; pair128: FMOVD (R7), F8; TBZ $0, R25, moved127; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved127; whole126: FMOVQ (R7), F8; moved127: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole129; TBNZ $1, R25, pair131; FMOVS (R7), F8; JMP moved130; pair131: FMOVD (R7), F8; TBZ $0, R25, moved130; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole132; TBNZ $1, R25, pair134; FMOVS (R7), F8; JMP moved133; pair134: FMOVD (R7), F8; TBZ $0, R25, moved133; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved133; whole132: FMOVQ (R7), F8; moved133: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched106: \
+	JMP fetched193 \
+skip194: \
+	CMP $4, R25; BGE whole198; TBNZ $1, R25, pair200; FMOVS (R7), F8; JMP moved199; pair200: FMOVD (R7), F8; TBZ $0, R25, moved199; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved199; whole198: FMOVQ (R7), F8; moved199: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole201; TBNZ $1, R25, pair203; FMOVS (R7), F8; JMP moved202; pair203: FMOVD (R7), F8; TBZ $0, R25, moved202; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved202; whole201: FMOVQ (R7), F8; moved202: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole204; TBNZ $1, R25, pair206; FMOVS (R7), F8; JMP moved205; pair206: FMOVD (R7), F8; TBZ $0, R25, moved205; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved205; whole204: FMOVQ (R7), F8; moved205: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole207; TBNZ $1, R25, pair209; FMOVS (R7), F8; JMP moved208; pair209: FMOVD (R7), F8; TBZ $0, R25, moved208; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved208; whole207: FMOVQ (R7), F8; moved208: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole210; TBNZ $1, R25, pair212; FMOVS (R7), F8; JMP moved211; pair212: FMOVD (R7), F8; TBZ $0, R25, moved211; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved211; whole210: FMOVQ (R7), F8; moved211: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole213; TBNZ $1, R25, pair215; FMOVS (R7), F8; JMP moved214; pair215: FMOVD (R7), F8; TBZ $0, R25, moved214; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved214; whole213: FMOVQ (R7), F8; moved214: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole216; TBNZ $1, R25, pair218; FMOVS (R7), F8; JMP moved217; pair218: FMOVD (R7), F8; TBZ $0, R25, moved217; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved217; whole216: FMOVQ (R7), F8; moved217: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole219; TBNZ $1, R25, pair221; FMOVS (R7), F8; JMP moved220; pair221: FMOVD (R7), F8; TBZ $0, R25, moved220; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved220; whole219: FMOVQ (R7), F8; moved220: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched193: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2163,15 +2265,45 @@ tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip136 \
+	BNE skip223 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched135 \
-skip136: \
+	JMP fetched222 \
+skip223: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched135: \
+fetched222: \
 	NEXT
 	DO_tall_mulSplat
+
+#define DO_tall_mulStream \
+	PCALIGN $16 \
+tall_mulStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip225 \
+	CMP $4, R25 \
+	BGE whole226 \
+	TBNZ $1, R25, pair228 \
+	FMOVS (R7), F8 \
+	JMP moved227 \
+pair228: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved227 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved227 \
+whole226: \
+	FMOVQ (R7), F8 \
+moved227: \
+	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+	JMP fetched224 \
+skip225: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole229; TBNZ $1, R25, pair231; FMOVS (R7), F8; JMP moved230; pair231: FMOVD (R7), F8; TBZ $0, R25, moved230; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved230; whole229: FMOVQ (R7), F8; moved230: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole232; TBNZ $1, R25, pair234; FMOVS (R7), F8; JMP moved233; pair234: FMOVD (R7), F8; TBZ $0, R25, moved233; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved233; whole232: FMOVQ (R7), F8; moved233: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole235; TBNZ $1, R25, pair237; FMOVS (R7), F8; JMP moved236; pair237: FMOVD (R7), F8; TBZ $0, R25, moved236; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved236; whole235: FMOVQ (R7), F8; moved236: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole238; TBNZ $1, R25, pair240; FMOVS (R7), F8; JMP moved239; pair240: FMOVD (R7), F8; TBZ $0, R25, moved239; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved239; whole238: FMOVQ (R7), F8; moved239: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole241; TBNZ $1, R25, pair243; FMOVS (R7), F8; JMP moved242; pair243: FMOVD (R7), F8; TBZ $0, R25, moved242; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved242; whole241: FMOVQ (R7), F8; moved242: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole244; TBNZ $1, R25, pair246; FMOVS (R7), F8; JMP moved245; pair246: FMOVD (R7), F8; TBZ $0, R25, moved245; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved245; whole244: FMOVQ (R7), F8; moved245: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole247; TBNZ $1, R25, pair249; FMOVS (R7), F8; JMP moved248; pair249: FMOVD (R7), F8; TBZ $0, R25, moved248; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved248; whole247: FMOVQ (R7), F8; moved248: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole250; TBNZ $1, R25, pair252; FMOVS (R7), F8; JMP moved251; pair252: FMOVD (R7), F8; TBZ $0, R25, moved251; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved251; whole250: FMOVQ (R7), F8; moved251: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched224: \
+	NEXT
+	DO_tall_mulStream
 
 #define DO_tall_divVector \
 	PCALIGN $16 \
@@ -2180,26 +2312,26 @@ tall_divVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip138 \
+	BNE skip254 \
 	CMP $4, R25 \
-	BGE whole139 \
-	TBNZ $1, R25, pair141 \
+	BGE whole255 \
+	TBNZ $1, R25, pair257 \
 	FMOVS (R7), F8 \
-	JMP moved140 \
-pair141: \
+	JMP moved256 \
+pair257: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved140 \
+	TBZ $0, R25, moved256 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved140 \
-whole139: \
+	JMP moved256 \
+whole255: \
 	FMOVQ (R7), F8 \
-moved140: \
+moved256: \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched137 \
-skip138: \
-	CMP $4, R25; BGE whole142; TBNZ $1, R25, pair144; FMOVS (R7), F8; JMP moved143; pair144: FMOVD (R7), F8; TBZ $0, R25, moved143; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved143; whole142: FMOVQ (R7), F8; moved143: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole145; TBNZ $1, R25, pair147; FMOVS (R7), F8; JMP moved146; pair147: FMOVD (R7), F8; TBZ $0, R25, moved146; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved146; whole145: FMOVQ (R7), F8; moved146: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole148; TBNZ $1, R25, pair150; FMOVS (R7), F8; JMP moved149; pair150: FMOVD (R7), F8; TBZ $0, R25, moved149; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved149; whole148: FMOVQ (R7), F8; moved149: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole151; TBNZ $1, R25, pair153; FMOVS (R7), F8; JMP moved152; pair153: FMOVD (R7), F8; TBZ $0, R25, moved152; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved152; whole151: FMOVQ (R7), F8; moved152: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole154; TBNZ $1, R25, pair156; FMOVS (R7), F8; JMP moved155; pair156: FMOVD (R7), F8; TBZ $0, R25, moved155; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved155; whole154: FMOVQ (R7), F8; moved155: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole157; TBNZ $1, R25, pair159; FMOVS (R7), F8; JMP moved158; pair159: FMOVD (R7), F8; TBZ $0, R25, moved158; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved158; whole157: FMOVQ (R7), F8; moved158: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole160; TBNZ $1, R25, pair162; FMOVS (R7), F8; JMP moved161; pair162: FMOVD (R7), F8; TBZ $0, R25, moved161; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved161; whole160: FMOVQ (R7), F8; moved161: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole163; TBNZ $1, R25, pair165; FMOVS (R7), F8; JMP moved164; pair165: FMOVD (R7), F8; TBZ $0, R25, moved164; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved164; whole163: FMOVQ (R7), F8; moved164: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched137: \
+	JMP fetched253 \
+skip254: \
+	CMP $4, R25; BGE whole258; TBNZ $1, R25, pair260; FMOVS (R7), F8; JMP moved259; pair260: FMOVD (R7), F8; TBZ $0, R25, moved259; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved259; whole258: FMOVQ (R7), F8; moved259: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole261; TBNZ $1, R25, pair263; FMOVS (R7), F8; JMP moved262; pair263: FMOVD (R7), F8; TBZ $0, R25, moved262; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved262; whole261: FMOVQ (R7), F8; moved262: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole264; TBNZ $1, R25, pair266; FMOVS (R7), F8; JMP moved265; pair266: FMOVD (R7), F8; TBZ $0, R25, moved265; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved265; whole264: FMOVQ (R7), F8; moved265: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole267; TBNZ $1, R25, pair269; FMOVS (R7), F8; JMP moved268; pair269: FMOVD (R7), F8; TBZ $0, R25, moved268; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved268; whole267: FMOVQ (R7), F8; moved268: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole270; TBNZ $1, R25, pair272; FMOVS (R7), F8; JMP moved271; pair272: FMOVD (R7), F8; TBZ $0, R25, moved271; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved271; whole270: FMOVQ (R7), F8; moved271: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole273; TBNZ $1, R25, pair275; FMOVS (R7), F8; JMP moved274; pair275: FMOVD (R7), F8; TBZ $0, R25, moved274; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved274; whole273: FMOVQ (R7), F8; moved274: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole276; TBNZ $1, R25, pair278; FMOVS (R7), F8; JMP moved277; pair278: FMOVD (R7), F8; TBZ $0, R25, moved277; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved277; whole276: FMOVQ (R7), F8; moved277: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole279; TBNZ $1, R25, pair281; FMOVS (R7), F8; JMP moved280; pair281: FMOVD (R7), F8; TBZ $0, R25, moved280; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved280; whole279: FMOVQ (R7), F8; moved280: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched253: \
 	NEXT
 	DO_tall_divVector
 
@@ -2209,15 +2341,45 @@ tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip167 \
+	BNE skip283 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched166 \
-skip167: \
+	JMP fetched282 \
+skip283: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched166: \
+fetched282: \
 	NEXT
 	DO_tall_divSplat
+
+#define DO_tall_divStream \
+	PCALIGN $16 \
+tall_divStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip285 \
+	CMP $4, R25 \
+	BGE whole286 \
+	TBNZ $1, R25, pair288 \
+	FMOVS (R7), F8 \
+	JMP moved287 \
+pair288: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved287 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved287 \
+whole286: \
+	FMOVQ (R7), F8 \
+moved287: \
+	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+	JMP fetched284 \
+skip285: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole289; TBNZ $1, R25, pair291; FMOVS (R7), F8; JMP moved290; pair291: FMOVD (R7), F8; TBZ $0, R25, moved290; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved290; whole289: FMOVQ (R7), F8; moved290: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole292; TBNZ $1, R25, pair294; FMOVS (R7), F8; JMP moved293; pair294: FMOVD (R7), F8; TBZ $0, R25, moved293; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved293; whole292: FMOVQ (R7), F8; moved293: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole295; TBNZ $1, R25, pair297; FMOVS (R7), F8; JMP moved296; pair297: FMOVD (R7), F8; TBZ $0, R25, moved296; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved296; whole295: FMOVQ (R7), F8; moved296: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole298; TBNZ $1, R25, pair300; FMOVS (R7), F8; JMP moved299; pair300: FMOVD (R7), F8; TBZ $0, R25, moved299; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved299; whole298: FMOVQ (R7), F8; moved299: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole301; TBNZ $1, R25, pair303; FMOVS (R7), F8; JMP moved302; pair303: FMOVD (R7), F8; TBZ $0, R25, moved302; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved302; whole301: FMOVQ (R7), F8; moved302: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole304; TBNZ $1, R25, pair306; FMOVS (R7), F8; JMP moved305; pair306: FMOVD (R7), F8; TBZ $0, R25, moved305; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved305; whole304: FMOVQ (R7), F8; moved305: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole307; TBNZ $1, R25, pair309; FMOVS (R7), F8; JMP moved308; pair309: FMOVD (R7), F8; TBZ $0, R25, moved308; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved308; whole307: FMOVQ (R7), F8; moved308: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole310; TBNZ $1, R25, pair312; FMOVS (R7), F8; JMP moved311; pair312: FMOVD (R7), F8; TBZ $0, R25, moved311; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved311; whole310: FMOVQ (R7), F8; moved311: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched284: \
+	NEXT
+	DO_tall_divStream
 
 #define DO_tall_divSwappedVector \
 	PCALIGN $16 \
@@ -2226,26 +2388,26 @@ tall_divSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip169 \
+	BNE skip314 \
 	CMP $4, R25 \
-	BGE whole170 \
-	TBNZ $1, R25, pair172 \
+	BGE whole315 \
+	TBNZ $1, R25, pair317 \
 	FMOVS (R7), F8 \
-	JMP moved171 \
-pair172: \
+	JMP moved316 \
+pair317: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved171 \
+	TBZ $0, R25, moved316 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved171 \
-whole170: \
+	JMP moved316 \
+whole315: \
 	FMOVQ (R7), F8 \
-moved171: \
+moved316: \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched168 \
-skip169: \
-	CMP $4, R25; BGE whole173; TBNZ $1, R25, pair175; FMOVS (R7), F8; JMP moved174; pair175: FMOVD (R7), F8; TBZ $0, R25, moved174; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved174; whole173: FMOVQ (R7), F8; moved174: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole176; TBNZ $1, R25, pair178; FMOVS (R7), F8; JMP moved177; pair178: FMOVD (R7), F8; TBZ $0, R25, moved177; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved177; whole176: FMOVQ (R7), F8; moved177: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole179; TBNZ $1, R25, pair181; FMOVS (R7), F8; JMP moved180; pair181: FMOVD (R7), F8; TBZ $0, R25, moved180; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved180; whole179: FMOVQ (R7), F8; moved180: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole182; TBNZ $1, R25, pair184; FMOVS (R7), F8; JMP moved183; pair184: FMOVD (R7), F8; TBZ $0, R25, moved183; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved183; whole182: FMOVQ (R7), F8; moved183: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole185; TBNZ $1, R25, pair187; FMOVS (R7), F8; JMP moved186; pair187: FMOVD (R7), F8; TBZ $0, R25, moved186; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved186; whole185: FMOVQ (R7), F8; moved186: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole188; TBNZ $1, R25, pair190; FMOVS (R7), F8; JMP moved189; pair190: FMOVD (R7), F8; TBZ $0, R25, moved189; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved189; whole188: FMOVQ (R7), F8; moved189: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole191; TBNZ $1, R25, pair193; FMOVS (R7), F8; JMP moved192; pair193: FMOVD (R7), F8; TBZ $0, R25, moved192; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved192; whole191: FMOVQ (R7), F8; moved192: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole194; TBNZ $1, R25, pair196; FMOVS (R7), F8; JMP moved195; pair196: FMOVD (R7), F8; TBZ $0, R25, moved195; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved195; whole194: FMOVQ (R7), F8; moved195: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched168: \
+	JMP fetched313 \
+skip314: \
+	CMP $4, R25; BGE whole318; TBNZ $1, R25, pair320; FMOVS (R7), F8; JMP moved319; pair320: FMOVD (R7), F8; TBZ $0, R25, moved319; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved319; whole318: FMOVQ (R7), F8; moved319: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole321; TBNZ $1, R25, pair323; FMOVS (R7), F8; JMP moved322; pair323: FMOVD (R7), F8; TBZ $0, R25, moved322; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved322; whole321: FMOVQ (R7), F8; moved322: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole324; TBNZ $1, R25, pair326; FMOVS (R7), F8; JMP moved325; pair326: FMOVD (R7), F8; TBZ $0, R25, moved325; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved325; whole324: FMOVQ (R7), F8; moved325: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole327; TBNZ $1, R25, pair329; FMOVS (R7), F8; JMP moved328; pair329: FMOVD (R7), F8; TBZ $0, R25, moved328; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved328; whole327: FMOVQ (R7), F8; moved328: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole330; TBNZ $1, R25, pair332; FMOVS (R7), F8; JMP moved331; pair332: FMOVD (R7), F8; TBZ $0, R25, moved331; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved331; whole330: FMOVQ (R7), F8; moved331: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole333; TBNZ $1, R25, pair335; FMOVS (R7), F8; JMP moved334; pair335: FMOVD (R7), F8; TBZ $0, R25, moved334; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved334; whole333: FMOVQ (R7), F8; moved334: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole336; TBNZ $1, R25, pair338; FMOVS (R7), F8; JMP moved337; pair338: FMOVD (R7), F8; TBZ $0, R25, moved337; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved337; whole336: FMOVQ (R7), F8; moved337: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole339; TBNZ $1, R25, pair341; FMOVS (R7), F8; JMP moved340; pair341: FMOVD (R7), F8; TBZ $0, R25, moved340; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved340; whole339: FMOVQ (R7), F8; moved340: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched313: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2255,15 +2417,45 @@ tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip198 \
+	BNE skip343 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched197 \
-skip198: \
+	JMP fetched342 \
+skip343: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched197: \
+fetched342: \
 	NEXT
 	DO_tall_divSwappedSplat
+
+#define DO_tall_divSwappedStream \
+	PCALIGN $16 \
+tall_divSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip345 \
+	CMP $4, R25 \
+	BGE whole346 \
+	TBNZ $1, R25, pair348 \
+	FMOVS (R7), F8 \
+	JMP moved347 \
+pair348: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved347 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved347 \
+whole346: \
+	FMOVQ (R7), F8 \
+moved347: \
+	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+	JMP fetched344 \
+skip345: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole349; TBNZ $1, R25, pair351; FMOVS (R7), F8; JMP moved350; pair351: FMOVD (R7), F8; TBZ $0, R25, moved350; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved350; whole349: FMOVQ (R7), F8; moved350: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole352; TBNZ $1, R25, pair354; FMOVS (R7), F8; JMP moved353; pair354: FMOVD (R7), F8; TBZ $0, R25, moved353; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved353; whole352: FMOVQ (R7), F8; moved353: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole355; TBNZ $1, R25, pair357; FMOVS (R7), F8; JMP moved356; pair357: FMOVD (R7), F8; TBZ $0, R25, moved356; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved356; whole355: FMOVQ (R7), F8; moved356: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole358; TBNZ $1, R25, pair360; FMOVS (R7), F8; JMP moved359; pair360: FMOVD (R7), F8; TBZ $0, R25, moved359; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved359; whole358: FMOVQ (R7), F8; moved359: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole361; TBNZ $1, R25, pair363; FMOVS (R7), F8; JMP moved362; pair363: FMOVD (R7), F8; TBZ $0, R25, moved362; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved362; whole361: FMOVQ (R7), F8; moved362: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole364; TBNZ $1, R25, pair366; FMOVS (R7), F8; JMP moved365; pair366: FMOVD (R7), F8; TBZ $0, R25, moved365; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved365; whole364: FMOVQ (R7), F8; moved365: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole367; TBNZ $1, R25, pair369; FMOVS (R7), F8; JMP moved368; pair369: FMOVD (R7), F8; TBZ $0, R25, moved368; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved368; whole367: FMOVQ (R7), F8; moved368: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole370; TBNZ $1, R25, pair372; FMOVS (R7), F8; JMP moved371; pair372: FMOVD (R7), F8; TBZ $0, R25, moved371; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved371; whole370: FMOVQ (R7), F8; moved371: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched344: \
+	NEXT
+	DO_tall_divSwappedStream
 
 #define DO_tall_locateVector \
 	PCALIGN $16 \
@@ -2272,32 +2464,32 @@ tall_locateVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip200 \
+	BNE skip374 \
 	CMP $4, R25 \
-	BGE whole201 \
-	TBNZ $1, R25, pair203 \
+	BGE whole375 \
+	TBNZ $1, R25, pair377 \
 	FMOVS (R7), F8 \
-	JMP moved202 \
-pair203: \
+	JMP moved376 \
+pair377: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved202 \
+	TBZ $0, R25, moved376 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved202 \
-whole201: \
+	JMP moved376 \
+whole375: \
 	FMOVQ (R7), F8 \
-moved202: \
+moved376: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched199 \
-skip200: \
-	CMP $4, R25; BGE whole204; TBNZ $1, R25, pair206; FMOVS (R7), F8; JMP moved205; pair206: FMOVD (R7), F8; TBZ $0, R25, moved205; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved205; whole204: FMOVQ (R7), F8; moved205: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole207; TBNZ $1, R25, pair209; FMOVS (R7), F8; JMP moved208; pair209: FMOVD (R7), F8; TBZ $0, R25, moved208; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved208; whole207: FMOVQ (R7), F8; moved208: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole210; TBNZ $1, R25, pair212; FMOVS (R7), F8; JMP moved211; pair212: FMOVD (R7), F8; TBZ $0, R25, moved211; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved211; whole210: FMOVQ (R7), F8; moved211: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole213; TBNZ $1, R25, pair215; FMOVS (R7), F8; JMP moved214; pair215: FMOVD (R7), F8; TBZ $0, R25, moved214; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved214; whole213: FMOVQ (R7), F8; moved214: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole216; TBNZ $1, R25, pair218; FMOVS (R7), F8; JMP moved217; pair218: FMOVD (R7), F8; TBZ $0, R25, moved217; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved217; whole216: FMOVQ (R7), F8; moved217: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole219; TBNZ $1, R25, pair221; FMOVS (R7), F8; JMP moved220; pair221: FMOVD (R7), F8; TBZ $0, R25, moved220; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved220; whole219: FMOVQ (R7), F8; moved220: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole222; TBNZ $1, R25, pair224; FMOVS (R7), F8; JMP moved223; pair224: FMOVD (R7), F8; TBZ $0, R25, moved223; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved223; whole222: FMOVQ (R7), F8; moved223: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole225; TBNZ $1, R25, pair227; FMOVS (R7), F8; JMP moved226; pair227: FMOVD (R7), F8; TBZ $0, R25, moved226; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved226; whole225: FMOVQ (R7), F8; moved226: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched199: \
+	JMP fetched373 \
+skip374: \
+	CMP $4, R25; BGE whole378; TBNZ $1, R25, pair380; FMOVS (R7), F8; JMP moved379; pair380: FMOVD (R7), F8; TBZ $0, R25, moved379; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved379; whole378: FMOVQ (R7), F8; moved379: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole381; TBNZ $1, R25, pair383; FMOVS (R7), F8; JMP moved382; pair383: FMOVD (R7), F8; TBZ $0, R25, moved382; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved382; whole381: FMOVQ (R7), F8; moved382: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole384; TBNZ $1, R25, pair386; FMOVS (R7), F8; JMP moved385; pair386: FMOVD (R7), F8; TBZ $0, R25, moved385; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved385; whole384: FMOVQ (R7), F8; moved385: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole387; TBNZ $1, R25, pair389; FMOVS (R7), F8; JMP moved388; pair389: FMOVD (R7), F8; TBZ $0, R25, moved388; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved388; whole387: FMOVQ (R7), F8; moved388: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole390; TBNZ $1, R25, pair392; FMOVS (R7), F8; JMP moved391; pair392: FMOVD (R7), F8; TBZ $0, R25, moved391; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved391; whole390: FMOVQ (R7), F8; moved391: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole393; TBNZ $1, R25, pair395; FMOVS (R7), F8; JMP moved394; pair395: FMOVD (R7), F8; TBZ $0, R25, moved394; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved394; whole393: FMOVQ (R7), F8; moved394: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole396; TBNZ $1, R25, pair398; FMOVS (R7), F8; JMP moved397; pair398: FMOVD (R7), F8; TBZ $0, R25, moved397; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved397; whole396: FMOVQ (R7), F8; moved397: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole399; TBNZ $1, R25, pair401; FMOVS (R7), F8; JMP moved400; pair401: FMOVD (R7), F8; TBZ $0, R25, moved400; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved400; whole399: FMOVQ (R7), F8; moved400: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched373: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_tall_locateVector
 
@@ -2307,21 +2499,57 @@ tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip229 \
+	BNE skip403 \
 	VLD1R (R7), [V8.S4] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched228 \
-skip229: \
+	JMP fetched402 \
+skip403: \
 	VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched228: \
+fetched402: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_tall_locateSplat
+
+#define DO_tall_locateStream \
+	PCALIGN $16 \
+tall_locateStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip405 \
+	CMP $4, R25 \
+	BGE whole406 \
+	TBNZ $1, R25, pair408 \
+	FMOVS (R7), F8 \
+	JMP moved407 \
+pair408: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved407 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved407 \
+whole406: \
+	FMOVQ (R7), F8 \
+moved407: \
+	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
+	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $0, R8 \
+	JMP fetched404 \
+skip405: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole409; TBNZ $1, R25, pair411; FMOVS (R7), F8; JMP moved410; pair411: FMOVD (R7), F8; TBZ $0, R25, moved410; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved410; whole409: FMOVQ (R7), F8; moved410: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole412; TBNZ $1, R25, pair414; FMOVS (R7), F8; JMP moved413; pair414: FMOVD (R7), F8; TBZ $0, R25, moved413; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved413; whole412: FMOVQ (R7), F8; moved413: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole415; TBNZ $1, R25, pair417; FMOVS (R7), F8; JMP moved416; pair417: FMOVD (R7), F8; TBZ $0, R25, moved416; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved416; whole415: FMOVQ (R7), F8; moved416: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole418; TBNZ $1, R25, pair420; FMOVS (R7), F8; JMP moved419; pair420: FMOVD (R7), F8; TBZ $0, R25, moved419; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved419; whole418: FMOVQ (R7), F8; moved419: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole421; TBNZ $1, R25, pair423; FMOVS (R7), F8; JMP moved422; pair423: FMOVD (R7), F8; TBZ $0, R25, moved422; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved422; whole421: FMOVQ (R7), F8; moved422: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole424; TBNZ $1, R25, pair426; FMOVS (R7), F8; JMP moved425; pair426: FMOVD (R7), F8; TBZ $0, R25, moved425; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved425; whole424: FMOVQ (R7), F8; moved425: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole427; TBNZ $1, R25, pair429; FMOVS (R7), F8; JMP moved428; pair429: FMOVD (R7), F8; TBZ $0, R25, moved428; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved428; whole427: FMOVQ (R7), F8; moved428: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole430; TBNZ $1, R25, pair432; FMOVS (R7), F8; JMP moved431; pair432: FMOVD (R7), F8; TBZ $0, R25, moved431; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved431; whole430: FMOVQ (R7), F8; moved431: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched404: \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 1000(R26), R26 \
+	JMP (R26)
+	DO_tall_locateStream
 
 #define DO_tall_loadVector \
 	PCALIGN $16 \
@@ -2330,26 +2558,26 @@ tall_loadVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip231 \
+	BNE skip434 \
 	CMP $4, R25 \
-	BGE whole232 \
-	TBNZ $1, R25, pair234 \
+	BGE whole435 \
+	TBNZ $1, R25, pair437 \
 	FMOVS (R7), F8 \
-	JMP moved233 \
-pair234: \
+	JMP moved436 \
+pair437: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved233 \
+	TBZ $0, R25, moved436 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved233 \
-whole232: \
+	JMP moved436 \
+whole435: \
 	FMOVQ (R7), F8 \
-moved233: \
+moved436: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched230 \
-skip231: \
-	CMP $4, R25; BGE whole235; TBNZ $1, R25, pair237; FMOVS (R7), F0; JMP moved236; pair237: FMOVD (R7), F0; TBZ $0, R25, moved236; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved236; whole235: FMOVQ (R7), F0; moved236: ADD R8, R7, R7; CMP $4, R25; BGE whole238; TBNZ $1, R25, pair240; FMOVS (R7), F1; JMP moved239; pair240: FMOVD (R7), F1; TBZ $0, R25, moved239; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved239; whole238: FMOVQ (R7), F1; moved239: ADD R8, R7, R7; CMP $4, R25; BGE whole241; TBNZ $1, R25, pair243; FMOVS (R7), F2; JMP moved242; pair243: FMOVD (R7), F2; TBZ $0, R25, moved242; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved242; whole241: FMOVQ (R7), F2; moved242: ADD R8, R7, R7; CMP $4, R25; BGE whole244; TBNZ $1, R25, pair246; FMOVS (R7), F3; JMP moved245; pair246: FMOVD (R7), F3; TBZ $0, R25, moved245; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved245; whole244: FMOVQ (R7), F3; moved245: ADD R8, R7, R7; CMP $4, R25; BGE whole247; TBNZ $1, R25, pair249; FMOVS (R7), F4; JMP moved248; pair249: FMOVD (R7), F4; TBZ $0, R25, moved248; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved248; whole247: FMOVQ (R7), F4; moved248: ADD R8, R7, R7; CMP $4, R25; BGE whole250; TBNZ $1, R25, pair252; FMOVS (R7), F5; JMP moved251; pair252: FMOVD (R7), F5; TBZ $0, R25, moved251; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved251; whole250: FMOVQ (R7), F5; moved251: ADD R8, R7, R7; CMP $4, R25; BGE whole253; TBNZ $1, R25, pair255; FMOVS (R7), F6; JMP moved254; pair255: FMOVD (R7), F6; TBZ $0, R25, moved254; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved254; whole253: FMOVQ (R7), F6; moved254: ADD R8, R7, R7; CMP $4, R25; BGE whole256; TBNZ $1, R25, pair258; FMOVS (R7), F7; JMP moved257; pair258: FMOVD (R7), F7; TBZ $0, R25, moved257; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved257; whole256: FMOVQ (R7), F7; moved257: \
-fetched230: \
+	JMP fetched433 \
+skip434: \
+	CMP $4, R25; BGE whole438; TBNZ $1, R25, pair440; FMOVS (R7), F0; JMP moved439; pair440: FMOVD (R7), F0; TBZ $0, R25, moved439; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved439; whole438: FMOVQ (R7), F0; moved439: ADD R8, R7, R7; CMP $4, R25; BGE whole441; TBNZ $1, R25, pair443; FMOVS (R7), F1; JMP moved442; pair443: FMOVD (R7), F1; TBZ $0, R25, moved442; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved442; whole441: FMOVQ (R7), F1; moved442: ADD R8, R7, R7; CMP $4, R25; BGE whole444; TBNZ $1, R25, pair446; FMOVS (R7), F2; JMP moved445; pair446: FMOVD (R7), F2; TBZ $0, R25, moved445; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved445; whole444: FMOVQ (R7), F2; moved445: ADD R8, R7, R7; CMP $4, R25; BGE whole447; TBNZ $1, R25, pair449; FMOVS (R7), F3; JMP moved448; pair449: FMOVD (R7), F3; TBZ $0, R25, moved448; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved448; whole447: FMOVQ (R7), F3; moved448: ADD R8, R7, R7; CMP $4, R25; BGE whole450; TBNZ $1, R25, pair452; FMOVS (R7), F4; JMP moved451; pair452: FMOVD (R7), F4; TBZ $0, R25, moved451; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved451; whole450: FMOVQ (R7), F4; moved451: ADD R8, R7, R7; CMP $4, R25; BGE whole453; TBNZ $1, R25, pair455; FMOVS (R7), F5; JMP moved454; pair455: FMOVD (R7), F5; TBZ $0, R25, moved454; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved454; whole453: FMOVQ (R7), F5; moved454: ADD R8, R7, R7; CMP $4, R25; BGE whole456; TBNZ $1, R25, pair458; FMOVS (R7), F6; JMP moved457; pair458: FMOVD (R7), F6; TBZ $0, R25, moved457; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved457; whole456: FMOVQ (R7), F6; moved457: ADD R8, R7, R7; CMP $4, R25; BGE whole459; TBNZ $1, R25, pair461; FMOVS (R7), F7; JMP moved460; pair461: FMOVD (R7), F7; TBZ $0, R25, moved460; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved460; whole459: FMOVQ (R7), F7; moved460: \
+fetched433: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2359,15 +2587,45 @@ tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip260 \
+	BNE skip463 \
 	VLD1R (R7), [V8.S4] \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched259 \
-skip260: \
+	JMP fetched462 \
+skip463: \
 	VLD1R (R7), [V0.S4]; ADD R8, R7, R7; VLD1R (R7), [V1.S4]; ADD R8, R7, R7; VLD1R (R7), [V2.S4]; ADD R8, R7, R7; VLD1R (R7), [V3.S4]; ADD R8, R7, R7; VLD1R (R7), [V4.S4]; ADD R8, R7, R7; VLD1R (R7), [V5.S4]; ADD R8, R7, R7; VLD1R (R7), [V6.S4]; ADD R8, R7, R7; VLD1R (R7), [V7.S4] \
-fetched259: \
+fetched462: \
 	NEXT
 	DO_tall_loadSplat
+
+#define DO_tall_loadStream \
+	PCALIGN $16 \
+tall_loadStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip465 \
+	CMP $4, R25 \
+	BGE whole466 \
+	TBNZ $1, R25, pair468 \
+	FMOVS (R7), F8 \
+	JMP moved467 \
+pair468: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved467 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved467 \
+whole466: \
+	FMOVQ (R7), F8 \
+moved467: \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
+	JMP fetched464 \
+skip465: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole469; TBNZ $1, R25, pair471; FMOVS (R7), F0; JMP moved470; pair471: FMOVD (R7), F0; TBZ $0, R25, moved470; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved470; whole469: FMOVQ (R7), F0; moved470: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole472; TBNZ $1, R25, pair474; FMOVS (R7), F1; JMP moved473; pair474: FMOVD (R7), F1; TBZ $0, R25, moved473; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved473; whole472: FMOVQ (R7), F1; moved473: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole475; TBNZ $1, R25, pair477; FMOVS (R7), F2; JMP moved476; pair477: FMOVD (R7), F2; TBZ $0, R25, moved476; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved476; whole475: FMOVQ (R7), F2; moved476: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole478; TBNZ $1, R25, pair480; FMOVS (R7), F3; JMP moved479; pair480: FMOVD (R7), F3; TBZ $0, R25, moved479; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved479; whole478: FMOVQ (R7), F3; moved479: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole481; TBNZ $1, R25, pair483; FMOVS (R7), F4; JMP moved482; pair483: FMOVD (R7), F4; TBZ $0, R25, moved482; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved482; whole481: FMOVQ (R7), F4; moved482: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole484; TBNZ $1, R25, pair486; FMOVS (R7), F5; JMP moved485; pair486: FMOVD (R7), F5; TBZ $0, R25, moved485; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved485; whole484: FMOVQ (R7), F5; moved485: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole487; TBNZ $1, R25, pair489; FMOVS (R7), F6; JMP moved488; pair489: FMOVD (R7), F6; TBZ $0, R25, moved488; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved488; whole487: FMOVQ (R7), F6; moved488: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole490; TBNZ $1, R25, pair492; FMOVS (R7), F7; JMP moved491; pair492: FMOVD (R7), F7; TBZ $0, R25, moved491; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved491; whole490: FMOVQ (R7), F7; moved491: \
+fetched464: \
+	NEXT
+	DO_tall_loadStream
 
 #define DO_tall_storeVector \
 	PCALIGN $16 \
@@ -2375,15 +2633,19 @@ tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole261; TBNZ $1, R25, pair263; FMOVS F0, (R7); JMP moved262; pair263: FMOVD F0, (R7); TBZ $0, R25, moved262; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved262; whole261: FMOVQ F0, (R7); moved262: ADD R8, R7, R7; CMP $4, R25; BGE whole264; TBNZ $1, R25, pair266; FMOVS F1, (R7); JMP moved265; pair266: FMOVD F1, (R7); TBZ $0, R25, moved265; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved265; whole264: FMOVQ F1, (R7); moved265: ADD R8, R7, R7; CMP $4, R25; BGE whole267; TBNZ $1, R25, pair269; FMOVS F2, (R7); JMP moved268; pair269: FMOVD F2, (R7); TBZ $0, R25, moved268; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved268; whole267: FMOVQ F2, (R7); moved268: ADD R8, R7, R7; CMP $4, R25; BGE whole270; TBNZ $1, R25, pair272; FMOVS F3, (R7); JMP moved271; pair272: FMOVD F3, (R7); TBZ $0, R25, moved271; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved271; whole270: FMOVQ F3, (R7); moved271: ADD R8, R7, R7; CMP $4, R25; BGE whole273; TBNZ $1, R25, pair275; FMOVS F4, (R7); JMP moved274; pair275: FMOVD F4, (R7); TBZ $0, R25, moved274; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved274; whole273: FMOVQ F4, (R7); moved274: ADD R8, R7, R7; CMP $4, R25; BGE whole276; TBNZ $1, R25, pair278; FMOVS F5, (R7); JMP moved277; pair278: FMOVD F5, (R7); TBZ $0, R25, moved277; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved277; whole276: FMOVQ F5, (R7); moved277: ADD R8, R7, R7; CMP $4, R25; BGE whole279; TBNZ $1, R25, pair281; FMOVS F6, (R7); JMP moved280; pair281: FMOVD F6, (R7); TBZ $0, R25, moved280; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved280; whole279: FMOVQ F6, (R7); moved280: ADD R8, R7, R7; CMP $4, R25; BGE whole282; TBNZ $1, R25, pair284; FMOVS F7, (R7); JMP moved283; pair284: FMOVD F7, (R7); TBZ $0, R25, moved283; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved283; whole282: FMOVQ F7, (R7); moved283: \
+	CMP $4, R25; BGE whole493; TBNZ $1, R25, pair495; FMOVS F0, (R7); JMP moved494; pair495: FMOVD F0, (R7); TBZ $0, R25, moved494; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved494; whole493: FMOVQ F0, (R7); moved494: ADD R8, R7, R7; CMP $4, R25; BGE whole496; TBNZ $1, R25, pair498; FMOVS F1, (R7); JMP moved497; pair498: FMOVD F1, (R7); TBZ $0, R25, moved497; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved497; whole496: FMOVQ F1, (R7); moved497: ADD R8, R7, R7; CMP $4, R25; BGE whole499; TBNZ $1, R25, pair501; FMOVS F2, (R7); JMP moved500; pair501: FMOVD F2, (R7); TBZ $0, R25, moved500; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved500; whole499: FMOVQ F2, (R7); moved500: ADD R8, R7, R7; CMP $4, R25; BGE whole502; TBNZ $1, R25, pair504; FMOVS F3, (R7); JMP moved503; pair504: FMOVD F3, (R7); TBZ $0, R25, moved503; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved503; whole502: FMOVQ F3, (R7); moved503: ADD R8, R7, R7; CMP $4, R25; BGE whole505; TBNZ $1, R25, pair507; FMOVS F4, (R7); JMP moved506; pair507: FMOVD F4, (R7); TBZ $0, R25, moved506; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved506; whole505: FMOVQ F4, (R7); moved506: ADD R8, R7, R7; CMP $4, R25; BGE whole508; TBNZ $1, R25, pair510; FMOVS F5, (R7); JMP moved509; pair510: FMOVD F5, (R7); TBZ $0, R25, moved509; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved509; whole508: FMOVQ F5, (R7); moved509: ADD R8, R7, R7; CMP $4, R25; BGE whole511; TBNZ $1, R25, pair513; FMOVS F6, (R7); JMP moved512; pair513: FMOVD F6, (R7); TBZ $0, R25, moved512; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved512; whole511: FMOVQ F6, (R7); moved512: ADD R8, R7, R7; CMP $4, R25; BGE whole514; TBNZ $1, R25, pair516; FMOVS F7, (R7); JMP moved515; pair516: FMOVD F7, (R7); TBZ $0, R25, moved515; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved515; whole514: FMOVQ F7, (R7); moved515: \
 	NEXT
 	DO_tall_storeVector
 
-#define DO_tall_storeSplat \
+#define DO_tall_storeStream \
 	PCALIGN $16 \
-tall_storeSplat: \
+tall_storeStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole517; TBNZ $1, R25, pair519; FMOVS F0, (R7); JMP moved518; pair519: FMOVD F0, (R7); TBZ $0, R25, moved518; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved518; whole517: FMOVQ F0, (R7); moved518: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole520; TBNZ $1, R25, pair522; FMOVS F1, (R7); JMP moved521; pair522: FMOVD F1, (R7); TBZ $0, R25, moved521; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved521; whole520: FMOVQ F1, (R7); moved521: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole523; TBNZ $1, R25, pair525; FMOVS F2, (R7); JMP moved524; pair525: FMOVD F2, (R7); TBZ $0, R25, moved524; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved524; whole523: FMOVQ F2, (R7); moved524: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole526; TBNZ $1, R25, pair528; FMOVS F3, (R7); JMP moved527; pair528: FMOVD F3, (R7); TBZ $0, R25, moved527; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved527; whole526: FMOVQ F3, (R7); moved527: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole529; TBNZ $1, R25, pair531; FMOVS F4, (R7); JMP moved530; pair531: FMOVD F4, (R7); TBZ $0, R25, moved530; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved530; whole529: FMOVQ F4, (R7); moved530: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole532; TBNZ $1, R25, pair534; FMOVS F5, (R7); JMP moved533; pair534: FMOVD F5, (R7); TBZ $0, R25, moved533; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved533; whole532: FMOVQ F5, (R7); moved533: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole535; TBNZ $1, R25, pair537; FMOVS F6, (R7); JMP moved536; pair537: FMOVD F6, (R7); TBZ $0, R25, moved536; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved536; whole535: FMOVQ F6, (R7); moved536: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole538; TBNZ $1, R25, pair540; FMOVS F7, (R7); JMP moved539; pair540: FMOVD F7, (R7); TBZ $0, R25, moved539; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved539; whole538: FMOVQ F7, (R7); moved539: \
 	NEXT
-	DO_tall_storeSplat
+	DO_tall_storeStream
 
 #define DO_narrow_advance \
 	PCALIGN $16 \
@@ -2391,16 +2653,16 @@ narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip286 \
+	BLT skip542 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done285 \
+	BGE done541 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done288 \
-loop287: \
+	BEQ done544 \
+loop543: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2408,9 +2670,9 @@ loop287: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop287 \
-done288: \
-skip286: \
+	BNE loop543 \
+done544: \
+skip542: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $2, R9, R9 \
@@ -2418,7 +2680,7 @@ skip286: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done285: \
+done541: \
 	RET
 	DO_narrow_advance
 
@@ -2427,7 +2689,7 @@ done285: \
 narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole289; TBNZ $1, R25, pair291; FMOVS (R7), F8; JMP moved290; pair291: FMOVD (R7), F8; TBZ $0, R25, moved290; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved290; whole289: FMOVQ (R7), F8; moved290: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
+	CMP $4, R25; BGE whole545; TBNZ $1, R25, pair547; FMOVS (R7), F8; JMP moved546; pair547: FMOVD (R7), F8; TBZ $0, R25, moved546; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved546; whole545: FMOVQ (R7), F8; moved546: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
 	DO_narrow_addVector
 
@@ -2448,12 +2710,21 @@ narrow_addTemp: \
 	NEXT
 	DO_narrow_addTemp
 
+#define DO_narrow_addStream \
+	PCALIGN $16 \
+narrow_addStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole548; TBNZ $1, R25, pair550; FMOVS (R7), F8; JMP moved549; pair550: FMOVD (R7), F8; TBZ $0, R25, moved549; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved549; whole548: FMOVQ (R7), F8; moved549: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
+	NEXT
+	DO_narrow_addStream
+
 #define DO_narrow_subVector \
 	PCALIGN $16 \
 narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole292; TBNZ $1, R25, pair294; FMOVS (R7), F8; JMP moved293; pair294: FMOVD (R7), F8; TBZ $0, R25, moved293; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved293; whole292: FMOVQ (R7), F8; moved293: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
+	CMP $4, R25; BGE whole551; TBNZ $1, R25, pair553; FMOVS (R7), F8; JMP moved552; pair553: FMOVD (R7), F8; TBZ $0, R25, moved552; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved552; whole551: FMOVQ (R7), F8; moved552: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
 	DO_narrow_subVector
 
@@ -2474,12 +2745,21 @@ narrow_subTemp: \
 	NEXT
 	DO_narrow_subTemp
 
+#define DO_narrow_subStream \
+	PCALIGN $16 \
+narrow_subStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole554; TBNZ $1, R25, pair556; FMOVS (R7), F8; JMP moved555; pair556: FMOVD (R7), F8; TBZ $0, R25, moved555; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved555; whole554: FMOVQ (R7), F8; moved555: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
+	NEXT
+	DO_narrow_subStream
+
 #define DO_narrow_subSwappedVector \
 	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole295; TBNZ $1, R25, pair297; FMOVS (R7), F8; JMP moved296; pair297: FMOVD (R7), F8; TBZ $0, R25, moved296; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved296; whole295: FMOVQ (R7), F8; moved296: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
+	CMP $4, R25; BGE whole557; TBNZ $1, R25, pair559; FMOVS (R7), F8; JMP moved558; pair559: FMOVD (R7), F8; TBZ $0, R25, moved558; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved558; whole557: FMOVQ (R7), F8; moved558: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
 	DO_narrow_subSwappedVector
 
@@ -2500,12 +2780,21 @@ narrow_subSwappedTemp: \
 	NEXT
 	DO_narrow_subSwappedTemp
 
+#define DO_narrow_subSwappedStream \
+	PCALIGN $16 \
+narrow_subSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole560; TBNZ $1, R25, pair562; FMOVS (R7), F8; JMP moved561; pair562: FMOVD (R7), F8; TBZ $0, R25, moved561; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved561; whole560: FMOVQ (R7), F8; moved561: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
+	NEXT
+	DO_narrow_subSwappedStream
+
 #define DO_narrow_mulVector \
 	PCALIGN $16 \
 narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole298; TBNZ $1, R25, pair300; FMOVS (R7), F8; JMP moved299; pair300: FMOVD (R7), F8; TBZ $0, R25, moved299; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved299; whole298: FMOVQ (R7), F8; moved299: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
+	CMP $4, R25; BGE whole563; TBNZ $1, R25, pair565; FMOVS (R7), F8; JMP moved564; pair565: FMOVD (R7), F8; TBZ $0, R25, moved564; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved564; whole563: FMOVQ (R7), F8; moved564: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
 	NEXT
 	DO_narrow_mulVector
 
@@ -2526,12 +2815,21 @@ narrow_mulTemp: \
 	NEXT
 	DO_narrow_mulTemp
 
+#define DO_narrow_mulStream \
+	PCALIGN $16 \
+narrow_mulStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole566; TBNZ $1, R25, pair568; FMOVS (R7), F8; JMP moved567; pair568: FMOVD (R7), F8; TBZ $0, R25, moved567; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved567; whole566: FMOVQ (R7), F8; moved567: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
+	NEXT
+	DO_narrow_mulStream
+
 #define DO_narrow_divVector \
 	PCALIGN $16 \
 narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole301; TBNZ $1, R25, pair303; FMOVS (R7), F8; JMP moved302; pair303: FMOVD (R7), F8; TBZ $0, R25, moved302; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved302; whole301: FMOVQ (R7), F8; moved302: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
+	CMP $4, R25; BGE whole569; TBNZ $1, R25, pair571; FMOVS (R7), F8; JMP moved570; pair571: FMOVD (R7), F8; TBZ $0, R25, moved570; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved570; whole569: FMOVQ (R7), F8; moved570: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
 	DO_narrow_divVector
 
@@ -2552,12 +2850,21 @@ narrow_divTemp: \
 	NEXT
 	DO_narrow_divTemp
 
+#define DO_narrow_divStream \
+	PCALIGN $16 \
+narrow_divStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole572; TBNZ $1, R25, pair574; FMOVS (R7), F8; JMP moved573; pair574: FMOVD (R7), F8; TBZ $0, R25, moved573; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved573; whole572: FMOVQ (R7), F8; moved573: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
+	NEXT
+	DO_narrow_divStream
+
 #define DO_narrow_divSwappedVector \
 	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole304; TBNZ $1, R25, pair306; FMOVS (R7), F8; JMP moved305; pair306: FMOVD (R7), F8; TBZ $0, R25, moved305; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved305; whole304: FMOVQ (R7), F8; moved305: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
+	CMP $4, R25; BGE whole575; TBNZ $1, R25, pair577; FMOVS (R7), F8; JMP moved576; pair577: FMOVD (R7), F8; TBZ $0, R25, moved576; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved576; whole575: FMOVQ (R7), F8; moved576: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
 	DO_narrow_divSwappedVector
 
@@ -2578,15 +2885,24 @@ narrow_divSwappedTemp: \
 	NEXT
 	DO_narrow_divSwappedTemp
 
+#define DO_narrow_divSwappedStream \
+	PCALIGN $16 \
+narrow_divSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole578; TBNZ $1, R25, pair580; FMOVS (R7), F8; JMP moved579; pair580: FMOVD (R7), F8; TBZ $0, R25, moved579; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved579; whole578: FMOVQ (R7), F8; moved579: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
+	NEXT
+	DO_narrow_divSwappedStream
+
 #define DO_narrow_locateVector \
 	PCALIGN $16 \
 narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole307; TBNZ $1, R25, pair309; FMOVS (R7), F8; JMP moved308; pair309: FMOVD (R7), F8; TBZ $0, R25, moved308; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved308; whole307: FMOVQ (R7), F8; moved308: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	CMP $4, R25; BGE whole581; TBNZ $1, R25, pair583; FMOVS (R7), F8; JMP moved582; pair583: FMOVD (R7), F8; TBZ $0, R25, moved582; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved582; whole581: FMOVQ (R7), F8; moved582: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_narrow_locateVector
 
@@ -2601,7 +2917,7 @@ narrow_locateSplat: \
 	MOVD $0, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_narrow_locateSplat
 
@@ -2612,16 +2928,28 @@ narrow_locateTemp: \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_narrow_locateTemp
+
+#define DO_narrow_locateStream \
+	PCALIGN $16 \
+narrow_locateStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole584; TBNZ $1, R25, pair586; FMOVS (R7), F8; JMP moved585; pair586: FMOVD (R7), F8; TBZ $0, R25, moved585; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved585; whole584: FMOVQ (R7), F8; moved585: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 1000(R26), R26 \
+	JMP (R26)
+	DO_narrow_locateStream
 
 #define DO_narrow_loadVector \
 	PCALIGN $16 \
 narrow_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole310; TBNZ $1, R25, pair312; FMOVS (R7), F0; JMP moved311; pair312: FMOVD (R7), F0; TBZ $0, R25, moved311; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved311; whole310: FMOVQ (R7), F0; moved311: \
+	CMP $4, R25; BGE whole587; TBNZ $1, R25, pair589; FMOVS (R7), F0; JMP moved588; pair589: FMOVD (R7), F0; TBZ $0, R25, moved588; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved588; whole587: FMOVQ (R7), F0; moved588: \
 	NEXT
 	DO_narrow_loadVector
 
@@ -2642,20 +2970,32 @@ narrow_loadTemp: \
 	NEXT
 	DO_narrow_loadTemp
 
+#define DO_narrow_loadStream \
+	PCALIGN $16 \
+narrow_loadStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole590; TBNZ $1, R25, pair592; FMOVS (R7), F0; JMP moved591; pair592: FMOVD (R7), F0; TBZ $0, R25, moved591; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved591; whole590: FMOVQ (R7), F0; moved591: \
+	NEXT
+	DO_narrow_loadStream
+
 #define DO_narrow_storeVector \
 	PCALIGN $16 \
 narrow_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole313; TBNZ $1, R25, pair315; FMOVS F0, (R7); JMP moved314; pair315: FMOVD F0, (R7); TBZ $0, R25, moved314; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved314; whole313: FMOVQ F0, (R7); moved314: \
+	CMP $4, R25; BGE whole593; TBNZ $1, R25, pair595; FMOVS F0, (R7); JMP moved594; pair595: FMOVD F0, (R7); TBZ $0, R25, moved594; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved594; whole593: FMOVQ F0, (R7); moved594: \
 	NEXT
 	DO_narrow_storeVector
 
-#define DO_narrow_storeSplat \
+#define DO_narrow_storeStream \
 	PCALIGN $16 \
-narrow_storeSplat: \
+narrow_storeStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole596; TBNZ $1, R25, pair598; FMOVS F0, (R7); JMP moved597; pair598: FMOVD F0, (R7); TBZ $0, R25, moved597; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved597; whole596: FMOVQ F0, (R7); moved597: \
 	NEXT
-	DO_narrow_storeSplat
+	DO_narrow_storeStream
 
 #define DO_narrow_storeTemp \
 	PCALIGN $16 \
@@ -3313,417 +3653,6 @@ narrow_atan2Swapped: \
 	MOVD $16, R8 \
 	JMP narrow_atan2
 	DO_narrow_atan2Swapped
-
-#define DO_wideStream_advance \
-	PCALIGN $16 \
-wideStream_advance: \
-	ADD $128, R4, R4 \
-	MOVD (sweep_columnEnd+0)(R0), R9 \
-	CMP R9, R4 \
-	BLT skip317 \
-	ADD $1, R3, R3 \
-	MOVD (sweep_rowEnd+0)(R0), R9 \
-	CMP R9, R3 \
-	BGE done316 \
-	MOVD (sweep_columnStart+0)(R0), R4 \
-	MOVD (sweep_links+0)(R0), R9 \
-	CMP R9, R1 \
-	BEQ done319 \
-loop318: \
-	SUB $32, R1, R1 \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R8<<0, R7, R26 \
-	MOVD R26, R7 \
-	MOVD R7, (link_pointer+0)(R1) \
-	CMP R9, R1 \
-	BNE loop318 \
-done319: \
-skip317: \
-	MOVD (sweep_links+0)(R0), R1 \
-	MOVD (link_handler+0)(R1), R26 \
-	JMP (R26) \
-done316: \
-	RET
-	DO_wideStream_advance
-
-#define DO_wideStream_addVector \
-	PCALIGN $16 \
-wideStream_addVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_addVector
-
-#define DO_wideStream_subVector \
-	PCALIGN $16 \
-wideStream_subVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_subVector
-
-#define DO_wideStream_subSwappedVector \
-	PCALIGN $16 \
-wideStream_subSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	NEXT
-	DO_wideStream_subSwappedVector
-
-#define DO_wideStream_mulVector \
-	PCALIGN $16 \
-wideStream_mulVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_mulVector
-
-#define DO_wideStream_divVector \
-	PCALIGN $16 \
-wideStream_divVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_divVector
-
-#define DO_wideStream_divSwappedVector \
-	PCALIGN $16 \
-wideStream_divSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	NEXT
-	DO_wideStream_divSwappedVector
-
-#define DO_wideStream_locateVector \
-	PCALIGN $16 \
-wideStream_locateVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP \
-	MOVD $16, R8 \
-	MOVD (link_code+0)(R1), R9 \
-	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
-	JMP (R26)
-	DO_wideStream_locateVector
-
-#define DO_wideStream_loadVector \
-	PCALIGN $16 \
-wideStream_loadVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
-	NEXT
-	DO_wideStream_loadVector
-
-#define DO_wideStream_storeVector \
-	PCALIGN $16 \
-wideStream_storeVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
-	NEXT
-	DO_wideStream_storeVector
-
-#define DO_tallStream_advance \
-	PCALIGN $16 \
-tallStream_advance: \
-	ADD $16, R4, R4 \
-	MOVD (sweep_columnEnd+0)(R0), R9 \
-	CMP R9, R4 \
-	BLT skip321 \
-	ADD $8, R3, R3 \
-	MOVD (sweep_rowEnd+0)(R0), R9 \
-	CMP R9, R3 \
-	BGE done320 \
-	MOVD (sweep_columnStart+0)(R0), R4 \
-	MOVD (sweep_links+0)(R0), R9 \
-	CMP R9, R1 \
-	BEQ done323 \
-loop322: \
-	SUB $32, R1, R1 \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R8<<3, R7, R26 \
-	MOVD R26, R7 \
-	MOVD R7, (link_pointer+0)(R1) \
-	CMP R9, R1 \
-	BNE loop322 \
-done323: \
-skip321: \
-	MOVD (sweep_columnEnd+0)(R0), R9 \
-	SUB R4, R9, R9 \
-	ASR $2, R9, R9 \
-	MOVD R9, R25 \
-	MOVD (sweep_links+0)(R0), R1 \
-	MOVD (link_handler+0)(R1), R26 \
-	JMP (R26) \
-done320: \
-	RET
-	DO_tallStream_advance
-
-#define DO_tallStream_addVector \
-	PCALIGN $16 \
-tallStream_addVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip325 \
-	CMP $4, R25 \
-	BGE whole326 \
-	TBNZ $1, R25, pair328 \
-	FMOVS (R7), F8 \
-	JMP moved327 \
-pair328: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved327 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved327 \
-whole326: \
-	FMOVQ (R7), F8 \
-moved327: \
-	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched324 \
-skip325: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole329; TBNZ $1, R25, pair331; FMOVS (R7), F8; JMP moved330; pair331: FMOVD (R7), F8; TBZ $0, R25, moved330; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved330; whole329: FMOVQ (R7), F8; moved330: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole332; TBNZ $1, R25, pair334; FMOVS (R7), F8; JMP moved333; pair334: FMOVD (R7), F8; TBZ $0, R25, moved333; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved333; whole332: FMOVQ (R7), F8; moved333: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole335; TBNZ $1, R25, pair337; FMOVS (R7), F8; JMP moved336; pair337: FMOVD (R7), F8; TBZ $0, R25, moved336; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved336; whole335: FMOVQ (R7), F8; moved336: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole338; TBNZ $1, R25, pair340; FMOVS (R7), F8; JMP moved339; pair340: FMOVD (R7), F8; TBZ $0, R25, moved339; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved339; whole338: FMOVQ (R7), F8; moved339: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole341; TBNZ $1, R25, pair343; FMOVS (R7), F8; JMP moved342; pair343: FMOVD (R7), F8; TBZ $0, R25, moved342; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved342; whole341: FMOVQ (R7), F8; moved342: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole344; TBNZ $1, R25, pair346; FMOVS (R7), F8; JMP moved345; pair346: FMOVD (R7), F8; TBZ $0, R25, moved345; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved345; whole344: FMOVQ (R7), F8; moved345: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole347; TBNZ $1, R25, pair349; FMOVS (R7), F8; JMP moved348; pair349: FMOVD (R7), F8; TBZ $0, R25, moved348; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved348; whole347: FMOVQ (R7), F8; moved348: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole350; TBNZ $1, R25, pair352; FMOVS (R7), F8; JMP moved351; pair352: FMOVD (R7), F8; TBZ $0, R25, moved351; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved351; whole350: FMOVQ (R7), F8; moved351: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-fetched324: \
-	NEXT
-	DO_tallStream_addVector
-
-#define DO_tallStream_subVector \
-	PCALIGN $16 \
-tallStream_subVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip354 \
-	CMP $4, R25 \
-	BGE whole355 \
-	TBNZ $1, R25, pair357 \
-	FMOVS (R7), F8 \
-	JMP moved356 \
-pair357: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved356 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved356 \
-whole355: \
-	FMOVQ (R7), F8 \
-moved356: \
-	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched353 \
-skip354: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole358; TBNZ $1, R25, pair360; FMOVS (R7), F8; JMP moved359; pair360: FMOVD (R7), F8; TBZ $0, R25, moved359; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved359; whole358: FMOVQ (R7), F8; moved359: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole361; TBNZ $1, R25, pair363; FMOVS (R7), F8; JMP moved362; pair363: FMOVD (R7), F8; TBZ $0, R25, moved362; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved362; whole361: FMOVQ (R7), F8; moved362: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole364; TBNZ $1, R25, pair366; FMOVS (R7), F8; JMP moved365; pair366: FMOVD (R7), F8; TBZ $0, R25, moved365; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved365; whole364: FMOVQ (R7), F8; moved365: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole367; TBNZ $1, R25, pair369; FMOVS (R7), F8; JMP moved368; pair369: FMOVD (R7), F8; TBZ $0, R25, moved368; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved368; whole367: FMOVQ (R7), F8; moved368: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole370; TBNZ $1, R25, pair372; FMOVS (R7), F8; JMP moved371; pair372: FMOVD (R7), F8; TBZ $0, R25, moved371; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved371; whole370: FMOVQ (R7), F8; moved371: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole373; TBNZ $1, R25, pair375; FMOVS (R7), F8; JMP moved374; pair375: FMOVD (R7), F8; TBZ $0, R25, moved374; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved374; whole373: FMOVQ (R7), F8; moved374: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole376; TBNZ $1, R25, pair378; FMOVS (R7), F8; JMP moved377; pair378: FMOVD (R7), F8; TBZ $0, R25, moved377; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved377; whole376: FMOVQ (R7), F8; moved377: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole379; TBNZ $1, R25, pair381; FMOVS (R7), F8; JMP moved380; pair381: FMOVD (R7), F8; TBZ $0, R25, moved380; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved380; whole379: FMOVQ (R7), F8; moved380: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched353: \
-	NEXT
-	DO_tallStream_subVector
-
-#define DO_tallStream_subSwappedVector \
-	PCALIGN $16 \
-tallStream_subSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip383 \
-	CMP $4, R25 \
-	BGE whole384 \
-	TBNZ $1, R25, pair386 \
-	FMOVS (R7), F8 \
-	JMP moved385 \
-pair386: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved385 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved385 \
-whole384: \
-	FMOVQ (R7), F8 \
-moved385: \
-	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched382 \
-skip383: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole387; TBNZ $1, R25, pair389; FMOVS (R7), F8; JMP moved388; pair389: FMOVD (R7), F8; TBZ $0, R25, moved388; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved388; whole387: FMOVQ (R7), F8; moved388: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole390; TBNZ $1, R25, pair392; FMOVS (R7), F8; JMP moved391; pair392: FMOVD (R7), F8; TBZ $0, R25, moved391; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved391; whole390: FMOVQ (R7), F8; moved391: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole393; TBNZ $1, R25, pair395; FMOVS (R7), F8; JMP moved394; pair395: FMOVD (R7), F8; TBZ $0, R25, moved394; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved394; whole393: FMOVQ (R7), F8; moved394: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole396; TBNZ $1, R25, pair398; FMOVS (R7), F8; JMP moved397; pair398: FMOVD (R7), F8; TBZ $0, R25, moved397; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved397; whole396: FMOVQ (R7), F8; moved397: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole399; TBNZ $1, R25, pair401; FMOVS (R7), F8; JMP moved400; pair401: FMOVD (R7), F8; TBZ $0, R25, moved400; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved400; whole399: FMOVQ (R7), F8; moved400: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole402; TBNZ $1, R25, pair404; FMOVS (R7), F8; JMP moved403; pair404: FMOVD (R7), F8; TBZ $0, R25, moved403; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved403; whole402: FMOVQ (R7), F8; moved403: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole405; TBNZ $1, R25, pair407; FMOVS (R7), F8; JMP moved406; pair407: FMOVD (R7), F8; TBZ $0, R25, moved406; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved406; whole405: FMOVQ (R7), F8; moved406: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole408; TBNZ $1, R25, pair410; FMOVS (R7), F8; JMP moved409; pair410: FMOVD (R7), F8; TBZ $0, R25, moved409; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved409; whole408: FMOVQ (R7), F8; moved409: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched382: \
-	NEXT
-	DO_tallStream_subSwappedVector
-
-#define DO_tallStream_mulVector \
-	PCALIGN $16 \
-tallStream_mulVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip412 \
-	CMP $4, R25 \
-	BGE whole413 \
-	TBNZ $1, R25, pair415 \
-	FMOVS (R7), F8 \
-	JMP moved414 \
-pair415: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved414 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved414 \
-whole413: \
-	FMOVQ (R7), F8 \
-moved414: \
-	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched411 \
-skip412: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole416; TBNZ $1, R25, pair418; FMOVS (R7), F8; JMP moved417; pair418: FMOVD (R7), F8; TBZ $0, R25, moved417; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved417; whole416: FMOVQ (R7), F8; moved417: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole419; TBNZ $1, R25, pair421; FMOVS (R7), F8; JMP moved420; pair421: FMOVD (R7), F8; TBZ $0, R25, moved420; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved420; whole419: FMOVQ (R7), F8; moved420: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole422; TBNZ $1, R25, pair424; FMOVS (R7), F8; JMP moved423; pair424: FMOVD (R7), F8; TBZ $0, R25, moved423; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved423; whole422: FMOVQ (R7), F8; moved423: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole425; TBNZ $1, R25, pair427; FMOVS (R7), F8; JMP moved426; pair427: FMOVD (R7), F8; TBZ $0, R25, moved426; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved426; whole425: FMOVQ (R7), F8; moved426: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole428; TBNZ $1, R25, pair430; FMOVS (R7), F8; JMP moved429; pair430: FMOVD (R7), F8; TBZ $0, R25, moved429; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved429; whole428: FMOVQ (R7), F8; moved429: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole431; TBNZ $1, R25, pair433; FMOVS (R7), F8; JMP moved432; pair433: FMOVD (R7), F8; TBZ $0, R25, moved432; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved432; whole431: FMOVQ (R7), F8; moved432: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole434; TBNZ $1, R25, pair436; FMOVS (R7), F8; JMP moved435; pair436: FMOVD (R7), F8; TBZ $0, R25, moved435; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved435; whole434: FMOVQ (R7), F8; moved435: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole437; TBNZ $1, R25, pair439; FMOVS (R7), F8; JMP moved438; pair439: FMOVD (R7), F8; TBZ $0, R25, moved438; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved438; whole437: FMOVQ (R7), F8; moved438: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched411: \
-	NEXT
-	DO_tallStream_mulVector
-
-#define DO_tallStream_divVector \
-	PCALIGN $16 \
-tallStream_divVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip441 \
-	CMP $4, R25 \
-	BGE whole442 \
-	TBNZ $1, R25, pair444 \
-	FMOVS (R7), F8 \
-	JMP moved443 \
-pair444: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved443 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved443 \
-whole442: \
-	FMOVQ (R7), F8 \
-moved443: \
-	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched440 \
-skip441: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole445; TBNZ $1, R25, pair447; FMOVS (R7), F8; JMP moved446; pair447: FMOVD (R7), F8; TBZ $0, R25, moved446; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved446; whole445: FMOVQ (R7), F8; moved446: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole448; TBNZ $1, R25, pair450; FMOVS (R7), F8; JMP moved449; pair450: FMOVD (R7), F8; TBZ $0, R25, moved449; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved449; whole448: FMOVQ (R7), F8; moved449: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole451; TBNZ $1, R25, pair453; FMOVS (R7), F8; JMP moved452; pair453: FMOVD (R7), F8; TBZ $0, R25, moved452; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved452; whole451: FMOVQ (R7), F8; moved452: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole454; TBNZ $1, R25, pair456; FMOVS (R7), F8; JMP moved455; pair456: FMOVD (R7), F8; TBZ $0, R25, moved455; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved455; whole454: FMOVQ (R7), F8; moved455: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole457; TBNZ $1, R25, pair459; FMOVS (R7), F8; JMP moved458; pair459: FMOVD (R7), F8; TBZ $0, R25, moved458; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved458; whole457: FMOVQ (R7), F8; moved458: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole460; TBNZ $1, R25, pair462; FMOVS (R7), F8; JMP moved461; pair462: FMOVD (R7), F8; TBZ $0, R25, moved461; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved461; whole460: FMOVQ (R7), F8; moved461: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole463; TBNZ $1, R25, pair465; FMOVS (R7), F8; JMP moved464; pair465: FMOVD (R7), F8; TBZ $0, R25, moved464; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved464; whole463: FMOVQ (R7), F8; moved464: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole466; TBNZ $1, R25, pair468; FMOVS (R7), F8; JMP moved467; pair468: FMOVD (R7), F8; TBZ $0, R25, moved467; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved467; whole466: FMOVQ (R7), F8; moved467: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched440: \
-	NEXT
-	DO_tallStream_divVector
-
-#define DO_tallStream_divSwappedVector \
-	PCALIGN $16 \
-tallStream_divSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip470 \
-	CMP $4, R25 \
-	BGE whole471 \
-	TBNZ $1, R25, pair473 \
-	FMOVS (R7), F8 \
-	JMP moved472 \
-pair473: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved472 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved472 \
-whole471: \
-	FMOVQ (R7), F8 \
-moved472: \
-	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched469 \
-skip470: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole474; TBNZ $1, R25, pair476; FMOVS (R7), F8; JMP moved475; pair476: FMOVD (R7), F8; TBZ $0, R25, moved475; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved475; whole474: FMOVQ (R7), F8; moved475: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole477; TBNZ $1, R25, pair479; FMOVS (R7), F8; JMP moved478; pair479: FMOVD (R7), F8; TBZ $0, R25, moved478; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved478; whole477: FMOVQ (R7), F8; moved478: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole480; TBNZ $1, R25, pair482; FMOVS (R7), F8; JMP moved481; pair482: FMOVD (R7), F8; TBZ $0, R25, moved481; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved481; whole480: FMOVQ (R7), F8; moved481: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole483; TBNZ $1, R25, pair485; FMOVS (R7), F8; JMP moved484; pair485: FMOVD (R7), F8; TBZ $0, R25, moved484; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved484; whole483: FMOVQ (R7), F8; moved484: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole486; TBNZ $1, R25, pair488; FMOVS (R7), F8; JMP moved487; pair488: FMOVD (R7), F8; TBZ $0, R25, moved487; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved487; whole486: FMOVQ (R7), F8; moved487: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole489; TBNZ $1, R25, pair491; FMOVS (R7), F8; JMP moved490; pair491: FMOVD (R7), F8; TBZ $0, R25, moved490; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved490; whole489: FMOVQ (R7), F8; moved490: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole492; TBNZ $1, R25, pair494; FMOVS (R7), F8; JMP moved493; pair494: FMOVD (R7), F8; TBZ $0, R25, moved493; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved493; whole492: FMOVQ (R7), F8; moved493: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole495; TBNZ $1, R25, pair497; FMOVS (R7), F8; JMP moved496; pair497: FMOVD (R7), F8; TBZ $0, R25, moved496; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved496; whole495: FMOVQ (R7), F8; moved496: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched469: \
-	NEXT
-	DO_tallStream_divSwappedVector
-
-#define DO_tallStream_locateVector \
-	PCALIGN $16 \
-tallStream_locateVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip499 \
-	CMP $4, R25 \
-	BGE whole500 \
-	TBNZ $1, R25, pair502 \
-	FMOVS (R7), F8 \
-	JMP moved501 \
-pair502: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved501 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved501 \
-whole500: \
-	FMOVQ (R7), F8 \
-moved501: \
-	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
-	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
-	MOVD R26, R7 \
-	MOVD $0, R8 \
-	JMP fetched498 \
-skip499: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole503; TBNZ $1, R25, pair505; FMOVS (R7), F8; JMP moved504; pair505: FMOVD (R7), F8; TBZ $0, R25, moved504; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved504; whole503: FMOVQ (R7), F8; moved504: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole506; TBNZ $1, R25, pair508; FMOVS (R7), F8; JMP moved507; pair508: FMOVD (R7), F8; TBZ $0, R25, moved507; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved507; whole506: FMOVQ (R7), F8; moved507: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole509; TBNZ $1, R25, pair511; FMOVS (R7), F8; JMP moved510; pair511: FMOVD (R7), F8; TBZ $0, R25, moved510; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved510; whole509: FMOVQ (R7), F8; moved510: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole512; TBNZ $1, R25, pair514; FMOVS (R7), F8; JMP moved513; pair514: FMOVD (R7), F8; TBZ $0, R25, moved513; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved513; whole512: FMOVQ (R7), F8; moved513: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole515; TBNZ $1, R25, pair517; FMOVS (R7), F8; JMP moved516; pair517: FMOVD (R7), F8; TBZ $0, R25, moved516; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved516; whole515: FMOVQ (R7), F8; moved516: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole518; TBNZ $1, R25, pair520; FMOVS (R7), F8; JMP moved519; pair520: FMOVD (R7), F8; TBZ $0, R25, moved519; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved519; whole518: FMOVQ (R7), F8; moved519: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole521; TBNZ $1, R25, pair523; FMOVS (R7), F8; JMP moved522; pair523: FMOVD (R7), F8; TBZ $0, R25, moved522; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved522; whole521: FMOVQ (R7), F8; moved522: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole524; TBNZ $1, R25, pair526; FMOVS (R7), F8; JMP moved525; pair526: FMOVD (R7), F8; TBZ $0, R25, moved525; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved525; whole524: FMOVQ (R7), F8; moved525: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched498: \
-	MOVD (link_code+0)(R1), R9 \
-	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
-	JMP (R26)
-	DO_tallStream_locateVector
-
-#define DO_tallStream_loadVector \
-	PCALIGN $16 \
-tallStream_loadVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip528 \
-	CMP $4, R25 \
-	BGE whole529 \
-	TBNZ $1, R25, pair531 \
-	FMOVS (R7), F8 \
-	JMP moved530 \
-pair531: \
-	FMOVD (R7), F8 \
-	TBZ $0, R25, moved530 \
-	ADD $8, R7, R26 \
-	VLD1 (R26), V8.S[2] \
-	JMP moved530 \
-whole529: \
-	FMOVQ (R7), F8 \
-moved530: \
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched527 \
-skip528: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole532; TBNZ $1, R25, pair534; FMOVS (R7), F0; JMP moved533; pair534: FMOVD (R7), F0; TBZ $0, R25, moved533; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved533; whole532: FMOVQ (R7), F0; moved533: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole535; TBNZ $1, R25, pair537; FMOVS (R7), F1; JMP moved536; pair537: FMOVD (R7), F1; TBZ $0, R25, moved536; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved536; whole535: FMOVQ (R7), F1; moved536: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole538; TBNZ $1, R25, pair540; FMOVS (R7), F2; JMP moved539; pair540: FMOVD (R7), F2; TBZ $0, R25, moved539; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved539; whole538: FMOVQ (R7), F2; moved539: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole541; TBNZ $1, R25, pair543; FMOVS (R7), F3; JMP moved542; pair543: FMOVD (R7), F3; TBZ $0, R25, moved542; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved542; whole541: FMOVQ (R7), F3; moved542: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole544; TBNZ $1, R25, pair546; FMOVS (R7), F4; JMP moved545; pair546: FMOVD (R7), F4; TBZ $0, R25, moved545; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved545; whole544: FMOVQ (R7), F4; moved545: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole547; TBNZ $1, R25, pair549; FMOVS (R7), F5; JMP moved548; pair549: FMOVD (R7), F5; TBZ $0, R25, moved548; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved548; whole547: FMOVQ (R7), F5; moved548: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole550; TBNZ $1, R25, pair552; FMOVS (R7), F6; JMP moved551; pair552: FMOVD (R7), F6; TBZ $0, R25, moved551; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved551; whole550: FMOVQ (R7), F6; moved551: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole553; TBNZ $1, R25, pair555; FMOVS (R7), F7; JMP moved554; pair555: FMOVD (R7), F7; TBZ $0, R25, moved554; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved554; whole553: FMOVQ (R7), F7; moved554: \
-fetched527: \
-	NEXT
-	DO_tallStream_loadVector
-
-#define DO_tallStream_storeVector \
-	PCALIGN $16 \
-tallStream_storeVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole556; TBNZ $1, R25, pair558; FMOVS F0, (R7); JMP moved557; pair558: FMOVD F0, (R7); TBZ $0, R25, moved557; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved557; whole556: FMOVQ F0, (R7); moved557: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole559; TBNZ $1, R25, pair561; FMOVS F1, (R7); JMP moved560; pair561: FMOVD F1, (R7); TBZ $0, R25, moved560; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved560; whole559: FMOVQ F1, (R7); moved560: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole562; TBNZ $1, R25, pair564; FMOVS F2, (R7); JMP moved563; pair564: FMOVD F2, (R7); TBZ $0, R25, moved563; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved563; whole562: FMOVQ F2, (R7); moved563: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole565; TBNZ $1, R25, pair567; FMOVS F3, (R7); JMP moved566; pair567: FMOVD F3, (R7); TBZ $0, R25, moved566; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved566; whole565: FMOVQ F3, (R7); moved566: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole568; TBNZ $1, R25, pair570; FMOVS F4, (R7); JMP moved569; pair570: FMOVD F4, (R7); TBZ $0, R25, moved569; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved569; whole568: FMOVQ F4, (R7); moved569: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole571; TBNZ $1, R25, pair573; FMOVS F5, (R7); JMP moved572; pair573: FMOVD F5, (R7); TBZ $0, R25, moved572; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved572; whole571: FMOVQ F5, (R7); moved572: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole574; TBNZ $1, R25, pair576; FMOVS F6, (R7); JMP moved575; pair576: FMOVD F6, (R7); TBZ $0, R25, moved575; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved575; whole574: FMOVQ F6, (R7); moved575: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole577; TBNZ $1, R25, pair579; FMOVS F7, (R7); JMP moved578; pair579: FMOVD F7, (R7); TBZ $0, R25, moved578; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved578; whole577: FMOVQ F7, (R7); moved578: \
-	NEXT
-	DO_tallStream_storeVector
 
 DATA constants<>+0(SB)/4, $0x80000000
 DATA constants<>+4(SB)/4, $0x0

@@ -14,7 +14,7 @@ TEXT ·sweepNEONF64(SB), NOSPLIT|NOFRAME, $0-8
 	MOVD (sweep_memory+0)(R0), R5 \
 	MOVD (sweep_row+0)(R0), R3 \
 	MOVD (sweep_mode+0)(R0), R9 \
-	MOVD $1528, R26 \
+	MOVD $1960, R26 \
 	MUL R26, R9, R9 \
 	MOVD $tables<>(SB), R2 \
 	ADD R9, R2, R2 \
@@ -56,6 +56,7 @@ skip3: \
 done2: \
 	MOVD (R2), R9 \
 	MOVD R9, (link_handler+0)(R1) \
+	MOVD $0, R10 \
 	MOVD $constants<>(SB), R6 \
 	MOVD (sweep_column+0)(R0), R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
@@ -80,7 +81,7 @@ TEXT ·fillTablesNEONF64(SB), NOSPLIT|NOFRAME, $0-0
 #define DO_fillTables \
 	MOVD $handlers<>(SB), R0 \
 	MOVD $tables<>(SB), R1 \
-	MOVD $955, R3 \
+	MOVD $735, R3 \
 	CMP $0, R3 \
 	BLE skip1 \
 loop2: \
@@ -94,172 +95,104 @@ loop2: \
 	BGT loop2 \
 skip1: \
 	RET \
-	GLOBL tables<>(SB), NOPTR, $7640
+	GLOBL tables<>(SB), NOPTR, $5880
 	DO_fillTables
 
 TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
 
 #define DO_entries \
-	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
-	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
-	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
-	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
-	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
-	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
-	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
-	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
-	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
-	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
-	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
-	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
-	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
-	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
-	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
-	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
-	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
-	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
-	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
-	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
-	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
-	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
-	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
-	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
-	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
-	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
-	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
-	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
-	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
-	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
-	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
-	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
-	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
-	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
-	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
-	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
-	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
-	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
-	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
-	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
-	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
-	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
-	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
-	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
-	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
-	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
-	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
-	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
-	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
-	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
-	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
-	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
-	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
-	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
-	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
-	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
-	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
-	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
-	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
-	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
-	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
-	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
-	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
-	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
-	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
-	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
-	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
-	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
-	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
-	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
-	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
-	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
-	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
-	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
-	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
-	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
-	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
-	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
-	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
-	JMP wide_atan2Swapped
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addStream; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp \
+	JMP wide_addStream; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subStream; JMP wide_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP wide_subSwappedStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulStream; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp \
+	JMP wide_mulStream; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divStream; JMP wide_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP wide_divSwappedStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateStream; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp \
+	JMP wide_locateStream; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_loadStream; JMP wide_storeVector; JMP wide_storeStream; JMP wide_storeTemp \
+	JMP wide_storeStream; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square \
+	JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance; JMP tall_addVector; JMP tall_addSplat \
+	JMP wide_addTemp; JMP tall_addStream; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addStream; JMP tall_subVector; JMP tall_subSplat \
+	JMP wide_subTemp; JMP tall_subStream; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tall_subSwappedStream; JMP tall_mulVector; JMP tall_mulSplat \
+	JMP wide_mulTemp; JMP tall_mulStream; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulStream; JMP tall_divVector; JMP tall_divSplat \
+	JMP wide_divTemp; JMP tall_divStream; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tall_divSwappedStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat \
+	JMP wide_locateTemp; JMP tall_locateStream; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateStream; JMP tall_loadVector; JMP tall_loadSplat \
+	JMP wide_loadTemp; JMP tall_loadStream; JMP tall_storeVector; JMP tall_storeStream; JMP wide_storeTemp; JMP tall_storeStream; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1 \
+	JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addStream; JMP narrow_subVector; JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subStream; JMP narrow_subSwappedVector \
+	JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_subSwappedStream; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulStream; JMP narrow_divVector; JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divStream; JMP narrow_divSwappedVector \
+	JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_divSwappedStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateStream; JMP narrow_loadVector; JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_loadStream; JMP narrow_storeVector \
+	JMP narrow_storeStream; JMP narrow_storeTemp; JMP narrow_storeStream; JMP narrow_identity; JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor \
+	JMP narrow_ceil; JMP narrow_square; JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos; JMP narrow_atan; JMP narrow_sinh \
+	JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf; JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less \
+	JMP narrow_less; JMP narrow_less; JMP narrow_less; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual \
+	JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep \
+	JMP narrow_keep; JMP narrow_keep; JMP narrow_keep; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop \
+	JMP narrow_drop; JMP narrow_drop; JMP narrow_drop; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow \
+	JMP narrow_pow; JMP narrow_pow; JMP narrow_pow; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2 \
+	JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped
 	DO_entries
 
 #define DO_wide_advance \
@@ -321,6 +254,15 @@ wide_addTemp: \
 	NEXT
 	DO_wide_addTemp
 
+#define DO_wide_addStream \
+	PCALIGN $16 \
+wide_addStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	NEXT
+	DO_wide_addStream
+
 #define DO_wide_subVector \
 	PCALIGN $16 \
 wide_subVector: \
@@ -346,6 +288,15 @@ wide_subTemp: \
 	FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
 	DO_wide_subTemp
+
+#define DO_wide_subStream \
+	PCALIGN $16 \
+wide_subStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
+	NEXT
+	DO_wide_subStream
 
 #define DO_wide_subSwappedVector \
 	PCALIGN $16 \
@@ -373,6 +324,15 @@ wide_subSwappedTemp: \
 	NEXT
 	DO_wide_subSwappedTemp
 
+#define DO_wide_subSwappedStream \
+	PCALIGN $16 \
+wide_subSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+	NEXT
+	DO_wide_subSwappedStream
+
 #define DO_wide_mulVector \
 	PCALIGN $16 \
 wide_mulVector: \
@@ -398,6 +358,15 @@ wide_mulTemp: \
 	FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
 	DO_wide_mulTemp
+
+#define DO_wide_mulStream \
+	PCALIGN $16 \
+wide_mulStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
+	NEXT
+	DO_wide_mulStream
 
 #define DO_wide_divVector \
 	PCALIGN $16 \
@@ -425,6 +394,15 @@ wide_divTemp: \
 	NEXT
 	DO_wide_divTemp
 
+#define DO_wide_divStream \
+	PCALIGN $16 \
+wide_divStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
+	NEXT
+	DO_wide_divStream
+
 #define DO_wide_divSwappedVector \
 	PCALIGN $16 \
 wide_divSwappedVector: \
@@ -451,6 +429,15 @@ wide_divSwappedTemp: \
 	NEXT
 	DO_wide_divSwappedTemp
 
+#define DO_wide_divSwappedStream \
+	PCALIGN $16 \
+wide_divSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+	NEXT
+	DO_wide_divSwappedStream
+
 #define DO_wide_locateVector \
 	PCALIGN $16 \
 wide_locateVector: \
@@ -459,7 +446,7 @@ wide_locateVector: \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_wide_locateVector
 
@@ -474,7 +461,7 @@ wide_locateSplat: \
 	MOVD $0, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_wide_locateSplat
 
@@ -485,9 +472,22 @@ wide_locateTemp: \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_wide_locateTemp
+
+#define DO_wide_locateStream \
+	PCALIGN $16 \
+wide_locateStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP \
+	MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 1000(R26), R26 \
+	JMP (R26)
+	DO_wide_locateStream
 
 #define DO_wide_loadVector \
 	PCALIGN $16 \
@@ -515,6 +515,15 @@ wide_loadTemp: \
 	NEXT
 	DO_wide_loadTemp
 
+#define DO_wide_loadStream \
+	PCALIGN $16 \
+wide_loadStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
+	NEXT
+	DO_wide_loadStream
+
 #define DO_wide_storeVector \
 	PCALIGN $16 \
 wide_storeVector: \
@@ -524,11 +533,14 @@ wide_storeVector: \
 	NEXT
 	DO_wide_storeVector
 
-#define DO_wide_storeSplat \
+#define DO_wide_storeStream \
 	PCALIGN $16 \
-wide_storeSplat: \
+wide_storeStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	DO_wide_storeSplat
+	DO_wide_storeStream
 
 #define DO_wide_storeTemp \
 	PCALIGN $16 \
@@ -2282,9 +2294,9 @@ fetched33: \
 	NEXT
 	DO_tall_addSplat
 
-#define DO_tall_subVector \
+#define DO_tall_addStream \
 	PCALIGN $16 \
-tall_subVector: \
+tall_addStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
@@ -2297,11 +2309,34 @@ tall_subVector: \
 whole37: \
 	FMOVQ (R7), F8 \
 moved38: \
-	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
 	JMP fetched35 \
 skip36: \
-	CMP $2, R25; BGE whole39; FMOVD (R7), F8; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole41; FMOVD (R7), F8; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole43; FMOVD (R7), F8; JMP moved44; whole43: FMOVQ (R7), F8; moved44: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole45; FMOVD (R7), F8; JMP moved46; whole45: FMOVQ (R7), F8; moved46: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole47; FMOVD (R7), F8; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole49; FMOVD (R7), F8; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole51; FMOVD (R7), F8; JMP moved52; whole51: FMOVQ (R7), F8; moved52: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole53; FMOVD (R7), F8; JMP moved54; whole53: FMOVQ (R7), F8; moved54: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole39; FMOVD (R7), F8; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole41; FMOVD (R7), F8; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole43; FMOVD (R7), F8; JMP moved44; whole43: FMOVQ (R7), F8; moved44: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole45; FMOVD (R7), F8; JMP moved46; whole45: FMOVQ (R7), F8; moved46: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole47; FMOVD (R7), F8; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole49; FMOVD (R7), F8; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole51; FMOVD (R7), F8; JMP moved52; whole51: FMOVQ (R7), F8; moved52: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole53; FMOVD (R7), F8; JMP moved54; whole53: FMOVQ (R7), F8; moved54: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
 fetched35: \
+	NEXT
+	DO_tall_addStream
+
+#define DO_tall_subVector \
+	PCALIGN $16 \
+tall_subVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip56 \
+	CMP $2, R25 \
+	BGE whole57 \
+	FMOVD (R7), F8 \
+	JMP moved58 \
+whole57: \
+	FMOVQ (R7), F8 \
+moved58: \
+	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+	JMP fetched55 \
+skip56: \
+	CMP $2, R25; BGE whole59; FMOVD (R7), F8; JMP moved60; whole59: FMOVQ (R7), F8; moved60: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole61; FMOVD (R7), F8; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole63; FMOVD (R7), F8; JMP moved64; whole63: FMOVQ (R7), F8; moved64: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole65; FMOVD (R7), F8; JMP moved66; whole65: FMOVQ (R7), F8; moved66: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole67; FMOVD (R7), F8; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole69; FMOVD (R7), F8; JMP moved70; whole69: FMOVQ (R7), F8; moved70: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole71; FMOVD (R7), F8; JMP moved72; whole71: FMOVQ (R7), F8; moved72: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole73; FMOVD (R7), F8; JMP moved74; whole73: FMOVQ (R7), F8; moved74: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+fetched55: \
 	NEXT
 	DO_tall_subVector
 
@@ -2311,15 +2346,38 @@ tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip56 \
+	BNE skip76 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched55 \
-skip56: \
+	JMP fetched75 \
+skip76: \
 	VLD1R (R7), [V8.D2]; WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched55: \
+fetched75: \
 	NEXT
 	DO_tall_subSplat
+
+#define DO_tall_subStream \
+	PCALIGN $16 \
+tall_subStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip78 \
+	CMP $2, R25 \
+	BGE whole79 \
+	FMOVD (R7), F8 \
+	JMP moved80 \
+whole79: \
+	FMOVQ (R7), F8 \
+moved80: \
+	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+	JMP fetched77 \
+skip78: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole81; FMOVD (R7), F8; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole83; FMOVD (R7), F8; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole85; FMOVD (R7), F8; JMP moved86; whole85: FMOVQ (R7), F8; moved86: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole87; FMOVD (R7), F8; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole89; FMOVD (R7), F8; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole91; FMOVD (R7), F8; JMP moved92; whole91: FMOVQ (R7), F8; moved92: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole93; FMOVD (R7), F8; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole95; FMOVD (R7), F8; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+fetched77: \
+	NEXT
+	DO_tall_subStream
 
 #define DO_tall_subSwappedVector \
 	PCALIGN $16 \
@@ -2328,19 +2386,19 @@ tall_subSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip58 \
+	BNE skip98 \
 	CMP $2, R25 \
-	BGE whole59 \
+	BGE whole99 \
 	FMOVD (R7), F8 \
-	JMP moved60 \
-whole59: \
+	JMP moved100 \
+whole99: \
 	FMOVQ (R7), F8 \
-moved60: \
+moved100: \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched57 \
-skip58: \
-	CMP $2, R25; BGE whole61; FMOVD (R7), F8; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole63; FMOVD (R7), F8; JMP moved64; whole63: FMOVQ (R7), F8; moved64: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole65; FMOVD (R7), F8; JMP moved66; whole65: FMOVQ (R7), F8; moved66: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole67; FMOVD (R7), F8; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole69; FMOVD (R7), F8; JMP moved70; whole69: FMOVQ (R7), F8; moved70: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole71; FMOVD (R7), F8; JMP moved72; whole71: FMOVQ (R7), F8; moved72: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole73; FMOVD (R7), F8; JMP moved74; whole73: FMOVQ (R7), F8; moved74: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole75; FMOVD (R7), F8; JMP moved76; whole75: FMOVQ (R7), F8; moved76: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched57: \
+	JMP fetched97 \
+skip98: \
+	CMP $2, R25; BGE whole101; FMOVD (R7), F8; JMP moved102; whole101: FMOVQ (R7), F8; moved102: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole103; FMOVD (R7), F8; JMP moved104; whole103: FMOVQ (R7), F8; moved104: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole105; FMOVD (R7), F8; JMP moved106; whole105: FMOVQ (R7), F8; moved106: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole107; FMOVD (R7), F8; JMP moved108; whole107: FMOVQ (R7), F8; moved108: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole109; FMOVD (R7), F8; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole111; FMOVD (R7), F8; JMP moved112; whole111: FMOVQ (R7), F8; moved112: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole113; FMOVD (R7), F8; JMP moved114; whole113: FMOVQ (R7), F8; moved114: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole115; FMOVD (R7), F8; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+fetched97: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2350,15 +2408,38 @@ tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip78 \
+	BNE skip118 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched77 \
-skip78: \
+	JMP fetched117 \
+skip118: \
 	VLD1R (R7), [V8.D2]; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched77: \
+fetched117: \
 	NEXT
 	DO_tall_subSwappedSplat
+
+#define DO_tall_subSwappedStream \
+	PCALIGN $16 \
+tall_subSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip120 \
+	CMP $2, R25 \
+	BGE whole121 \
+	FMOVD (R7), F8 \
+	JMP moved122 \
+whole121: \
+	FMOVQ (R7), F8 \
+moved122: \
+	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+	JMP fetched119 \
+skip120: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole123; FMOVD (R7), F8; JMP moved124; whole123: FMOVQ (R7), F8; moved124: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole125; FMOVD (R7), F8; JMP moved126; whole125: FMOVQ (R7), F8; moved126: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole127; FMOVD (R7), F8; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole129; FMOVD (R7), F8; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole131; FMOVD (R7), F8; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole133; FMOVD (R7), F8; JMP moved134; whole133: FMOVQ (R7), F8; moved134: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole135; FMOVD (R7), F8; JMP moved136; whole135: FMOVQ (R7), F8; moved136: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole137; FMOVD (R7), F8; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+fetched119: \
+	NEXT
+	DO_tall_subSwappedStream
 
 #define DO_tall_mulVector \
 	PCALIGN $16 \
@@ -2367,19 +2448,19 @@ tall_mulVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip80 \
+	BNE skip140 \
 	CMP $2, R25 \
-	BGE whole81 \
+	BGE whole141 \
 	FMOVD (R7), F8 \
-	JMP moved82 \
-whole81: \
+	JMP moved142 \
+whole141: \
 	FMOVQ (R7), F8 \
-moved82: \
+moved142: \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched79 \
-skip80: \
-	CMP $2, R25; BGE whole83; FMOVD (R7), F8; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole85; FMOVD (R7), F8; JMP moved86; whole85: FMOVQ (R7), F8; moved86: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole87; FMOVD (R7), F8; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole89; FMOVD (R7), F8; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole91; FMOVD (R7), F8; JMP moved92; whole91: FMOVQ (R7), F8; moved92: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole93; FMOVD (R7), F8; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole95; FMOVD (R7), F8; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole97; FMOVD (R7), F8; JMP moved98; whole97: FMOVQ (R7), F8; moved98: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched79: \
+	JMP fetched139 \
+skip140: \
+	CMP $2, R25; BGE whole143; FMOVD (R7), F8; JMP moved144; whole143: FMOVQ (R7), F8; moved144: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole145; FMOVD (R7), F8; JMP moved146; whole145: FMOVQ (R7), F8; moved146: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole147; FMOVD (R7), F8; JMP moved148; whole147: FMOVQ (R7), F8; moved148: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole149; FMOVD (R7), F8; JMP moved150; whole149: FMOVQ (R7), F8; moved150: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole151; FMOVD (R7), F8; JMP moved152; whole151: FMOVQ (R7), F8; moved152: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole153; FMOVD (R7), F8; JMP moved154; whole153: FMOVQ (R7), F8; moved154: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole155; FMOVD (R7), F8; JMP moved156; whole155: FMOVQ (R7), F8; moved156: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole157; FMOVD (R7), F8; JMP moved158; whole157: FMOVQ (R7), F8; moved158: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+fetched139: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2389,15 +2470,38 @@ tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip100 \
+	BNE skip160 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched99 \
-skip100: \
+	JMP fetched159 \
+skip160: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched99: \
+fetched159: \
 	NEXT
 	DO_tall_mulSplat
+
+#define DO_tall_mulStream \
+	PCALIGN $16 \
+tall_mulStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip162 \
+	CMP $2, R25 \
+	BGE whole163 \
+	FMOVD (R7), F8 \
+	JMP moved164 \
+whole163: \
+	FMOVQ (R7), F8 \
+moved164: \
+	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+	JMP fetched161 \
+skip162: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole165; FMOVD (R7), F8; JMP moved166; whole165: FMOVQ (R7), F8; moved166: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole167; FMOVD (R7), F8; JMP moved168; whole167: FMOVQ (R7), F8; moved168: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole169; FMOVD (R7), F8; JMP moved170; whole169: FMOVQ (R7), F8; moved170: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole171; FMOVD (R7), F8; JMP moved172; whole171: FMOVQ (R7), F8; moved172: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole173; FMOVD (R7), F8; JMP moved174; whole173: FMOVQ (R7), F8; moved174: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole175; FMOVD (R7), F8; JMP moved176; whole175: FMOVQ (R7), F8; moved176: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole177; FMOVD (R7), F8; JMP moved178; whole177: FMOVQ (R7), F8; moved178: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole179; FMOVD (R7), F8; JMP moved180; whole179: FMOVQ (R7), F8; moved180: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+fetched161: \
+	NEXT
+	DO_tall_mulStream
 
 #define DO_tall_divVector \
 	PCALIGN $16 \
@@ -2406,19 +2510,19 @@ tall_divVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip102 \
+	BNE skip182 \
 	CMP $2, R25 \
-	BGE whole103 \
+	BGE whole183 \
 	FMOVD (R7), F8 \
-	JMP moved104 \
-whole103: \
+	JMP moved184 \
+whole183: \
 	FMOVQ (R7), F8 \
-moved104: \
+moved184: \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched101 \
-skip102: \
-	CMP $2, R25; BGE whole105; FMOVD (R7), F8; JMP moved106; whole105: FMOVQ (R7), F8; moved106: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole107; FMOVD (R7), F8; JMP moved108; whole107: FMOVQ (R7), F8; moved108: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole109; FMOVD (R7), F8; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole111; FMOVD (R7), F8; JMP moved112; whole111: FMOVQ (R7), F8; moved112: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole113; FMOVD (R7), F8; JMP moved114; whole113: FMOVQ (R7), F8; moved114: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole115; FMOVD (R7), F8; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole117; FMOVD (R7), F8; JMP moved118; whole117: FMOVQ (R7), F8; moved118: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole119; FMOVD (R7), F8; JMP moved120; whole119: FMOVQ (R7), F8; moved120: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched101: \
+	JMP fetched181 \
+skip182: \
+	CMP $2, R25; BGE whole185; FMOVD (R7), F8; JMP moved186; whole185: FMOVQ (R7), F8; moved186: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole187; FMOVD (R7), F8; JMP moved188; whole187: FMOVQ (R7), F8; moved188: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole189; FMOVD (R7), F8; JMP moved190; whole189: FMOVQ (R7), F8; moved190: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole191; FMOVD (R7), F8; JMP moved192; whole191: FMOVQ (R7), F8; moved192: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole193; FMOVD (R7), F8; JMP moved194; whole193: FMOVQ (R7), F8; moved194: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole195; FMOVD (R7), F8; JMP moved196; whole195: FMOVQ (R7), F8; moved196: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole197; FMOVD (R7), F8; JMP moved198; whole197: FMOVQ (R7), F8; moved198: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole199; FMOVD (R7), F8; JMP moved200; whole199: FMOVQ (R7), F8; moved200: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+fetched181: \
 	NEXT
 	DO_tall_divVector
 
@@ -2428,15 +2532,38 @@ tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip122 \
+	BNE skip202 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched121 \
-skip122: \
+	JMP fetched201 \
+skip202: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched121: \
+fetched201: \
 	NEXT
 	DO_tall_divSplat
+
+#define DO_tall_divStream \
+	PCALIGN $16 \
+tall_divStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip204 \
+	CMP $2, R25 \
+	BGE whole205 \
+	FMOVD (R7), F8 \
+	JMP moved206 \
+whole205: \
+	FMOVQ (R7), F8 \
+moved206: \
+	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+	JMP fetched203 \
+skip204: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole207; FMOVD (R7), F8; JMP moved208; whole207: FMOVQ (R7), F8; moved208: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole209; FMOVD (R7), F8; JMP moved210; whole209: FMOVQ (R7), F8; moved210: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole211; FMOVD (R7), F8; JMP moved212; whole211: FMOVQ (R7), F8; moved212: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole213; FMOVD (R7), F8; JMP moved214; whole213: FMOVQ (R7), F8; moved214: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole215; FMOVD (R7), F8; JMP moved216; whole215: FMOVQ (R7), F8; moved216: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole217; FMOVD (R7), F8; JMP moved218; whole217: FMOVQ (R7), F8; moved218: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole219; FMOVD (R7), F8; JMP moved220; whole219: FMOVQ (R7), F8; moved220: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole221; FMOVD (R7), F8; JMP moved222; whole221: FMOVQ (R7), F8; moved222: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+fetched203: \
+	NEXT
+	DO_tall_divStream
 
 #define DO_tall_divSwappedVector \
 	PCALIGN $16 \
@@ -2445,19 +2572,19 @@ tall_divSwappedVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip124 \
+	BNE skip224 \
 	CMP $2, R25 \
-	BGE whole125 \
+	BGE whole225 \
 	FMOVD (R7), F8 \
-	JMP moved126 \
-whole125: \
+	JMP moved226 \
+whole225: \
 	FMOVQ (R7), F8 \
-moved126: \
+moved226: \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched123 \
-skip124: \
-	CMP $2, R25; BGE whole127; FMOVD (R7), F8; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole129; FMOVD (R7), F8; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole131; FMOVD (R7), F8; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole133; FMOVD (R7), F8; JMP moved134; whole133: FMOVQ (R7), F8; moved134: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole135; FMOVD (R7), F8; JMP moved136; whole135: FMOVQ (R7), F8; moved136: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole137; FMOVD (R7), F8; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole139; FMOVD (R7), F8; JMP moved140; whole139: FMOVQ (R7), F8; moved140: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole141; FMOVD (R7), F8; JMP moved142; whole141: FMOVQ (R7), F8; moved142: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched123: \
+	JMP fetched223 \
+skip224: \
+	CMP $2, R25; BGE whole227; FMOVD (R7), F8; JMP moved228; whole227: FMOVQ (R7), F8; moved228: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole229; FMOVD (R7), F8; JMP moved230; whole229: FMOVQ (R7), F8; moved230: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole231; FMOVD (R7), F8; JMP moved232; whole231: FMOVQ (R7), F8; moved232: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole233; FMOVD (R7), F8; JMP moved234; whole233: FMOVQ (R7), F8; moved234: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole235; FMOVD (R7), F8; JMP moved236; whole235: FMOVQ (R7), F8; moved236: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole237; FMOVD (R7), F8; JMP moved238; whole237: FMOVQ (R7), F8; moved238: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole239; FMOVD (R7), F8; JMP moved240; whole239: FMOVQ (R7), F8; moved240: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole241; FMOVD (R7), F8; JMP moved242; whole241: FMOVQ (R7), F8; moved242: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+fetched223: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2467,15 +2594,38 @@ tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip144 \
+	BNE skip244 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched143 \
-skip144: \
+	JMP fetched243 \
+skip244: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched143: \
+fetched243: \
 	NEXT
 	DO_tall_divSwappedSplat
+
+#define DO_tall_divSwappedStream \
+	PCALIGN $16 \
+tall_divSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip246 \
+	CMP $2, R25 \
+	BGE whole247 \
+	FMOVD (R7), F8 \
+	JMP moved248 \
+whole247: \
+	FMOVQ (R7), F8 \
+moved248: \
+	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+	JMP fetched245 \
+skip246: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole249; FMOVD (R7), F8; JMP moved250; whole249: FMOVQ (R7), F8; moved250: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole251; FMOVD (R7), F8; JMP moved252; whole251: FMOVQ (R7), F8; moved252: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole253; FMOVD (R7), F8; JMP moved254; whole253: FMOVQ (R7), F8; moved254: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole255; FMOVD (R7), F8; JMP moved256; whole255: FMOVQ (R7), F8; moved256: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole257; FMOVD (R7), F8; JMP moved258; whole257: FMOVQ (R7), F8; moved258: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole259; FMOVD (R7), F8; JMP moved260; whole259: FMOVQ (R7), F8; moved260: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole261; FMOVD (R7), F8; JMP moved262; whole261: FMOVQ (R7), F8; moved262: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole263; FMOVD (R7), F8; JMP moved264; whole263: FMOVQ (R7), F8; moved264: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+fetched245: \
+	NEXT
+	DO_tall_divSwappedStream
 
 #define DO_tall_locateVector \
 	PCALIGN $16 \
@@ -2484,25 +2634,25 @@ tall_locateVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip146 \
+	BNE skip266 \
 	CMP $2, R25 \
-	BGE whole147 \
+	BGE whole267 \
 	FMOVD (R7), F8 \
-	JMP moved148 \
-whole147: \
+	JMP moved268 \
+whole267: \
 	FMOVQ (R7), F8 \
-moved148: \
+moved268: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched145 \
-skip146: \
-	CMP $2, R25; BGE whole149; FMOVD (R7), F8; JMP moved150; whole149: FMOVQ (R7), F8; moved150: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole151; FMOVD (R7), F8; JMP moved152; whole151: FMOVQ (R7), F8; moved152: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole153; FMOVD (R7), F8; JMP moved154; whole153: FMOVQ (R7), F8; moved154: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole155; FMOVD (R7), F8; JMP moved156; whole155: FMOVQ (R7), F8; moved156: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole157; FMOVD (R7), F8; JMP moved158; whole157: FMOVQ (R7), F8; moved158: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole159; FMOVD (R7), F8; JMP moved160; whole159: FMOVQ (R7), F8; moved160: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole161; FMOVD (R7), F8; JMP moved162; whole161: FMOVQ (R7), F8; moved162: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole163; FMOVD (R7), F8; JMP moved164; whole163: FMOVQ (R7), F8; moved164: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched145: \
+	JMP fetched265 \
+skip266: \
+	CMP $2, R25; BGE whole269; FMOVD (R7), F8; JMP moved270; whole269: FMOVQ (R7), F8; moved270: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole271; FMOVD (R7), F8; JMP moved272; whole271: FMOVQ (R7), F8; moved272: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole273; FMOVD (R7), F8; JMP moved274; whole273: FMOVQ (R7), F8; moved274: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole275; FMOVD (R7), F8; JMP moved276; whole275: FMOVQ (R7), F8; moved276: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole277; FMOVD (R7), F8; JMP moved278; whole277: FMOVQ (R7), F8; moved278: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole279; FMOVD (R7), F8; JMP moved280; whole279: FMOVQ (R7), F8; moved280: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole281; FMOVD (R7), F8; JMP moved282; whole281: FMOVQ (R7), F8; moved282: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole283; FMOVD (R7), F8; JMP moved284; whole283: FMOVQ (R7), F8; moved284: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched265: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_tall_locateVector
 
@@ -2512,21 +2662,50 @@ tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip166 \
+	BNE skip286 \
 	VLD1R (R7), [V8.D2] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched165 \
-skip166: \
+	JMP fetched285 \
+skip286: \
 	VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched165: \
+fetched285: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_tall_locateSplat
+
+#define DO_tall_locateStream \
+	PCALIGN $16 \
+tall_locateStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip288 \
+	CMP $2, R25 \
+	BGE whole289 \
+	FMOVD (R7), F8 \
+	JMP moved290 \
+whole289: \
+	FMOVQ (R7), F8 \
+moved290: \
+	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
+	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $0, R8 \
+	JMP fetched287 \
+skip288: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole291; FMOVD (R7), F8; JMP moved292; whole291: FMOVQ (R7), F8; moved292: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole293; FMOVD (R7), F8; JMP moved294; whole293: FMOVQ (R7), F8; moved294: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole295; FMOVD (R7), F8; JMP moved296; whole295: FMOVQ (R7), F8; moved296: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole297; FMOVD (R7), F8; JMP moved298; whole297: FMOVQ (R7), F8; moved298: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole299; FMOVD (R7), F8; JMP moved300; whole299: FMOVQ (R7), F8; moved300: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole301; FMOVD (R7), F8; JMP moved302; whole301: FMOVQ (R7), F8; moved302: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole303; FMOVD (R7), F8; JMP moved304; whole303: FMOVQ (R7), F8; moved304: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole305; FMOVD (R7), F8; JMP moved306; whole305: FMOVQ (R7), F8; moved306: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched287: \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 1000(R26), R26 \
+	JMP (R26)
+	DO_tall_locateStream
 
 #define DO_tall_loadVector \
 	PCALIGN $16 \
@@ -2535,19 +2714,19 @@ tall_loadVector: \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip168 \
+	BNE skip308 \
 	CMP $2, R25 \
-	BGE whole169 \
+	BGE whole309 \
 	FMOVD (R7), F8 \
-	JMP moved170 \
-whole169: \
+	JMP moved310 \
+whole309: \
 	FMOVQ (R7), F8 \
-moved170: \
+moved310: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched167 \
-skip168: \
-	CMP $2, R25; BGE whole171; FMOVD (R7), F0; JMP moved172; whole171: FMOVQ (R7), F0; moved172: ADD R8, R7, R7; CMP $2, R25; BGE whole173; FMOVD (R7), F1; JMP moved174; whole173: FMOVQ (R7), F1; moved174: ADD R8, R7, R7; CMP $2, R25; BGE whole175; FMOVD (R7), F2; JMP moved176; whole175: FMOVQ (R7), F2; moved176: ADD R8, R7, R7; CMP $2, R25; BGE whole177; FMOVD (R7), F3; JMP moved178; whole177: FMOVQ (R7), F3; moved178: ADD R8, R7, R7; CMP $2, R25; BGE whole179; FMOVD (R7), F4; JMP moved180; whole179: FMOVQ (R7), F4; moved180: ADD R8, R7, R7; CMP $2, R25; BGE whole181; FMOVD (R7), F5; JMP moved182; whole181: FMOVQ (R7), F5; moved182: ADD R8, R7, R7; CMP $2, R25; BGE whole183; FMOVD (R7), F6; JMP moved184; whole183: FMOVQ (R7), F6; moved184: ADD R8, R7, R7; CMP $2, R25; BGE whole185; FMOVD (R7), F7; JMP moved186; whole185: FMOVQ (R7), F7; moved186: \
-fetched167: \
+	JMP fetched307 \
+skip308: \
+	CMP $2, R25; BGE whole311; FMOVD (R7), F0; JMP moved312; whole311: FMOVQ (R7), F0; moved312: ADD R8, R7, R7; CMP $2, R25; BGE whole313; FMOVD (R7), F1; JMP moved314; whole313: FMOVQ (R7), F1; moved314: ADD R8, R7, R7; CMP $2, R25; BGE whole315; FMOVD (R7), F2; JMP moved316; whole315: FMOVQ (R7), F2; moved316: ADD R8, R7, R7; CMP $2, R25; BGE whole317; FMOVD (R7), F3; JMP moved318; whole317: FMOVQ (R7), F3; moved318: ADD R8, R7, R7; CMP $2, R25; BGE whole319; FMOVD (R7), F4; JMP moved320; whole319: FMOVQ (R7), F4; moved320: ADD R8, R7, R7; CMP $2, R25; BGE whole321; FMOVD (R7), F5; JMP moved322; whole321: FMOVQ (R7), F5; moved322: ADD R8, R7, R7; CMP $2, R25; BGE whole323; FMOVD (R7), F6; JMP moved324; whole323: FMOVQ (R7), F6; moved324: ADD R8, R7, R7; CMP $2, R25; BGE whole325; FMOVD (R7), F7; JMP moved326; whole325: FMOVQ (R7), F7; moved326: \
+fetched307: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2557,15 +2736,38 @@ tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip188 \
+	BNE skip328 \
 	VLD1R (R7), [V8.D2] \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched187 \
-skip188: \
+	JMP fetched327 \
+skip328: \
 	VLD1R (R7), [V0.D2]; ADD R8, R7, R7; VLD1R (R7), [V1.D2]; ADD R8, R7, R7; VLD1R (R7), [V2.D2]; ADD R8, R7, R7; VLD1R (R7), [V3.D2]; ADD R8, R7, R7; VLD1R (R7), [V4.D2]; ADD R8, R7, R7; VLD1R (R7), [V5.D2]; ADD R8, R7, R7; VLD1R (R7), [V6.D2]; ADD R8, R7, R7; VLD1R (R7), [V7.D2] \
-fetched187: \
+fetched327: \
 	NEXT
 	DO_tall_loadSplat
+
+#define DO_tall_loadStream \
+	PCALIGN $16 \
+tall_loadStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip330 \
+	CMP $2, R25 \
+	BGE whole331 \
+	FMOVD (R7), F8 \
+	JMP moved332 \
+whole331: \
+	FMOVQ (R7), F8 \
+moved332: \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
+	JMP fetched329 \
+skip330: \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole333; FMOVD (R7), F0; JMP moved334; whole333: FMOVQ (R7), F0; moved334: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole335; FMOVD (R7), F1; JMP moved336; whole335: FMOVQ (R7), F1; moved336: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole337; FMOVD (R7), F2; JMP moved338; whole337: FMOVQ (R7), F2; moved338: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole339; FMOVD (R7), F3; JMP moved340; whole339: FMOVQ (R7), F3; moved340: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole341; FMOVD (R7), F4; JMP moved342; whole341: FMOVQ (R7), F4; moved342: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole343; FMOVD (R7), F5; JMP moved344; whole343: FMOVQ (R7), F5; moved344: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole345; FMOVD (R7), F6; JMP moved346; whole345: FMOVQ (R7), F6; moved346: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole347; FMOVD (R7), F7; JMP moved348; whole347: FMOVQ (R7), F7; moved348: \
+fetched329: \
+	NEXT
+	DO_tall_loadStream
 
 #define DO_tall_storeVector \
 	PCALIGN $16 \
@@ -2573,15 +2775,19 @@ tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole189; FMOVD F0, (R7); JMP moved190; whole189: FMOVQ F0, (R7); moved190: ADD R8, R7, R7; CMP $2, R25; BGE whole191; FMOVD F1, (R7); JMP moved192; whole191: FMOVQ F1, (R7); moved192: ADD R8, R7, R7; CMP $2, R25; BGE whole193; FMOVD F2, (R7); JMP moved194; whole193: FMOVQ F2, (R7); moved194: ADD R8, R7, R7; CMP $2, R25; BGE whole195; FMOVD F3, (R7); JMP moved196; whole195: FMOVQ F3, (R7); moved196: ADD R8, R7, R7; CMP $2, R25; BGE whole197; FMOVD F4, (R7); JMP moved198; whole197: FMOVQ F4, (R7); moved198: ADD R8, R7, R7; CMP $2, R25; BGE whole199; FMOVD F5, (R7); JMP moved200; whole199: FMOVQ F5, (R7); moved200: ADD R8, R7, R7; CMP $2, R25; BGE whole201; FMOVD F6, (R7); JMP moved202; whole201: FMOVQ F6, (R7); moved202: ADD R8, R7, R7; CMP $2, R25; BGE whole203; FMOVD F7, (R7); JMP moved204; whole203: FMOVQ F7, (R7); moved204: \
+	CMP $2, R25; BGE whole349; FMOVD F0, (R7); JMP moved350; whole349: FMOVQ F0, (R7); moved350: ADD R8, R7, R7; CMP $2, R25; BGE whole351; FMOVD F1, (R7); JMP moved352; whole351: FMOVQ F1, (R7); moved352: ADD R8, R7, R7; CMP $2, R25; BGE whole353; FMOVD F2, (R7); JMP moved354; whole353: FMOVQ F2, (R7); moved354: ADD R8, R7, R7; CMP $2, R25; BGE whole355; FMOVD F3, (R7); JMP moved356; whole355: FMOVQ F3, (R7); moved356: ADD R8, R7, R7; CMP $2, R25; BGE whole357; FMOVD F4, (R7); JMP moved358; whole357: FMOVQ F4, (R7); moved358: ADD R8, R7, R7; CMP $2, R25; BGE whole359; FMOVD F5, (R7); JMP moved360; whole359: FMOVQ F5, (R7); moved360: ADD R8, R7, R7; CMP $2, R25; BGE whole361; FMOVD F6, (R7); JMP moved362; whole361: FMOVQ F6, (R7); moved362: ADD R8, R7, R7; CMP $2, R25; BGE whole363; FMOVD F7, (R7); JMP moved364; whole363: FMOVQ F7, (R7); moved364: \
 	NEXT
 	DO_tall_storeVector
 
-#define DO_tall_storeSplat \
+#define DO_tall_storeStream \
 	PCALIGN $16 \
-tall_storeSplat: \
+tall_storeStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole365; FMOVD F0, (R7); JMP moved366; whole365: FMOVQ F0, (R7); moved366: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole367; FMOVD F1, (R7); JMP moved368; whole367: FMOVQ F1, (R7); moved368: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole369; FMOVD F2, (R7); JMP moved370; whole369: FMOVQ F2, (R7); moved370: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole371; FMOVD F3, (R7); JMP moved372; whole371: FMOVQ F3, (R7); moved372: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole373; FMOVD F4, (R7); JMP moved374; whole373: FMOVQ F4, (R7); moved374: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole375; FMOVD F5, (R7); JMP moved376; whole375: FMOVQ F5, (R7); moved376: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole377; FMOVD F6, (R7); JMP moved378; whole377: FMOVQ F6, (R7); moved378: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole379; FMOVD F7, (R7); JMP moved380; whole379: FMOVQ F7, (R7); moved380: \
 	NEXT
-	DO_tall_storeSplat
+	DO_tall_storeStream
 
 #define DO_narrow_advance \
 	PCALIGN $16 \
@@ -2589,16 +2795,16 @@ narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip206 \
+	BLT skip382 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done205 \
+	BGE done381 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done208 \
-loop207: \
+	BEQ done384 \
+loop383: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2606,9 +2812,9 @@ loop207: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop207 \
-done208: \
-skip206: \
+	BNE loop383 \
+done384: \
+skip382: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $3, R9, R9 \
@@ -2616,7 +2822,7 @@ skip206: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done205: \
+done381: \
 	RET
 	DO_narrow_advance
 
@@ -2625,7 +2831,7 @@ done205: \
 narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole209; FMOVD (R7), F8; JMP moved210; whole209: FMOVQ (R7), F8; moved210: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
+	CMP $2, R25; BGE whole385; FMOVD (R7), F8; JMP moved386; whole385: FMOVQ (R7), F8; moved386: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
 	NEXT
 	DO_narrow_addVector
 
@@ -2646,12 +2852,21 @@ narrow_addTemp: \
 	NEXT
 	DO_narrow_addTemp
 
+#define DO_narrow_addStream \
+	PCALIGN $16 \
+narrow_addStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole387; FMOVD (R7), F8; JMP moved388; whole387: FMOVQ (R7), F8; moved388: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
+	NEXT
+	DO_narrow_addStream
+
 #define DO_narrow_subVector \
 	PCALIGN $16 \
 narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole211; FMOVD (R7), F8; JMP moved212; whole211: FMOVQ (R7), F8; moved212: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
+	CMP $2, R25; BGE whole389; FMOVD (R7), F8; JMP moved390; whole389: FMOVQ (R7), F8; moved390: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
 	NEXT
 	DO_narrow_subVector
 
@@ -2672,12 +2887,21 @@ narrow_subTemp: \
 	NEXT
 	DO_narrow_subTemp
 
+#define DO_narrow_subStream \
+	PCALIGN $16 \
+narrow_subStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole391; FMOVD (R7), F8; JMP moved392; whole391: FMOVQ (R7), F8; moved392: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
+	NEXT
+	DO_narrow_subStream
+
 #define DO_narrow_subSwappedVector \
 	PCALIGN $16 \
 narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole213; FMOVD (R7), F8; JMP moved214; whole213: FMOVQ (R7), F8; moved214: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
+	CMP $2, R25; BGE whole393; FMOVD (R7), F8; JMP moved394; whole393: FMOVQ (R7), F8; moved394: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
 	NEXT
 	DO_narrow_subSwappedVector
 
@@ -2698,12 +2922,21 @@ narrow_subSwappedTemp: \
 	NEXT
 	DO_narrow_subSwappedTemp
 
+#define DO_narrow_subSwappedStream \
+	PCALIGN $16 \
+narrow_subSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole395; FMOVD (R7), F8; JMP moved396; whole395: FMOVQ (R7), F8; moved396: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
+	NEXT
+	DO_narrow_subSwappedStream
+
 #define DO_narrow_mulVector \
 	PCALIGN $16 \
 narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole215; FMOVD (R7), F8; JMP moved216; whole215: FMOVQ (R7), F8; moved216: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
+	CMP $2, R25; BGE whole397; FMOVD (R7), F8; JMP moved398; whole397: FMOVQ (R7), F8; moved398: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
 	NEXT
 	DO_narrow_mulVector
 
@@ -2724,12 +2957,21 @@ narrow_mulTemp: \
 	NEXT
 	DO_narrow_mulTemp
 
+#define DO_narrow_mulStream \
+	PCALIGN $16 \
+narrow_mulStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole399; FMOVD (R7), F8; JMP moved400; whole399: FMOVQ (R7), F8; moved400: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
+	NEXT
+	DO_narrow_mulStream
+
 #define DO_narrow_divVector \
 	PCALIGN $16 \
 narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole217; FMOVD (R7), F8; JMP moved218; whole217: FMOVQ (R7), F8; moved218: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
+	CMP $2, R25; BGE whole401; FMOVD (R7), F8; JMP moved402; whole401: FMOVQ (R7), F8; moved402: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
 	DO_narrow_divVector
 
@@ -2750,12 +2992,21 @@ narrow_divTemp: \
 	NEXT
 	DO_narrow_divTemp
 
+#define DO_narrow_divStream \
+	PCALIGN $16 \
+narrow_divStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole403; FMOVD (R7), F8; JMP moved404; whole403: FMOVQ (R7), F8; moved404: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
+	NEXT
+	DO_narrow_divStream
+
 #define DO_narrow_divSwappedVector \
 	PCALIGN $16 \
 narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole219; FMOVD (R7), F8; JMP moved220; whole219: FMOVQ (R7), F8; moved220: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
+	CMP $2, R25; BGE whole405; FMOVD (R7), F8; JMP moved406; whole405: FMOVQ (R7), F8; moved406: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
 	DO_narrow_divSwappedVector
 
@@ -2776,15 +3027,24 @@ narrow_divSwappedTemp: \
 	NEXT
 	DO_narrow_divSwappedTemp
 
+#define DO_narrow_divSwappedStream \
+	PCALIGN $16 \
+narrow_divSwappedStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole407; FMOVD (R7), F8; JMP moved408; whole407: FMOVQ (R7), F8; moved408: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
+	NEXT
+	DO_narrow_divSwappedStream
+
 #define DO_narrow_locateVector \
 	PCALIGN $16 \
 narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole221; FMOVD (R7), F8; JMP moved222; whole221: FMOVQ (R7), F8; moved222: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	CMP $2, R25; BGE whole409; FMOVD (R7), F8; JMP moved410; whole409: FMOVQ (R7), F8; moved410: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_narrow_locateVector
 
@@ -2799,7 +3059,7 @@ narrow_locateSplat: \
 	MOVD $0, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_narrow_locateSplat
 
@@ -2810,16 +3070,28 @@ narrow_locateTemp: \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
+	MOVD 1000(R26), R26 \
 	JMP (R26)
 	DO_narrow_locateTemp
+
+#define DO_narrow_locateStream \
+	PCALIGN $16 \
+narrow_locateStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole411; FMOVD (R7), F8; JMP moved412; whole411: FMOVQ (R7), F8; moved412: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 1000(R26), R26 \
+	JMP (R26)
+	DO_narrow_locateStream
 
 #define DO_narrow_loadVector \
 	PCALIGN $16 \
 narrow_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole223; FMOVD (R7), F0; JMP moved224; whole223: FMOVQ (R7), F0; moved224: \
+	CMP $2, R25; BGE whole413; FMOVD (R7), F0; JMP moved414; whole413: FMOVQ (R7), F0; moved414: \
 	NEXT
 	DO_narrow_loadVector
 
@@ -2840,20 +3112,32 @@ narrow_loadTemp: \
 	NEXT
 	DO_narrow_loadTemp
 
+#define DO_narrow_loadStream \
+	PCALIGN $16 \
+narrow_loadStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole415; FMOVD (R7), F0; JMP moved416; whole415: FMOVQ (R7), F0; moved416: \
+	NEXT
+	DO_narrow_loadStream
+
 #define DO_narrow_storeVector \
 	PCALIGN $16 \
 narrow_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole225; FMOVD F0, (R7); JMP moved226; whole225: FMOVQ F0, (R7); moved226: \
+	CMP $2, R25; BGE whole417; FMOVD F0, (R7); JMP moved418; whole417: FMOVQ F0, (R7); moved418: \
 	NEXT
 	DO_narrow_storeVector
 
-#define DO_narrow_storeSplat \
+#define DO_narrow_storeStream \
 	PCALIGN $16 \
-narrow_storeSplat: \
+narrow_storeStream: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole419; FMOVD F0, (R7); JMP moved420; whole419: FMOVQ F0, (R7); moved420: \
 	NEXT
-	DO_narrow_storeSplat
+	DO_narrow_storeStream
 
 #define DO_narrow_storeTemp \
 	PCALIGN $16 \
@@ -3561,361 +3845,6 @@ narrow_atan2Swapped: \
 	MOVD $16, R8 \
 	JMP narrow_atan2
 	DO_narrow_atan2Swapped
-
-#define DO_wideStream_advance \
-	PCALIGN $16 \
-wideStream_advance: \
-	ADD $128, R4, R4 \
-	MOVD (sweep_columnEnd+0)(R0), R9 \
-	CMP R9, R4 \
-	BLT skip228 \
-	ADD $1, R3, R3 \
-	MOVD (sweep_rowEnd+0)(R0), R9 \
-	CMP R9, R3 \
-	BGE done227 \
-	MOVD (sweep_columnStart+0)(R0), R4 \
-	MOVD (sweep_links+0)(R0), R9 \
-	CMP R9, R1 \
-	BEQ done230 \
-loop229: \
-	SUB $32, R1, R1 \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R8<<0, R7, R26 \
-	MOVD R26, R7 \
-	MOVD R7, (link_pointer+0)(R1) \
-	CMP R9, R1 \
-	BNE loop229 \
-done230: \
-skip228: \
-	MOVD (sweep_links+0)(R0), R1 \
-	MOVD (link_handler+0)(R1), R26 \
-	JMP (R26) \
-done227: \
-	RET
-	DO_wideStream_advance
-
-#define DO_wideStream_addVector \
-	PCALIGN $16 \
-wideStream_addVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_addVector
-
-#define DO_wideStream_subVector \
-	PCALIGN $16 \
-wideStream_subVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_subVector
-
-#define DO_wideStream_subSwappedVector \
-	PCALIGN $16 \
-wideStream_subSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	NEXT
-	DO_wideStream_subSwappedVector
-
-#define DO_wideStream_mulVector \
-	PCALIGN $16 \
-wideStream_mulVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_mulVector
-
-#define DO_wideStream_divVector \
-	PCALIGN $16 \
-wideStream_divVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
-	NEXT
-	DO_wideStream_divVector
-
-#define DO_wideStream_divSwappedVector \
-	PCALIGN $16 \
-wideStream_divSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	NEXT
-	DO_wideStream_divSwappedVector
-
-#define DO_wideStream_locateVector \
-	PCALIGN $16 \
-wideStream_locateVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP \
-	MOVD $16, R8 \
-	MOVD (link_code+0)(R1), R9 \
-	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
-	JMP (R26)
-	DO_wideStream_locateVector
-
-#define DO_wideStream_loadVector \
-	PCALIGN $16 \
-wideStream_loadVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
-	NEXT
-	DO_wideStream_loadVector
-
-#define DO_wideStream_storeVector \
-	PCALIGN $16 \
-wideStream_storeVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
-	NEXT
-	DO_wideStream_storeVector
-
-#define DO_tallStream_advance \
-	PCALIGN $16 \
-tallStream_advance: \
-	ADD $16, R4, R4 \
-	MOVD (sweep_columnEnd+0)(R0), R9 \
-	CMP R9, R4 \
-	BLT skip232 \
-	ADD $8, R3, R3 \
-	MOVD (sweep_rowEnd+0)(R0), R9 \
-	CMP R9, R3 \
-	BGE done231 \
-	MOVD (sweep_columnStart+0)(R0), R4 \
-	MOVD (sweep_links+0)(R0), R9 \
-	CMP R9, R1 \
-	BEQ done234 \
-loop233: \
-	SUB $32, R1, R1 \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R8<<3, R7, R26 \
-	MOVD R26, R7 \
-	MOVD R7, (link_pointer+0)(R1) \
-	CMP R9, R1 \
-	BNE loop233 \
-done234: \
-skip232: \
-	MOVD (sweep_columnEnd+0)(R0), R9 \
-	SUB R4, R9, R9 \
-	ASR $3, R9, R9 \
-	MOVD R9, R25 \
-	MOVD (sweep_links+0)(R0), R1 \
-	MOVD (link_handler+0)(R1), R26 \
-	JMP (R26) \
-done231: \
-	RET
-	DO_tallStream_advance
-
-#define DO_tallStream_addVector \
-	PCALIGN $16 \
-tallStream_addVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip236 \
-	CMP $2, R25 \
-	BGE whole237 \
-	FMOVD (R7), F8 \
-	JMP moved238 \
-whole237: \
-	FMOVQ (R7), F8 \
-moved238: \
-	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched235 \
-skip236: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole239; FMOVD (R7), F8; JMP moved240; whole239: FMOVQ (R7), F8; moved240: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole241; FMOVD (R7), F8; JMP moved242; whole241: FMOVQ (R7), F8; moved242: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole243; FMOVD (R7), F8; JMP moved244; whole243: FMOVQ (R7), F8; moved244: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole245; FMOVD (R7), F8; JMP moved246; whole245: FMOVQ (R7), F8; moved246: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole247; FMOVD (R7), F8; JMP moved248; whole247: FMOVQ (R7), F8; moved248: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole249; FMOVD (R7), F8; JMP moved250; whole249: FMOVQ (R7), F8; moved250: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole251; FMOVD (R7), F8; JMP moved252; whole251: FMOVQ (R7), F8; moved252: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole253; FMOVD (R7), F8; JMP moved254; whole253: FMOVQ (R7), F8; moved254: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-fetched235: \
-	NEXT
-	DO_tallStream_addVector
-
-#define DO_tallStream_subVector \
-	PCALIGN $16 \
-tallStream_subVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip256 \
-	CMP $2, R25 \
-	BGE whole257 \
-	FMOVD (R7), F8 \
-	JMP moved258 \
-whole257: \
-	FMOVQ (R7), F8 \
-moved258: \
-	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched255 \
-skip256: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole259; FMOVD (R7), F8; JMP moved260; whole259: FMOVQ (R7), F8; moved260: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole261; FMOVD (R7), F8; JMP moved262; whole261: FMOVQ (R7), F8; moved262: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole263; FMOVD (R7), F8; JMP moved264; whole263: FMOVQ (R7), F8; moved264: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole265; FMOVD (R7), F8; JMP moved266; whole265: FMOVQ (R7), F8; moved266: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole267; FMOVD (R7), F8; JMP moved268; whole267: FMOVQ (R7), F8; moved268: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole269; FMOVD (R7), F8; JMP moved270; whole269: FMOVQ (R7), F8; moved270: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole271; FMOVD (R7), F8; JMP moved272; whole271: FMOVQ (R7), F8; moved272: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole273; FMOVD (R7), F8; JMP moved274; whole273: FMOVQ (R7), F8; moved274: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched255: \
-	NEXT
-	DO_tallStream_subVector
-
-#define DO_tallStream_subSwappedVector \
-	PCALIGN $16 \
-tallStream_subSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip276 \
-	CMP $2, R25 \
-	BGE whole277 \
-	FMOVD (R7), F8 \
-	JMP moved278 \
-whole277: \
-	FMOVQ (R7), F8 \
-moved278: \
-	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched275 \
-skip276: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole279; FMOVD (R7), F8; JMP moved280; whole279: FMOVQ (R7), F8; moved280: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole281; FMOVD (R7), F8; JMP moved282; whole281: FMOVQ (R7), F8; moved282: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole283; FMOVD (R7), F8; JMP moved284; whole283: FMOVQ (R7), F8; moved284: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole285; FMOVD (R7), F8; JMP moved286; whole285: FMOVQ (R7), F8; moved286: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole287; FMOVD (R7), F8; JMP moved288; whole287: FMOVQ (R7), F8; moved288: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole289; FMOVD (R7), F8; JMP moved290; whole289: FMOVQ (R7), F8; moved290: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole291; FMOVD (R7), F8; JMP moved292; whole291: FMOVQ (R7), F8; moved292: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole293; FMOVD (R7), F8; JMP moved294; whole293: FMOVQ (R7), F8; moved294: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched275: \
-	NEXT
-	DO_tallStream_subSwappedVector
-
-#define DO_tallStream_mulVector \
-	PCALIGN $16 \
-tallStream_mulVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip296 \
-	CMP $2, R25 \
-	BGE whole297 \
-	FMOVD (R7), F8 \
-	JMP moved298 \
-whole297: \
-	FMOVQ (R7), F8 \
-moved298: \
-	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched295 \
-skip296: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole299; FMOVD (R7), F8; JMP moved300; whole299: FMOVQ (R7), F8; moved300: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole301; FMOVD (R7), F8; JMP moved302; whole301: FMOVQ (R7), F8; moved302: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole303; FMOVD (R7), F8; JMP moved304; whole303: FMOVQ (R7), F8; moved304: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole305; FMOVD (R7), F8; JMP moved306; whole305: FMOVQ (R7), F8; moved306: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole307; FMOVD (R7), F8; JMP moved308; whole307: FMOVQ (R7), F8; moved308: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole309; FMOVD (R7), F8; JMP moved310; whole309: FMOVQ (R7), F8; moved310: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole311; FMOVD (R7), F8; JMP moved312; whole311: FMOVQ (R7), F8; moved312: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole313; FMOVD (R7), F8; JMP moved314; whole313: FMOVQ (R7), F8; moved314: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched295: \
-	NEXT
-	DO_tallStream_mulVector
-
-#define DO_tallStream_divVector \
-	PCALIGN $16 \
-tallStream_divVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip316 \
-	CMP $2, R25 \
-	BGE whole317 \
-	FMOVD (R7), F8 \
-	JMP moved318 \
-whole317: \
-	FMOVQ (R7), F8 \
-moved318: \
-	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched315 \
-skip316: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole319; FMOVD (R7), F8; JMP moved320; whole319: FMOVQ (R7), F8; moved320: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole321; FMOVD (R7), F8; JMP moved322; whole321: FMOVQ (R7), F8; moved322: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole323; FMOVD (R7), F8; JMP moved324; whole323: FMOVQ (R7), F8; moved324: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole325; FMOVD (R7), F8; JMP moved326; whole325: FMOVQ (R7), F8; moved326: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole327; FMOVD (R7), F8; JMP moved328; whole327: FMOVQ (R7), F8; moved328: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole329; FMOVD (R7), F8; JMP moved330; whole329: FMOVQ (R7), F8; moved330: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole331; FMOVD (R7), F8; JMP moved332; whole331: FMOVQ (R7), F8; moved332: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole333; FMOVD (R7), F8; JMP moved334; whole333: FMOVQ (R7), F8; moved334: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched315: \
-	NEXT
-	DO_tallStream_divVector
-
-#define DO_tallStream_divSwappedVector \
-	PCALIGN $16 \
-tallStream_divSwappedVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip336 \
-	CMP $2, R25 \
-	BGE whole337 \
-	FMOVD (R7), F8 \
-	JMP moved338 \
-whole337: \
-	FMOVQ (R7), F8 \
-moved338: \
-	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched335 \
-skip336: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole339; FMOVD (R7), F8; JMP moved340; whole339: FMOVQ (R7), F8; moved340: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole341; FMOVD (R7), F8; JMP moved342; whole341: FMOVQ (R7), F8; moved342: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole343; FMOVD (R7), F8; JMP moved344; whole343: FMOVQ (R7), F8; moved344: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole345; FMOVD (R7), F8; JMP moved346; whole345: FMOVQ (R7), F8; moved346: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole347; FMOVD (R7), F8; JMP moved348; whole347: FMOVQ (R7), F8; moved348: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole349; FMOVD (R7), F8; JMP moved350; whole349: FMOVQ (R7), F8; moved350: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole351; FMOVD (R7), F8; JMP moved352; whole351: FMOVQ (R7), F8; moved352: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole353; FMOVD (R7), F8; JMP moved354; whole353: FMOVQ (R7), F8; moved354: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched335: \
-	NEXT
-	DO_tallStream_divSwappedVector
-
-#define DO_tallStream_locateVector \
-	PCALIGN $16 \
-tallStream_locateVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip356 \
-	CMP $2, R25 \
-	BGE whole357 \
-	FMOVD (R7), F8 \
-	JMP moved358 \
-whole357: \
-	FMOVQ (R7), F8 \
-moved358: \
-	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
-	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
-	MOVD R26, R7 \
-	MOVD $0, R8 \
-	JMP fetched355 \
-skip356: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole359; FMOVD (R7), F8; JMP moved360; whole359: FMOVQ (R7), F8; moved360: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole361; FMOVD (R7), F8; JMP moved362; whole361: FMOVQ (R7), F8; moved362: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole363; FMOVD (R7), F8; JMP moved364; whole363: FMOVQ (R7), F8; moved364: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole365; FMOVD (R7), F8; JMP moved366; whole365: FMOVQ (R7), F8; moved366: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole367; FMOVD (R7), F8; JMP moved368; whole367: FMOVQ (R7), F8; moved368: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole369; FMOVD (R7), F8; JMP moved370; whole369: FMOVQ (R7), F8; moved370: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole371; FMOVD (R7), F8; JMP moved372; whole371: FMOVQ (R7), F8; moved372: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole373; FMOVD (R7), F8; JMP moved374; whole373: FMOVQ (R7), F8; moved374: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched355: \
-	MOVD (link_code+0)(R1), R9 \
-	ADD R9<<3, R2, R26 \
-	MOVD 808(R26), R26 \
-	JMP (R26)
-	DO_tallStream_locateVector
-
-#define DO_tallStream_loadVector \
-	PCALIGN $16 \
-tallStream_loadVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	CMP $0, R8 \
-	BNE skip376 \
-	CMP $2, R25 \
-	BGE whole377 \
-	FMOVD (R7), F8 \
-	JMP moved378 \
-whole377: \
-	FMOVQ (R7), F8 \
-moved378: \
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched375 \
-skip376: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole379; FMOVD (R7), F0; JMP moved380; whole379: FMOVQ (R7), F0; moved380: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole381; FMOVD (R7), F1; JMP moved382; whole381: FMOVQ (R7), F1; moved382: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole383; FMOVD (R7), F2; JMP moved384; whole383: FMOVQ (R7), F2; moved384: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole385; FMOVD (R7), F3; JMP moved386; whole385: FMOVQ (R7), F3; moved386: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole387; FMOVD (R7), F4; JMP moved388; whole387: FMOVQ (R7), F4; moved388: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole389; FMOVD (R7), F5; JMP moved390; whole389: FMOVQ (R7), F5; moved390: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole391; FMOVD (R7), F6; JMP moved392; whole391: FMOVQ (R7), F6; moved392: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole393; FMOVD (R7), F7; JMP moved394; whole393: FMOVQ (R7), F7; moved394: \
-fetched375: \
-	NEXT
-	DO_tallStream_loadVector
-
-#define DO_tallStream_storeVector \
-	PCALIGN $16 \
-tallStream_storeVector: \
-	MOVD (link_pointer+0)(R1), R7 \
-	MOVD (link_stride+0)(R1), R8 \
-	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole395; FMOVD F0, (R7); JMP moved396; whole395: FMOVQ F0, (R7); moved396: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole397; FMOVD F1, (R7); JMP moved398; whole397: FMOVQ F1, (R7); moved398: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole399; FMOVD F2, (R7); JMP moved400; whole399: FMOVQ F2, (R7); moved400: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole401; FMOVD F3, (R7); JMP moved402; whole401: FMOVQ F3, (R7); moved402: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole403; FMOVD F4, (R7); JMP moved404; whole403: FMOVQ F4, (R7); moved404: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole405; FMOVD F5, (R7); JMP moved406; whole405: FMOVQ F5, (R7); moved406: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole407; FMOVD F6, (R7); JMP moved408; whole407: FMOVQ F6, (R7); moved408: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole409; FMOVD F7, (R7); JMP moved410; whole409: FMOVQ F7, (R7); moved410: \
-	NEXT
-	DO_tallStream_storeVector
 
 DATA constants<>+0(SB)/8, $0x8000000000000000
 DATA constants<>+8(SB)/8, $0x0

@@ -5,40 +5,40 @@
 package kernel
 
 //go:noescape
-func shortRowsAVX2F32(dst, src *float32, rows, cols, stride, op int)
+func shortRowsAVX2F32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsAVX2F32(dst, src *float32, rows, cols, stride, op int)
+func longRowsAVX2F32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX2F32(dst, src *float32, rows, cols, stride, op int)
+func columnsAVX2F32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsAVX2F64(dst, src *float64, rows, cols, stride, op int)
+func shortRowsAVX2F64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsAVX2F64(dst, src *float64, rows, cols, stride, op int)
+func longRowsAVX2F64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX2F64(dst, src *float64, rows, cols, stride, op int)
+func columnsAVX2F64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsAVX512F32(dst, src *float32, rows, cols, stride, op int)
+func shortRowsAVX512F32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsAVX512F32(dst, src *float32, rows, cols, stride, op int)
+func longRowsAVX512F32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX512F32(dst, src *float32, rows, cols, stride, op int)
+func columnsAVX512F32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsAVX512F64(dst, src *float64, rows, cols, stride, op int)
+func shortRowsAVX512F64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsAVX512F64(dst, src *float64, rows, cols, stride, op int)
+func longRowsAVX512F64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX512F64(dst, src *float64, rows, cols, stride, op int)
+func columnsAVX512F64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 func init() {
 	folds32[isaAVX2].shortRows = shortRowsAVX2F32

@@ -5,22 +5,22 @@
 package kernel
 
 //go:noescape
-func shortRowsNEONF32(dst, src *float32, rows, cols, stride, op int)
+func shortRowsNEONF32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsNEONF32(dst, src *float32, rows, cols, stride, op int)
+func longRowsNEONF32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsNEONF32(dst, src *float32, rows, cols, stride, op int)
+func columnsNEONF32(dst, src *float32, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsNEONF64(dst, src *float64, rows, cols, stride, op int)
+func shortRowsNEONF64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsNEONF64(dst, src *float64, rows, cols, stride, op int)
+func longRowsNEONF64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsNEONF64(dst, src *float64, rows, cols, stride, op int)
+func columnsNEONF64(dst, src *float64, rows, cols, stride, op, ahead int)
 
 func init() {
 	folds32[isaNEON].shortRows = shortRowsNEONF32

@@ -5,7 +5,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·shortRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+TEXT ·shortRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_shortRows \
 	MOVD dst+0(FP), R0 \
@@ -277,7 +277,7 @@ skip96: \
 	RET
 	DO_shortRowsAdd
 
-TEXT ·longRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+TEXT ·longRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_longRows \
 	MOVD dst+0(FP), R0 \
@@ -303,6 +303,9 @@ TEXT ·longRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
 #define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip3 \
 loop4: \
@@ -350,12 +353,12 @@ loop11: \
 	BLE skip13 \
 	MOVD R9, R7 \
 skip13: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done15 \
 loop14: \
-	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eaaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eaaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eaaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eaaf4e7 /* fmin v7 v7 v10 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4eaaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eaaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eaaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eaaf4e7 /* fmin v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop14 \
@@ -382,6 +385,9 @@ skip2:
 #define DO_longRowsMax \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip16 \
 loop17: \
@@ -429,12 +435,12 @@ loop24: \
 	BLE skip26 \
 	MOVD R9, R7 \
 skip26: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done28 \
 loop27: \
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop27 \
@@ -463,6 +469,9 @@ skip1: \
 #define DO_longRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip30 \
 loop31: \
@@ -510,12 +519,12 @@ loop38: \
 	BLE skip40 \
 	MOVD R9, R7 \
 skip40: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done42 \
 loop41: \
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop41 \
@@ -541,6 +550,9 @@ skip29:
 #define DO_longRowsAdd \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip43 \
 loop44: \
@@ -588,12 +600,12 @@ loop51: \
 	BLE skip53 \
 	MOVD R9, R7 \
 skip53: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done55 \
 loop54: \
-	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop54 \
@@ -615,7 +627,7 @@ skip43: \
 	RET
 	DO_longRowsAdd
 
-TEXT ·columnsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+TEXT ·columnsNEONF32(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_columns \
 	MOVD dst+0(FP), R0 \

@@ -5,7 +5,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·shortRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+TEXT ·shortRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_shortRows \
 	MOVD dst+0(FP), R0 \
@@ -277,7 +277,7 @@ skip61: \
 	RET
 	DO_shortRowsAdd
 
-TEXT ·longRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+TEXT ·longRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_longRows \
 	MOVD dst+0(FP), R0 \
@@ -303,6 +303,9 @@ TEXT ·longRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
 #define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip3 \
 loop4: \
@@ -343,12 +346,12 @@ loop10: \
 	BLE skip12 \
 	MOVD R9, R7 \
 skip12: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done14 \
 loop13: \
-	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eeaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eeaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eeaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eeaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eeaf4e7 /* fmin v7 v7 v10 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eeaf463 /* fmin v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4eeaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eeaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eeaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eeaf4e7 /* fmin v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop13 \
@@ -375,6 +378,9 @@ skip2:
 #define DO_longRowsMax \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip15 \
 loop16: \
@@ -415,12 +421,12 @@ loop22: \
 	BLE skip24 \
 	MOVD R9, R7 \
 skip24: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done26 \
 loop25: \
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop25 \
@@ -449,6 +455,9 @@ skip1: \
 #define DO_longRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip28 \
 loop29: \
@@ -489,12 +498,12 @@ loop35: \
 	BLE skip37 \
 	MOVD R9, R7 \
 skip37: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done39 \
 loop38: \
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop38 \
@@ -520,6 +529,9 @@ skip27:
 #define DO_longRowsAdd \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $8192, R26 \
+	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip40 \
 loop41: \
@@ -560,12 +572,12 @@ loop47: \
 	BLE skip49 \
 	MOVD R9, R7 \
 skip49: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BGE done51 \
 loop50: \
-	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop50 \
@@ -587,7 +599,7 @@ skip40: \
 	RET
 	DO_longRowsAdd
 
-TEXT ·columnsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+TEXT ·columnsNEONF64(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_columns \
 	MOVD dst+0(FP), R0 \

@@ -31,6 +31,18 @@ func Field[T Element](a *Array) *[]T {
 // Len returns the number of elements.
 func (a *Array) Len() int { return len(a.F32) + len(a.F64) + len(a.Ints) }
 
+// Slice returns the elements from lo up to hi, with no copy.
+func (a *Array) Slice(lo, hi int) Array {
+	switch {
+	case a.F32 != nil:
+		return Array{F32: a.F32[lo:hi]}
+	case a.F64 != nil:
+		return Array{F64: a.F64[lo:hi]}
+	default:
+		return Array{Ints: a.Ints[lo:hi]}
+	}
+}
+
 // CopyFrom overwrites a with src, converting as Go does.
 func (a *Array) CopyFrom(src *Array) {
 	switch {
@@ -53,49 +65,52 @@ func convertArray[T Element](dst []T, src *Array) {
 	convert(dst, src.Ints)
 }
 
-// convert has many callers, and inlining its loops would only make the binary larger.
-//
-//go:noinline
-func convert[To, From Element](dst []To, src []From) {
-	for ; len(src) >= 4 && len(dst) >= 4; dst, src = dst[4:], src[4:] {
-		dst[0], dst[1], dst[2], dst[3] = To(src[0]), To(src[1]), To(src[2]), To(src[3])
-	}
-	for i, v := range src {
-		dst[i] = To(v)
+func (a *Array) set(i, value int) {
+	switch {
+	case a.Ints != nil:
+		a.Ints[i] = int32(value)
+	case a.F32 != nil:
+		a.F32[i] = float32(value)
+	default:
+		a.F64[i] = float64(value)
 	}
 }
 
-const signBit = 1 << 31
+// number is an element, or the bits of one.
+type number interface{ Element | uint32 | uint64 }
 
-// encode stores an integer in a T, so that the executor has one kind of buffer. A float32
-// cannot count past 2²⁴, so there the integer becomes the bits.
-func encode[T kernel.Float](i int) T {
-	if bytesOf[T]() == 8 {
-		return T(i)
+// convert has many callers, and inlining its loops would only make the binary larger.
+//
+//go:noinline
+func convert[To, From number](dst []To, src []From) {
+	i := 0
+	for ; i+8 <= len(src); i += 8 {
+		to, from := (*[8]To)(dst[i:i+8]), (*[8]From)(src[i:i+8])
+		to[0], to[1], to[2], to[3] = To(from[0]), To(from[1]), To(from[2]), To(from[3])
+		to[4], to[5], to[6], to[7] = To(from[4]), To(from[5]), To(from[6]), To(from[7])
 	}
-	if i < 0 {
-		return T(math.Float32frombits(signBit | uint32(^i)))
+	for ; i < len(src); i++ {
+		dst[i] = To(src[i])
+	}
+}
+
+// encode stores an integer in a T, so that the executor has one kind of buffer. A float32 cannot
+// count past 2²⁴, so the int32 becomes the low bits. Steps only ever move such an element.
+func encode[T kernel.Float](i int) T {
+	if unsafe.Sizeof(T(0)) == 8 {
+		return T(math.Float64frombits(uint64(uint32(i))))
 	}
 	return T(math.Float32frombits(uint32(i)))
 }
 
-func decode[T kernel.Float](v T) int {
-	if bytesOf[T]() == 8 {
-		return int(v)
-	}
-	bits := math.Float32bits(float32(v))
-	if bits&signBit != 0 {
-		return ^int(bits &^ signBit)
-	}
-	return int(bits)
-}
-
-// decodeUnsigned is a quicker decode, which gives a huge number for a negative one.
+// decodeUnsigned gives a huge number for a negative one.
 func decodeUnsigned[T kernel.Float](v T) uint {
 	if unsafe.Sizeof(v) == 8 {
-		return uint(int(v))
+		return uint(math.Float64bits(float64(v)))
 	}
 	return uint(math.Float32bits(float32(v)))
 }
+
+func decode[T kernel.Float](v T) int { return int(int32(decodeUnsigned(v))) }
 
 func bytesOf[T kernel.Float]() int { return int(unsafe.Sizeof(T(0))) }

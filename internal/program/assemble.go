@@ -10,6 +10,9 @@ import (
 // temporaries need two instructions to make them and one to use them.
 const mostFused = min(3*kernel.MaxTemps/2, kernel.MaxOperands/3)
 
+// beyondCaches is a size, in bytes, at which a result has left the caches before it is read.
+const beyondCaches = 32 << 20
+
 // assembler orders a group of elementwise instructions for the kernel's machine, so that each
 // result is, where possible, still in the accumulator when it is needed.
 type assembler struct {
@@ -122,6 +125,9 @@ func (a *assembler) emit(i int) {
 	if v.stored {
 		v.saved, v.source, v.slot = true, kernel.Vector, a.operand(Ref{Dims: v.in.shape, base: v.id})
 		a.code = append(a.code, kernel.Store(v.source, v.slot))
+		if v.leaves && v.uses == 0 && !isCopy && v.in.size >= beyondCaches/int(a.list.precision) {
+			a.code[len(a.code)-1] = kernel.StoreAway(v.slot)
+		}
 	}
 	if !isHeld || !isCopy {
 		a.release(v.args[first])

@@ -36,8 +36,9 @@ var rewrites = []pass{
 	{"prune again", (*plan).prune, true},
 }
 
-// scheduling follows them. After its first pass the list is fixed, and each other refines the schedule.
+// scheduling follows them. From "write results" on the list is fixed, and each pass refines the schedule.
 var scheduling = []pass{
+	{"recompute cheap values", (*plan).recomputeCheap, true},
 	{"write results", (*plan).writeResults, false},
 	{"split work", (*plan).splitWork, true},
 	{"share loops", (*plan).shareLoops, true},

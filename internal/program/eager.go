@@ -98,7 +98,7 @@ func (e *Evaluator) take(elements int) memory {
 // Data copies an array into the list.
 func (e *Evaluator) Data(src *Array, shape []int) Ref {
 	in, x := e.list.add(data, e.list.RowMajor(shape...))
-	e.list.precision.load(e.allocate(x.base), src)
+	e.frame.load(e.allocate(x.base), src)
 	in.integer = src.Ints != nil
 	return x
 }
@@ -158,7 +158,7 @@ func (e *Evaluator) Borrow(x Ref) (borrowed Array, err error) {
 func (e *Evaluator) Eval(draws Draws, tensors ...Ref) error {
 	e.frame.draws = draws
 	err := e.findPending(tensors)
-	if err == nil {
+	if err == nil && len(e.pending) > 0 {
 		err = e.runPending()
 	}
 	e.forgetPending()
@@ -219,8 +219,10 @@ func (e *Evaluator) findPending(tensors []Ref) (err error) {
 			need(x, undecided)
 		}
 	}
-	slices.Reverse(e.pending) // which leaves them nearly in order
-	slices.SortFunc(e.pending, cmp.Compare[id])
+	if len(e.pending) > 1 {
+		slices.Reverse(e.pending) // which leaves them nearly in order
+		slices.SortFunc(e.pending, cmp.Compare[id])
+	}
 	return err
 }
 
@@ -249,73 +251,4 @@ func (e *Evaluator) fusePending() {
 // fusable reports whether the consumer takes, as argument i, the producer's elements one for one.
 func fusable(producer, consumer *instr, i int) bool {
 	return producer.kind == elementwise && consumer.kind == elementwise && slices.Equal(producer.shape, consumer.args[i].Dims)
-}
-
-// run runs the group that an instruction owns.
-func (e *Evaluator) run(owner id) error {
-	e.allocate(owner)
-	e.maker.rewind()
-	e.prepare(&e.stage, owner)
-	err := e.frame.runStage(&e.stage)
-	if err != nil {
-		e.frame.buffers[owner] = nil // it has not been evaluated after all
-	}
-	return err
-}
-
-// stage is a phase of one step, with the memory that describes it.
-type stage struct {
-	phase
-	owner id
-	sizes frameSizes
-
-	loop  [1]loop
-	step  [1]linkedStep
-	specs stepRoom
-}
-
-// prepare makes the stage of the group that an instruction owns.
-func (e *Evaluator) prepare(s *stage, owner id) {
-	l := &s.loop[0]
-	l.steps, e.maker.sizes = s.step[:0], frameSizes{}
-	cut := e.takeGroup(owner, &l.pace)
-	e.maker.add(l, &s.specs, e.group, cut)
-	s.loops, s.shares, s.owner, s.sizes = s.loop[:], l.shares, owner, e.maker.sizes
-}
-
-func (f *frame) runStage(s *stage) error {
-	f.reserve(&s.sizes)
-	return f.run(&s.phase)
-}
-
-// takeGroup takes in hand the group that an instruction owns, and paces its loop.
-func (e *Evaluator) takeGroup(owner id, p *pace) split {
-	e.group = e.group[:0]
-	for at := e.fusion[owner].next; at != owner; at = e.fusion[at].next {
-		e.group = append(e.group, member{id: at})
-	}
-	e.group = append(e.group, member{id: owner, stored: true})
-
-	s, cost := whole, 0.0
-	for _, m := range e.group {
-		cost += e.list.instrs[m.id].cost()
-	}
-	work := workload{cost: cost}
-	if sharesFor(cost) > 1 {
-		s, work = e.split(), workload{}
-		for _, m := range e.group {
-			work.count(e.list, &e.list.instrs[m.id], s, m.stored)
-		}
-	}
-	p.set(work, s.rows, 1, int(e.list.precision))
-	return s
-}
-
-// split cuts the group in hand into rows that suit all of its members.
-func (e *Evaluator) split() split {
-	s := e.list.naturalSplit(&e.list.instrs[e.group[0].id])
-	for _, m := range e.group[1:] {
-		s.rows = min(s.rows, e.list.instrs[m.id].extent(byRows))
-	}
-	return s
 }

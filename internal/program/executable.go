@@ -75,7 +75,7 @@ func (r *cpuRun) SetInput(i int, a *Array) {
 	buffer := r.frame.precision.share(a)
 	if buffer == nil || overlapsAny(buffer, r.program.updated) {
 		buffer = r.stage(i, a.Len())
-		r.frame.precision.load(buffer, a)
+		r.frame.load(buffer, a)
 	}
 	r.frame.buffers[firstPort+i] = buffer
 }
@@ -84,7 +84,7 @@ func (r *cpuRun) SetInput(i int, a *Array) {
 // an earlier output.
 func (r *cpuRun) SetOutput(i int, a *Array) {
 	buffer := r.frame.precision.share(a)
-	if buffer == nil || r.program.integer[i] || overlapsAny(buffer, r.frame.buffers[firstPort:][:r.program.inputs+i]) {
+	if buffer == nil || r.program.integer[i] != (a.Ints != nil) || overlapsAny(buffer, r.frame.buffers[firstPort:][:r.program.inputs+i]) {
 		buffer, r.results[i] = r.stage(r.program.inputs+i, a.Len()), a
 	}
 	r.frame.buffers[firstPort+r.program.inputs+i] = buffer

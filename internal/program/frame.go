@@ -16,6 +16,7 @@ type frame struct {
 	threads   []*thread
 	localSize int
 	phase     *phase
+	loader    loader
 }
 
 // frameSizes is the elements that a program needs of each kind of a frame's memory.
@@ -61,6 +62,13 @@ type worker[T kernel.Float] struct {
 	operands  [kernel.MaxOperands]kernel.Operand[T]
 	machine   kernel.Machine[T]
 	workspace kernel.Workspace[T]
+}
+
+// reserve makes a thread's scratch at least n long. It takes whole cache lines, or threads would share one.
+func reserve[T kernel.Float](scratch *[]T, n int) {
+	if len(*scratch) < n {
+		*scratch = kernel.Aligned[T](padded(max(n, 2*len(*scratch))))
+	}
 }
 
 func workerOf[T kernel.Float](t *thread) *worker[T] { return t.worker.(*worker[T]) }

@@ -61,7 +61,7 @@ func (h *housing) eachGroup(loop []id, slab int, visit func(group []member, s sp
 		group = group[:0]
 		for _, at := range order {
 			s, size := &h.slots[at], h.instrs[at].size
-			group = append(group, member{at, s.stored})
+			group = append(group, member{at, s.stored, !s.reread})
 			switch own := &h.homes[at]; {
 			case own.buffer != homeless:
 			case s.local:

@@ -63,16 +63,25 @@ func (x Ref) Reach() (lo, hi int) {
 
 // Position returns where element number i is, counting in row-major order.
 func (x Ref) Position(i int) int {
+	if len(x.Dims) == 0 {
+		return int(x.Offset)
+	}
 	at := int(x.Offset)
-	for _, d := range slices.Backward(x.Dims) {
+	for axis := len(x.Dims) - 1; axis > 0; axis-- {
+		d := x.Dims[axis]
 		at, i = at+i%d.Size*d.Stride, i/d.Size
 	}
-	return at
+	return at + i*x.Dims[0].Stride
 }
 
 // isUniform reports whether every element is the same one.
 func (x Ref) isUniform() bool {
 	return !slices.ContainsFunc(x.Dims, func(d Dim) bool { return d.Size != 1 && d.Stride != 0 })
+}
+
+// repeats reports whether x is broadcast along some axis.
+func (x Ref) repeats() bool {
+	return slices.ContainsFunc(x.Dims, func(d Dim) bool { return d.Size != 1 && d.Stride == 0 })
 }
 
 func (x Ref) runsBackward() bool {

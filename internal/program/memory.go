@@ -10,7 +10,7 @@ import (
 // and not once for each precision.
 type memory []byte
 
-func elementsOf[T kernel.Float](m memory) []T {
+func elementsOf[T number](m memory) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(m))), uintptr(len(m))/unsafe.Sizeof(T(0)))
 }
 
@@ -48,68 +48,58 @@ func (p precision) array(m memory) Array {
 	return Array{F64: elementsOf[float64](m)}
 }
 
-// share returns the memory of an array, or nil if that holds another type.
+// share returns the memory of an array, or nil if that has to be converted.
 func (p precision) share(a *Array) memory {
-	if p == single {
+	switch {
+	case p == double:
+		return memoryOf(a.F64)
+	case a.Ints != nil:
+		return memoryOf(a.Ints)
+	default:
 		return memoryOf(a.F32)
 	}
-	return memoryOf(a.F64)
 }
 
 // load fills dst from an array, and encodes integers.
 func (p precision) load(dst memory, src *Array) {
 	switch numbers := p.array(dst); {
-	case src.Ints == nil || p == double:
+	case src.Ints == nil:
 		numbers.CopyFrom(src)
-	case !anyNegative(src.Ints):
+	case p == single:
 		copy(dst, memoryOf(src.Ints))
 	default:
-		for i, v := range src.Ints {
-			numbers.F32[i] = encode[float32](int(v))
-		}
+		convert(elementsOf[uint64](dst), elementsOf[uint32](memoryOf(src.Ints)))
 	}
-}
-
-func anyNegative(ints []int32) bool {
-	var union int32
-	for ; len(ints) >= 8; ints = ints[8:] {
-		union |= ints[0] | ints[1] | ints[2] | ints[3] | ints[4] | ints[5] | ints[6] | ints[7]
-	}
-	for _, v := range ints {
-		union |= v
-	}
-	return union < 0
 }
 
 // unload fills an array from src, which holds encoded integers or numbers.
 func (p precision) unload(dst *Array, src memory, integer bool) {
-	numbers := p.array(src)
-	if !integer || p == double {
+	switch {
+	case !integer:
+		numbers := p.array(src)
 		dst.CopyFrom(&numbers)
-		return
-	}
-	for i, v := range numbers.F32 {
-		switch n := decode(v); {
-		case dst.Ints != nil:
-			dst.Ints[i] = int32(n)
-		case dst.F32 != nil:
-			dst.F32[i] = float32(n)
-		default:
-			dst.F64[i] = float64(n)
+	case p == single:
+		dst.CopyFrom(&Array{Ints: elementsOf[int32](src)})
+	default:
+		for i, v := range elementsOf[float64](src) {
+			dst.set(i, decode(v))
 		}
 	}
 }
 
 // element returns element i of m, which holds encoded integers or numbers.
 func (p precision) element(m memory, i int, integer bool) float64 {
-	switch {
-	case p == double:
-		return elementsOf[float64](m)[i]
-	case integer:
-		return float64(decode(elementsOf[float32](m)[i]))
-	default:
-		return float64(elementsOf[float32](m)[i])
+	if p == single {
+		return valueOf(elementsOf[float32](m)[i], integer)
 	}
+	return valueOf(elementsOf[float64](m)[i], integer)
+}
+
+func valueOf[T kernel.Float](v T, integer bool) float64 {
+	if integer {
+		return float64(decode(v))
+	}
+	return float64(v)
 }
 
 func (p precision) setFirst(m memory, value float64) {

@@ -4,6 +4,7 @@ import "math/bits"
 
 const (
 	slabBytes      = 256 << 10 // what the second-level cache keeps of data that streams through it
+	nearSlabBytes  = 32 << 10  // and the first-level one, which suits steps that fetch ahead for themselves
 	matrixSlabRows = 64        // a product needs this many rows to pay for reading its other operand
 	largeOperand   = 512 << 10 // and many more, if that operand has more bytes than this
 	mostChunks     = 64
@@ -17,11 +18,14 @@ type workload struct {
 	partial     int // elements of partial results
 	leastSlab   int
 	grain       int
+	// longRuns says that a step relies on the processor to fetch ahead, or has much to set up.
+	longRuns bool
 }
 
 // count adds an instruction. stored says that its result reaches memory.
 func (w *workload) count(l *List, in *instr, s split, stored bool) {
 	w.cost += in.cost()
+	w.longRuns = w.longRuns || in.kind == product || in.kind == compact || in.regions != nil || s.way == byColumns
 	if s.way == byDepth {
 		w.partial += in.size
 	} else if stored {
@@ -83,7 +87,11 @@ func (l *pace) set(w workload, rows, steps, elementBytes int) {
 	if steps == 1 {
 		return
 	}
-	slab := max(slabBytes/elementBytes/max(w.rowElements, 1), w.leastSlab, 1)
+	room := nearSlabBytes
+	if w.longRuns {
+		room = slabBytes
+	}
+	slab := max(room/elementBytes/max(w.rowElements, 1), w.leastSlab, 1)
 	if slab > l.grain {
 		slab = (slab + l.grain - 1) / l.grain * l.grain
 	}

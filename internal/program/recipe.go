@@ -130,14 +130,22 @@ func (b *cookbook) learn(caller *List, op Named, args []Ref, lowerer Lowerer) (r
 		return r
 	}
 	r.first = int32(len(b.stages))
-	for _, at := range b.pending {
-		if b.fusion[at].owner == at {
-			b.stages = Extend(b.stages)
-			b.prepare(room(&b.stages[len(b.stages)-1]), at)
+	if cut, ok := b.splitPending(); ok {
+		b.prepareLoop(b.nextStage(), cut)
+	} else {
+		for _, at := range b.pending {
+			if b.fusion[at].owner == at {
+				b.prepareGroup(b.nextStage(), at)
+			}
 		}
 	}
 	r.end = int32(len(b.stages))
 	return r
+}
+
+func (b *cookbook) nextStage() *stage {
+	b.stages = Extend(b.stages)
+	return room(&b.stages[len(b.stages)-1])
 }
 
 // follow runs a recipe. Its result joins the list as data, and what it needed on the way is let go.
@@ -160,8 +168,10 @@ func (e *Evaluator) follow(r *recipe, args []Ref) (Ref, error) {
 	afterResult := e.memory.arenaMark
 	e.frame.buffers, buffers = buffers, e.frame.buffers
 	for _, s := range book.stages[r.first:r.end] {
-		if s.owner != r.result.base {
-			e.frame.buffers[s.owner] = e.take(book.list.instrs[s.owner].size)
+		for _, at := range s.owners {
+			if at != r.result.base {
+				e.frame.buffers[at] = e.take(book.list.instrs[at].size)
+			}
 		}
 		if err = e.frame.runStage(s); err != nil {
 			break

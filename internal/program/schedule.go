@@ -22,6 +22,7 @@ type slot struct {
 	// stored says that something outside the group needs the result, and local that nothing
 	// outside the loop does, so that it need only hold one slab.
 	stored, local bool
+	reread        bool // by a later step of the same loop
 }
 
 // edge says that from must run before to. Either to reads from as its argument arg, or to is an
@@ -215,6 +216,7 @@ func (p *plan) orderSteps() {
 	for _, e := range p.edges {
 		if !e.overwrites && p.slots[e.from].group != p.slots[e.to].group {
 			p.slots[e.from].stored = true
+			p.slots[e.from].reread = p.slots[e.from].reread || p.inOneLoop(e.from, e.to)
 		}
 	}
 	for _, x := range p.Outputs {

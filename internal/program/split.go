@@ -25,6 +25,7 @@ var whole = split{rows: 1}
 
 // Costs are counted in cheap operations on one element, about a hundred to the nanosecond.
 const (
+	cheapOp     = 2       // an element that is loaded, added to and stored
 	shareCost   = 1 << 16 // the least work that pays for handing it to another thread
 	scalarCost  = 64      // an element that plain Go handles
 	longSum     = 1024    // a sum of this many terms is worth cutting by depth
@@ -36,15 +37,13 @@ func (in *instr) cost() float64 {
 	switch in.kind {
 	case elementwise:
 		return opCost(in.op) * size
-	case compact:
+	case compact, join, scatter:
 		return 8 * size
 	case reduce:
 		return 3 * float64(in.args[0].Size())
 	case product:
 		_, _, k := in.matrixSizes()
 		return size*float64(k)*0.6 + float64(in.args[0].Size()) + float64(in.args[1].Size())
-	case join, scatter:
-		return 4 * size
 	case opaque:
 		return 0 // never shared out
 	case cumSum, argMax, scatterAdd:
@@ -63,7 +62,7 @@ func opCost(op kernel.Op) float64 {
 	case op >= kernel.Exp:
 		return 10
 	default:
-		return 2
+		return cheapOp
 	}
 }
 

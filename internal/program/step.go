@@ -43,6 +43,7 @@ func (m *stepMaker) argPlace(in *instr, s split, i int) place {
 type member struct {
 	id     id
 	stored bool
+	leaves bool // whether no later step of its loop reads it
 }
 
 // stepRoom keeps the memory of a step for the next one that takes its place.

@@ -56,6 +56,28 @@ func (m *stepMaker) fuse(f *fusedSpec, group []member, s split) {
 			o.rowStride = o.strides[len(axes)-2]
 		}
 	}
+	if size := m.list.instrs[group[0].id].size; size >= kernel.StreamBytes/len(f.routine)/int(m.list.precision) {
+		f.markStreams(a.operands, size, m.list.precision)
+	}
+}
+
+// markStreams has the routine fetch ahead its operands of full size, if together they overflow the cache.
+func (f *fusedSpec) markStreams(operands []Ref, size int, p precision) {
+	var isStream [kernel.MaxOperands]bool
+	streams := 0
+	for i, x := range operands {
+		if f.operands[i].buffer != localBuffer && !x.repeats() {
+			isStream[i], streams = true, streams+1
+		}
+	}
+	if streams == 0 || size < kernel.StreamBytes/streams/int(p) {
+		return
+	}
+	for i, s := range f.routine {
+		if slot, ok := s.VectorSlot(); ok && isStream[slot] {
+			f.routine[i], isStream[slot] = s.Streaming(), false
+		}
+	}
 }
 
 func (f *fusedStep[T]) Run(t *thread, lo, hi int) {

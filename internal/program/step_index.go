@@ -79,7 +79,7 @@ func (s *lineStep[T]) scatterLines(w *worker[T], lo, outer, columns int) {
 		sumInto(dst, src, indexBox{0, outer, length, columns})
 		return
 	}
-	w.wide = Lengthen(w.wide, runs*width)
+	reserve(&w.wide, runs*width)
 	for line := range outer {
 		table, block := dst[line*n*inner:], max(longSum, termsPerSum*n)
 		clear(w.wide[:runs*width])
@@ -135,10 +135,15 @@ func (l *indexLine[T]) run(w *worker[T], dense []T, index, table int) {
 // runInRange stops at an index that is negative or too large. With no call in it, it stays in registers.
 func (l *indexLine[T]) runInRange(dense []T, index, table int) (done int) {
 	indices, elements := l.indices, l.elements
-	if l.index == 1 && l.table == 0 && l.inner == 1 {
-		return runAlongLine(dense, indices[index:], elements[table:][:l.n], l.adds)
+	if l.index == 1 && l.table == 0 && l.inner == 1 && !l.adds {
+		gather := gatherAlongLine[uint64]
+		if bytesOf[T]() == 4 {
+			gather = gatherAlongLine[uint32]
+		}
+		done = gather(memoryOf(dense), memoryOf(indices[index:]), memoryOf(elements[table:][:l.n]))
+		index += done
 	}
-	for k := range dense {
+	for k := done; k < len(dense); k++ {
 		i := decodeUnsigned(indices[index])
 		if i >= uint(l.n) {
 			return k
@@ -153,19 +158,20 @@ func (l *indexLine[T]) runInRange(dense []T, index, table int) (done int) {
 	return len(dense)
 }
 
-// runAlongLine is runInRange along the last axis, where everything is contiguous.
-func runAlongLine[T kernel.Float](dense, indices, line []T, adds bool) (done int) {
-	for k, v := range indices[:len(dense)] {
-		switch i := decodeUnsigned(v); {
-		case i >= uint(len(line)):
-			return k
-		case adds:
-			line[i] += dense[k]
-		default:
-			dense[k] = line[i]
+// gatherAlongLine starts runInRange along the last axis, where everything is contiguous. It moves
+// bits, since integer registers have more room for loads.
+func gatherAlongLine[Bits uint32 | uint64](denseMemory, indexMemory, lineMemory memory) (done int) {
+	dense, indices, line := elementsOf[Bits](denseMemory), elementsOf[Bits](indexMemory), elementsOf[Bits](lineMemory)
+	n := uint64(len(line))
+	for ; done+4 <= len(dense); done += 4 {
+		to, at := (*[4]Bits)(dense[done:done+4]), (*[4]Bits)(indices[done:done+4])
+		a, b, c, d := uint64(at[0]), uint64(at[1]), uint64(at[2]), uint64(at[3])
+		if a >= n || b >= n || c >= n || d >= n {
+			break
 		}
+		to[0], to[1], to[2], to[3] = line[a], line[b], line[c], line[d]
 	}
-	return len(dense)
+	return done
 }
 
 // checkedIndex returns the position that v names on an axis of length n, or -1 with a failure.

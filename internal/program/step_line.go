@@ -68,7 +68,7 @@ func (s *lineStep[T]) uniform(w *worker[T], lo, hi int) {
 func (s *lineStep[T]) cumSum(w *worker[T], lo, hi int) {
 	dst, src, count := s.rows(w, lo, hi)
 	n, inner := s.in.shape[1].Size, s.in.shape[2].Size
-	w.wide = Lengthen(w.wide, inner)
+	reserve(&w.wide, inner)
 	sums := w.wide[:inner]
 	for range count {
 		if inner == 1 {
@@ -129,7 +129,7 @@ func scaledLength[T kernel.Float](line []T, stride int) float64 {
 func (s *lineStep[T]) argMax(w *worker[T], lo, hi int) {
 	dst, src, count := s.rows(w, lo, hi)
 	n, inner := s.in.args[0].Dims[1].Size, s.in.shape[2].Size
-	w.spare = Lengthen(w.spare, inner)
+	reserve(&w.spare, inner)
 	greatest := w.spare[:inner]
 	isIt := func(v, greatest T) bool { return v == greatest || math.IsNaN(float64(v)) }
 	for o := range count {
@@ -180,7 +180,7 @@ func (s *lineStep[T]) toInt(w *worker[T], lo, hi int) {
 func (s *lineStep[T]) pointwise(w *worker[T], lo, hi int) {
 	dst := w.slice(s.dst, lo)[:(hi-lo)*s.unit]
 	defer w.catch()
-	w.wide = Lengthen(w.wide, len(s.args))
+	reserve(&w.wide, len(s.args))
 	f, args := s.in.function.(PointFunction), w.wide[:len(s.args)]
 	for i := range dst {
 		for j, p := range s.args {
@@ -198,7 +198,7 @@ func (s *lineStep[T]) opaque(w *worker[T], lo, _ int) {
 	for _, x := range s.in.args {
 		size += x.Size()
 	}
-	w.wide = Lengthen(w.wide, size)
+	reserve(&w.wide, size)
 	result, rest := w.wide[:len(dst):len(dst)], w.wide[len(dst):]
 	clear(result)
 	w.lists = w.lists[:0]

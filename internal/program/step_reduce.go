@@ -35,7 +35,7 @@ func (r *reduceStep[T]) Run(t *thread, lo, hi int) {
 		kernel.ReduceColumns(r.op, w.slice(r.dst, lo), src, r.n, count, r.inner)
 	case byDepth:
 		// Slabs add up in float64, so that a long float32 sum stays accurate.
-		w.spare = Lengthen(w.spare, r.inner)
+		reserve(&w.spare, r.inner)
 		r.fold(w.spare, src, 1, count)
 		if sums := r.sumsOf(t, w.chunk); w.firstSlab {
 			convert(sums, w.spare[:r.inner])

@@ -75,7 +75,7 @@ func (s *scalarStep[T]) Run(t *thread, _, _ int) {
 	w := workerOf[T](t)
 	constants := elementsOf[T](s.constants)
 	first := len(constants) + len(s.loads)
-	w.spare = Lengthen(w.spare, first+len(s.code))
+	reserve(&w.spare, first+len(s.code))
 	registers := w.spare
 	copy(registers, constants)
 	for _, t := range s.loads {

@@ -26,6 +26,7 @@ import torch.nn.functional as F
 
 Shape = tuple[int, ...]
 GRIDS = {"10": (2, 5), "1e4": (100, 100), "1e7": (4000, 2500)}
+CLOSE = 1.6
 
 FLAT = ["sign", "floor", "ceil"]
 UNARY = "abs sqrt square exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh erf erfc lgamma sigmoid relu".split()
@@ -176,24 +177,51 @@ def time_torch(case: Case, precision: int, backward: bool) -> dict[str, float]:
     return {"eager": ns, "compiled": ns}
 
 
-def measure(adjoint: subprocess.Popen[str], pattern: str) -> Iterator[tuple[float, str, str, str]]:
-    assert adjoint.stdin and adjoint.stdout
+@dataclass(frozen=True)
+class Run:
+    size: str
+    name: str
+    case: Case
+    precision: int
+    backward: bool
+
+
+Timing = tuple[float, float, float]  # the ratio, our time and theirs
+
+
+def list_runs(pattern: str) -> Iterator[Run]:
     cases = [(size, case) for size, grid in GRIDS.items() for case in op_cases(*grid)] + [("matmul", case) for case in product_cases()]
-    runs = []
     for size, case in cases:
         shapes = " ".join("x".join(map(str, shape)) or "scalar" for shape in case.shapes.values())
         for precision, backward in product((32, 64), (False, True)[: 1 + case.differentiable]):
             name = f"{size} {case.family}: {case.formula} on {shapes}, float{precision}, {'backward' if backward else 'forward'}"
             if re.search(pattern, name):
-                runs.append((size, name, case, precision, backward))
-    for turn in batched(runs, 40):
-        times = [time_torch(*run[2:]) for run in turn]
+                yield Run(size, name, case, precision, backward)
+
+
+def time_both(adjoint: subprocess.Popen[str], runs: list[Run], at_once: int) -> Iterator[tuple[Run, dict[str, Timing]]]:
+    assert adjoint.stdin and adjoint.stdout
+    for turn in batched(runs, at_once):
+        times = [time_torch(run.case, run.precision, run.backward) for run in turn]
         time.sleep(0.25)  # PyTorch's threads spin for a while after their work
-        for (size, name, case, precision, backward), theirs in zip(turn, times, strict=True):
-            request = {"Formula": case.formula, "Shapes": case.shapes, "Low": case.low, "Bound": case.bound, "Single": precision == 32, "Backward": backward}
-            print(json.dumps(request), file=adjoint.stdin, flush=True)
-            for mode, ours in json.loads(adjoint.stdout.readline()).items():
-                yield theirs[mode] / ours, size, mode, f"{name}, {mode}: {ours / 1e3:.1f} us against {theirs[mode] / 1e3:.1f}"
+        for run, theirs in zip(turn, times, strict=True):
+            case = run.case
+            request = {"Formula": case.formula, "Shapes": case.shapes, "Low": case.low, "Bound": case.bound}
+            print(json.dumps({**request, "Single": run.precision == 32, "Backward": run.backward}), file=adjoint.stdin, flush=True)
+            yield run, {mode: (theirs[mode] / ours, ours, theirs[mode]) for mode, ours in json.loads(adjoint.stdout.readline()).items()}
+
+
+def measure(adjoint: subprocess.Popen[str], pattern: str) -> Iterator[tuple[float, str, str, str]]:
+    """Times each case once. One timing can be off by half, so a close case takes the median of five new ones."""
+    timings = {run.name: (run, [timing]) for run, timing in time_both(adjoint, list(list_runs(pattern)), 40)}
+    close = [run for run, (timing,) in timings.values() if min(timing.values())[0] < CLOSE]
+    timings |= {run.name: (run, []) for run in close}
+    for run, timing in time_both(adjoint, close * 5, 10):
+        timings[run.name][1].append(timing)
+    for run, rounds in timings.values():
+        for mode in rounds[0]:
+            ratio, ours, theirs = sorted(timing[mode] for timing in rounds)[len(rounds) // 2]
+            yield ratio, run.size, mode, f"{run.name}, {mode}: {ours / 1e3:.1f} us against {theirs / 1e3:.1f}"
 
 
 def main(pattern: str = "") -> None:

@@ -1,7 +1,7 @@
 package main
 
 // prefetchDistance is how far ahead, in bytes, a stream from memory is fetched.
-const prefetchDistance = 2048
+const prefetchDistance = 8192
 
 // address returns the address of the step's operand in this tile. If the mode has several
 // rows, that is rPointer, and rStride is the bytes between them.
@@ -80,18 +80,31 @@ func (m machine) load(mode mode, source int) {
 }
 
 func (m machine) store(mode mode, source int) {
-	if source != splatSource {
-		m.eachAddress(mode, m.address(mode, source), func(acc V, at Mem) {
-			if source == vectorSource && mode.masked {
-				m.StoreMasked(at, acc)
-			} else {
-				m.Store(at, acc)
-			}
-		})
-	}
+	m.eachAddress(mode, m.address(mode, source), func(acc V, at Mem) {
+		if source == vectorSource && mode.masked {
+			m.StoreMasked(at, acc)
+		} else {
+			m.Store(at, acc)
+		}
+	})
 	m.next()
 }
 
+// storeAway returns the handler of a store that bypasses the caches, which only aligned vectors can.
+func (m machine) storeAway(mode mode) Label {
+	plain := mode.label("store" + sourceNames[streamSource])
+	if mode != wideMode || m.ISA == NEON {
+		return plain
+	}
+	return m.handler(mode, "storeAway", func() {
+		first := m.address(mode, vectorSource)
+		m.AndInt(rSpare, rPointer, Imm(m.Width-1))
+		m.JumpIf(rSpare, NE, Imm(0), plain)
+		m.eachAddress(mode, first, avx{amd64{m.Asm}}.storeAway)
+		m.Set(rFence, Imm(1))
+		m.next()
+	})
+}
 func (m machine) arithmetic(op Opcode, swapped bool) handlerBody {
 	combine := func(acc, x V) {
 		if swapped {

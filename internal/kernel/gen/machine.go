@@ -21,19 +21,21 @@ const (
 	rPointer              // an operand's first vector
 	rStride               // the bytes between an operand's vectors
 	rSpare
-	rStep // only while linking
+	rStep // while linking, and then rFence
 	rEnd  // of a loop
+
+	rFence = rStep // 1 once a store has bypassed the caches
 )
 
 // These match package kernel.
 const (
 	depth = 8 // the accumulator's registers
 
-	vectorSource, splatSource, tempSource, sources = 0, 1, 2, 3
-	stepBytes, linkBytes, rowStrideOffset          = 8, 32, 24
+	vectorSource, splatSource, tempSource, streamSource, sources = 0, 1, 2, 3, 4
+	stepBytes, linkBytes, rowStrideOffset                        = 8, 32, 24
 )
 
-var sourceNames = [sources]string{"Vector", "Splat", "Temp"}
+var sourceNames = [sources]string{"Vector", "Splat", "Temp", "Stream"}
 
 // A mode is a way to lay the accumulator over the grid.
 type mode struct {
@@ -48,13 +50,8 @@ var (
 	wideMode   = mode{"wide", depth, 1, false, false}
 	tallMode   = mode{"tall", depth, depth, true, false}
 	narrowMode = mode{"narrow", 1, 1, true, false}
-	modes      = []mode{wideMode, tallMode, narrowMode, wideMode.streaming(), tallMode.streaming()}
+	modes      = []mode{wideMode, tallMode, narrowMode}
 )
-
-func (m mode) streaming() mode {
-	m.name, m.prefetch = m.name+"Stream", true
-	return m
-}
 
 func (m mode) label(handler string) Label { return Label(m.name + "_" + handler) }
 
@@ -158,6 +155,7 @@ func (m machine) enter() {
 	m.AddressOf(rTable, "tables<>")
 	m.AddInt(rTable, rTable, rSpare)
 	m.link()
+	m.Set(rFence, Imm(0))
 	m.AddressOf(rPool, constantsSymbol)
 	m.LoadInt(rColumn, sweepField("column"))
 	m.setMask()
@@ -211,8 +209,12 @@ func (m machine) table(mode mode) []Label {
 	var second []Label
 	bySource := func(name string, body handlerBody) {
 		for source := range sources {
-			layout := mode.serving(source)
-			first = append(first, m.handler(layout, name+sourceNames[source], func() { body(layout, source) }))
+			layout, name := mode, name+sourceNames[source]
+			if source == streamSource {
+				layout.prefetch, source = true, vectorSource
+			}
+			layout = layout.serving(source)
+			first = append(first, m.handler(layout, name, func() { body(layout, source) }))
 		}
 	}
 	for _, op := range arithmetic {
@@ -228,6 +230,7 @@ func (m machine) table(mode mode) []Label {
 	}
 	bySource("load", m.load)
 	bySource("store", m.store)
+	first[len(first)-sources+splatSource] = m.storeAway(mode)
 	for _, op := range unaryOps {
 		first = append(first, m.unary(mode.serving(tempSource), op))
 	}
@@ -274,6 +277,13 @@ func (m machine) advance(mode mode) {
 	m.LoadInt(rLink, sweepField("links"))
 	m.JumpVia(linkField("handler"))
 	m.Mark(done)
+	m.leave()
+}
+
+func (m machine) leave() {
+	if m.ISA != NEON {
+		m.If(rFence, NE, Imm(0), func() { m.Line("SFENCE") })
+	}
 	m.Return()
 }
 
@@ -300,5 +310,5 @@ func (m machine) escapeIfDeclined() {
 	m.StoreInt(sweepField("linkBytesDone"), rLink)
 	m.StoreInt(sweepField("row"), rRow)
 	m.StoreInt(sweepField("column"), rColumn)
-	m.Return()
+	m.leave()
 }

@@ -55,7 +55,7 @@ func emitFolds(a *Asm) {
 // emitFold emits a kernel. Its body starts with the mask set for the foldTail elements
 // that end a row, and with the bytes before those in foldCols.
 func emitFold(a *Asm, kind string, body func(folder)) {
-	a.Init("folds%d[isa%s].%s = %s", 8*a.Size, a.ISA, kind, a.Func(kind, "dst, src *T, rows, cols, stride, op int"))
+	a.Init("folds%d[isa%s].%s = %s", 8*a.Size, a.ISA, kind, a.Func(kind, "dst, src *T, rows, cols, stride, op, ahead int"))
 	loadParams(a, "dst", "src", "rows", "cols", "stride")
 	a.AddressOf(foldPool, constantsSymbol)
 	a.AndInt(foldTail, foldCols, Imm(a.Lanes-1))
@@ -92,7 +92,8 @@ func (f folder) clear(registers ...V) {
 
 // loadAhead prefetches by hand, as processors do not follow masked loads well.
 func (f folder) loadAhead(dst V, at Mem) {
-	f.Prefetch(at.Plus(prefetchDistance))
+	const distance = 2048
+	f.Prefetch(at.Plus(distance))
 	f.LoadMasked(dst, at)
 }
 
@@ -149,6 +150,18 @@ func (f folder) shortRows() {
 func (f folder) longRows() {
 	const run = 16
 	tile := depth * f.Width
+	const ahead = foldCount
+	f.Param(ahead, "ahead")
+	f.MulInt(ahead, ahead, Imm(prefetchDistance))
+	eachVector := func(use func(acc V, at Mem)) {
+		f.Each(depth, func(i int) {
+			if i*f.Width%64 == 0 {
+				f.Prefetch(Mem{Base: foldAt, Index: ahead, Offset: i * f.Width})
+			}
+			use(V(i), At(foldAt, i*f.Width))
+		})
+		f.AddInt(foldAt, foldAt, Imm(tile))
+	}
 	f.Countdown(foldRows, 1, func() {
 		f.clear(foldTotal)
 		f.If(foldTail, NE, Imm(0), func() { f.loadTail(foldTotal, Mem{Base: foldSrc, Index: foldCols}) })
@@ -162,12 +175,8 @@ func (f folder) longRows() {
 		f.While(foldAt, LT, foldColumn, func() {
 			f.AddInt(foldLeft, foldAt, Imm(run*tile))
 			f.If(foldLeft, GT, foldColumn, func() { f.Set(foldLeft, foldColumn) })
-			f.Each(depth, func(i int) { f.Load(V(i), At(foldAt, i*f.Width)) })
-			f.AddInt(foldAt, foldAt, Imm(tile))
-			f.While(foldAt, LT, foldLeft, func() {
-				f.Each(depth, func(i int) { f.combine(V(i), At(foldAt, i*f.Width)) })
-				f.AddInt(foldAt, foldAt, Imm(tile))
-			})
+			eachVector(func(acc V, at Mem) { f.Load(acc, at) })
+			f.While(foldAt, LT, foldLeft, func() { eachVector(func(acc V, at Mem) { f.combine(acc, at) }) })
 			f.tree()
 			f.combine(foldTotal, V(0))
 		})

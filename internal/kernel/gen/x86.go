@@ -293,6 +293,9 @@ func (t avx) UnzipBlocks(dst, a, b V, parity int) {
 	t.a.Line("%s %s, %s, %s", name[parity], t.v(b), t.v(a), t.v(dst))
 }
 
+// storeAway writes an aligned vector past the caches. An SFENCE must follow before another thread reads it.
+func (t avx) storeAway(src V, m Mem) { t.a.Line("VMOVNTPS %s, %s", t.v(src), t.mem(m)) }
+
 // xorAnd sets dst to a ^ (b & mask) in one AVX-512 instruction. dst is not mask.
 func (t avx) xorAnd(dst, a, b, mask V) {
 	table, other := 0x78, b
