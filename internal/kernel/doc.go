@@ -22,3 +22,10 @@ func Aligned[T Float](n int) []T {
 	skip := int(-uintptr(unsafe.Pointer(&padded[0]))%cacheLine) / size
 	return padded[skip : skip+n : skip+n]
 }
+
+// Private returns n aligned zeros that one thread will write again and again. A processor fetches
+// ahead of its writes, and would take a neighbour's memory from another thread each time.
+func Private[T Float](n int) []T {
+	const page = 4096
+	return Aligned[T](n + page/sizeOf[T]())[:n:n]
+}

@@ -45,7 +45,7 @@ func paddedStride[T Float](n int) int {
 
 func grown[T Float](buffer *[]T, n int) []T {
 	if len(*buffer) < n {
-		*buffer = Aligned[T](n)
+		*buffer = Private[T](n)
 	}
 	return *buffer
 }

@@ -98,7 +98,7 @@ func ReduceColumns[T Float](op Op, dst, src []T, rows, cols, stride int) {
 			n += columnParts * partialStride(min(cols, columnWidth))
 		}
 		if len(*buffer) < n {
-			*buffer = Aligned[float64](n)
+			*buffer = Private[float64](n)
 		}
 		partials = unsafe.Slice((*T)(unsafe.Pointer(&(*buffer)[0])), n)
 	}

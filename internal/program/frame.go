@@ -31,7 +31,7 @@ func (f *frame) reserve(sizes *frameSizes) {
 	if sizes.local > f.localSize {
 		f.localSize = sizes.local
 		for _, t := range f.threads {
-			t.local = f.precision.zeros(sizes.local)
+			t.local = f.newLocal()
 		}
 	}
 	if f.precision.bytes(sizes.partials) > len(f.partials) {
@@ -64,10 +64,10 @@ type worker[T kernel.Float] struct {
 	workspace kernel.Workspace[T]
 }
 
-// reserve makes a thread's scratch at least n long. It takes whole cache lines, or threads would share one.
+// reserve makes a thread's scratch at least n long.
 func reserve[T kernel.Float](scratch *[]T, n int) {
 	if len(*scratch) < n {
-		*scratch = kernel.Aligned[T](padded(max(n, 2*len(*scratch))))
+		*scratch = kernel.Private[T](max(n, 2*len(*scratch)))
 	}
 }
 
@@ -80,7 +80,14 @@ func (f *frame) addThread() {
 	} else {
 		t = newThread[float64]()
 	}
-	t.frame, t.local, f.threads = f, f.precision.zeros(f.localSize), append(f.threads, t)
+	t.frame, t.local, f.threads = f, f.newLocal(), append(f.threads, t)
+}
+
+func (f *frame) newLocal() memory {
+	if f.localSize == 0 {
+		return nil
+	}
+	return memoryOf(kernel.Private[float64](f.precision.words(f.localSize)))
 }
 
 func newThread[T kernel.Float]() *thread {

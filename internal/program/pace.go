@@ -4,9 +4,10 @@ import "math/bits"
 
 const (
 	slabBytes      = 256 << 10 // what the second-level cache keeps of data that streams through it
-	nearSlabBytes  = 32 << 10  // and the first-level one, which suits steps that fetch ahead for themselves
+	nearSlabBytes  = 32 << 10  // and the first-level one, which suits light steps that fetch ahead
 	matrixSlabRows = 64        // a product needs this many rows to pay for reading its other operand
 	largeOperand   = 512 << 10 // and many more, if that operand has more bytes than this
+	lightWork      = 8         // the cost for each element read or written, up to which a loop waits on memory
 	mostChunks     = 64
 	mostShares     = 1 << 10
 )
@@ -88,7 +89,7 @@ func (l *pace) set(w workload, rows, steps, elementBytes int) {
 		return
 	}
 	room := nearSlabBytes
-	if w.longRuns {
+	if w.longRuns || w.cost > lightWork*float64(rows)*float64(w.rowElements) {
 		room = slabBytes
 	}
 	slab := max(room/elementBytes/max(w.rowElements, 1), w.leastSlab, 1)
