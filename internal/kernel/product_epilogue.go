@@ -8,11 +8,14 @@ type Epilogue[T Float] struct {
 	Machine  *Machine[T]
 	Routine  []Step
 	Operands []Operand[T]
+	// Discards says that nothing else needs the result, so each block of it may take the place of the last.
+	Discards bool
 }
 
 // epilogueRun is an epilogue, while its product runs.
 type epilogueRun[T Float] struct {
 	Epilogue[T]
+	steps      []Step
 	colStrides []int        // 1 for a Vector operand and 0 for a Splat
 	streams    []int        // the operands that are worth fetching ahead
 	block      []Operand[T] // the operands, moved to the block in hand
@@ -44,10 +47,12 @@ func (e *epilogueRun[T]) start(then Epilogue[T], c *T) {
 	e.Epilogue, e.streams = then, e.streams[:0]
 	e.block = append(e.block[:0], then.Operands...)
 	e.colStrides = append(e.colStrides[:0], make([]int, len(then.Operands))...)
-	for _, s := range then.Routine {
+	e.steps = append(e.steps[:0], then.Routine...)
+	for i, s := range then.Routine {
 		if s.source != Vector {
 			continue
 		}
+		e.steps[i].code = codeOf(s.action, s.op, Vector) // a block's rows are too short to stream
 		e.colStrides[s.slot] = 1
 		o := then.Operands[s.slot]
 		same := func(slot int) bool { return &then.Operands[slot].Data[0] == &o.Data[0] }
@@ -61,16 +66,28 @@ func (e *epilogueRun[T]) start(then Epilogue[T], c *T) {
 func (p *Product[T]) finishBlock(w *Workspace[T], c, blockA, blockB []T, top, left, rows, cols int) {
 	args, e := &w.args, &w.then
 	args.fetching = true
+	reuses, cRow := e.Discards && !args.add, args.cRow
+	if reuses {
+		args.cRow = cols
+	}
 	for i := 0; i < rows; i += epilogueRows {
 		count := min(epilogueRows, rows-i)
+		block := c[(top+i)*cRow+left:]
+		if reuses {
+			block = c
+		}
 		for slot, o := range e.Operands {
 			e.block[slot].Data = o.Data[(top+i)*o.RowStride+left*e.colStrides[slot]:]
+			if &o.Data[0] == &c[0] {
+				e.block[slot] = Operand[T]{block, args.cRow}
+			}
 		}
 		for j, slot := range e.streams {
 			args.next[1+j] = lookAheadTo(&e.block[slot].Data[0], e.block[slot].RowStride, count, cols)
 		}
-		p.tiles.sweep(args, &c[(top+i)*args.cRow+left], &blockA[i*args.aRow], &blockB[0], count, cols)
-		e.Machine.Run(e.Routine, e.block, count, cols)
+		p.tiles.sweep(args, &block[0], &blockA[i*args.aRow], &blockB[0], count, cols)
+		e.Machine.Run(e.steps, e.block, count, cols)
 	}
+	args.cRow = cRow
 	clear(args.next[1:])
 }

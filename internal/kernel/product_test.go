@@ -194,7 +194,7 @@ func TestEpilogueVisitsEachFinishedElementOnce(t *testing.T) {
 			for _, plan := range everyPlan[float32](s) {
 				c, want, got := make([]float32, s.m*s.n), normals[float32](s.m*s.n), normals[float32](s.m*s.n)
 				operands := []Operand[float32]{{c, s.n}, {scale, 1}, {bias, 0}, {got, s.n}}
-				plan.RunThen(&work, c, s.n, a, b, s.m, s.n, s.k, Epilogue[float32]{&machine, routine, operands})
+				plan.RunThen(&work, c, s.n, a, b, s.m, s.n, s.k, Epilogue[float32]{&machine, routine, operands, true})
 				plan.Run(&work, c, s.n, a, b, s.m, s.n, s.k, false)
 				operands[3].Data = want
 				machine.Run(routine, operands, s.m, s.n)

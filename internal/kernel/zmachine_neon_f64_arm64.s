@@ -259,7 +259,7 @@ wide_addTemp: \
 wide_addStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
 	DO_wide_addStream
 
@@ -294,7 +294,7 @@ wide_subTemp: \
 wide_subStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
 	DO_wide_subStream
 
@@ -329,7 +329,7 @@ wide_subSwappedTemp: \
 wide_subSwappedStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
 	NEXT
 	DO_wide_subSwappedStream
 
@@ -364,7 +364,7 @@ wide_mulTemp: \
 wide_mulStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
 	DO_wide_mulStream
 
@@ -399,7 +399,7 @@ wide_divTemp: \
 wide_divStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
 	NEXT
 	DO_wide_divStream
 
@@ -434,7 +434,7 @@ wide_divSwappedTemp: \
 wide_divSwappedStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
 	DO_wide_divSwappedStream
 
@@ -481,7 +481,7 @@ wide_locateTemp: \
 wide_locateStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
@@ -520,7 +520,7 @@ wide_loadTemp: \
 wide_loadStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $4160, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
 	DO_wide_loadStream
 
@@ -538,7 +538,7 @@ wide_storeVector: \
 wide_storeStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $8256, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
+	ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $4160, R7, R26; PRFM (R26), PSTL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
 	DO_wide_storeStream
 
@@ -2312,7 +2312,7 @@ moved38: \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
 	JMP fetched35 \
 skip36: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole39; FMOVD (R7), F8; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole41; FMOVD (R7), F8; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole43; FMOVD (R7), F8; JMP moved44; whole43: FMOVQ (R7), F8; moved44: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole45; FMOVD (R7), F8; JMP moved46; whole45: FMOVQ (R7), F8; moved46: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole47; FMOVD (R7), F8; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole49; FMOVD (R7), F8; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole51; FMOVD (R7), F8; JMP moved52; whole51: FMOVQ (R7), F8; moved52: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole53; FMOVD (R7), F8; JMP moved54; whole53: FMOVQ (R7), F8; moved54: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole39; FMOVD (R7), F8; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole41; FMOVD (R7), F8; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole43; FMOVD (R7), F8; JMP moved44; whole43: FMOVQ (R7), F8; moved44: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole45; FMOVD (R7), F8; JMP moved46; whole45: FMOVQ (R7), F8; moved46: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole47; FMOVD (R7), F8; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole49; FMOVD (R7), F8; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole51; FMOVD (R7), F8; JMP moved52; whole51: FMOVQ (R7), F8; moved52: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole53; FMOVD (R7), F8; JMP moved54; whole53: FMOVQ (R7), F8; moved54: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
 fetched35: \
 	NEXT
 	DO_tall_addStream
@@ -2374,7 +2374,7 @@ moved80: \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
 	JMP fetched77 \
 skip78: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole81; FMOVD (R7), F8; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole83; FMOVD (R7), F8; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole85; FMOVD (R7), F8; JMP moved86; whole85: FMOVQ (R7), F8; moved86: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole87; FMOVD (R7), F8; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole89; FMOVD (R7), F8; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole91; FMOVD (R7), F8; JMP moved92; whole91: FMOVQ (R7), F8; moved92: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole93; FMOVD (R7), F8; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole95; FMOVD (R7), F8; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole81; FMOVD (R7), F8; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole83; FMOVD (R7), F8; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole85; FMOVD (R7), F8; JMP moved86; whole85: FMOVQ (R7), F8; moved86: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole87; FMOVD (R7), F8; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole89; FMOVD (R7), F8; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole91; FMOVD (R7), F8; JMP moved92; whole91: FMOVQ (R7), F8; moved92: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole93; FMOVD (R7), F8; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole95; FMOVD (R7), F8; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
 fetched77: \
 	NEXT
 	DO_tall_subStream
@@ -2436,7 +2436,7 @@ moved122: \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
 	JMP fetched119 \
 skip120: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole123; FMOVD (R7), F8; JMP moved124; whole123: FMOVQ (R7), F8; moved124: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole125; FMOVD (R7), F8; JMP moved126; whole125: FMOVQ (R7), F8; moved126: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole127; FMOVD (R7), F8; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole129; FMOVD (R7), F8; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole131; FMOVD (R7), F8; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole133; FMOVD (R7), F8; JMP moved134; whole133: FMOVQ (R7), F8; moved134: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole135; FMOVD (R7), F8; JMP moved136; whole135: FMOVQ (R7), F8; moved136: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole137; FMOVD (R7), F8; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole123; FMOVD (R7), F8; JMP moved124; whole123: FMOVQ (R7), F8; moved124: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole125; FMOVD (R7), F8; JMP moved126; whole125: FMOVQ (R7), F8; moved126: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole127; FMOVD (R7), F8; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole129; FMOVD (R7), F8; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole131; FMOVD (R7), F8; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole133; FMOVD (R7), F8; JMP moved134; whole133: FMOVQ (R7), F8; moved134: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole135; FMOVD (R7), F8; JMP moved136; whole135: FMOVQ (R7), F8; moved136: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole137; FMOVD (R7), F8; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
 fetched119: \
 	NEXT
 	DO_tall_subSwappedStream
@@ -2498,7 +2498,7 @@ moved164: \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
 	JMP fetched161 \
 skip162: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole165; FMOVD (R7), F8; JMP moved166; whole165: FMOVQ (R7), F8; moved166: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole167; FMOVD (R7), F8; JMP moved168; whole167: FMOVQ (R7), F8; moved168: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole169; FMOVD (R7), F8; JMP moved170; whole169: FMOVQ (R7), F8; moved170: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole171; FMOVD (R7), F8; JMP moved172; whole171: FMOVQ (R7), F8; moved172: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole173; FMOVD (R7), F8; JMP moved174; whole173: FMOVQ (R7), F8; moved174: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole175; FMOVD (R7), F8; JMP moved176; whole175: FMOVQ (R7), F8; moved176: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole177; FMOVD (R7), F8; JMP moved178; whole177: FMOVQ (R7), F8; moved178: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole179; FMOVD (R7), F8; JMP moved180; whole179: FMOVQ (R7), F8; moved180: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole165; FMOVD (R7), F8; JMP moved166; whole165: FMOVQ (R7), F8; moved166: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole167; FMOVD (R7), F8; JMP moved168; whole167: FMOVQ (R7), F8; moved168: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole169; FMOVD (R7), F8; JMP moved170; whole169: FMOVQ (R7), F8; moved170: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole171; FMOVD (R7), F8; JMP moved172; whole171: FMOVQ (R7), F8; moved172: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole173; FMOVD (R7), F8; JMP moved174; whole173: FMOVQ (R7), F8; moved174: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole175; FMOVD (R7), F8; JMP moved176; whole175: FMOVQ (R7), F8; moved176: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole177; FMOVD (R7), F8; JMP moved178; whole177: FMOVQ (R7), F8; moved178: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole179; FMOVD (R7), F8; JMP moved180; whole179: FMOVQ (R7), F8; moved180: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
 fetched161: \
 	NEXT
 	DO_tall_mulStream
@@ -2560,7 +2560,7 @@ moved206: \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
 	JMP fetched203 \
 skip204: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole207; FMOVD (R7), F8; JMP moved208; whole207: FMOVQ (R7), F8; moved208: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole209; FMOVD (R7), F8; JMP moved210; whole209: FMOVQ (R7), F8; moved210: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole211; FMOVD (R7), F8; JMP moved212; whole211: FMOVQ (R7), F8; moved212: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole213; FMOVD (R7), F8; JMP moved214; whole213: FMOVQ (R7), F8; moved214: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole215; FMOVD (R7), F8; JMP moved216; whole215: FMOVQ (R7), F8; moved216: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole217; FMOVD (R7), F8; JMP moved218; whole217: FMOVQ (R7), F8; moved218: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole219; FMOVD (R7), F8; JMP moved220; whole219: FMOVQ (R7), F8; moved220: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole221; FMOVD (R7), F8; JMP moved222; whole221: FMOVQ (R7), F8; moved222: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole207; FMOVD (R7), F8; JMP moved208; whole207: FMOVQ (R7), F8; moved208: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole209; FMOVD (R7), F8; JMP moved210; whole209: FMOVQ (R7), F8; moved210: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole211; FMOVD (R7), F8; JMP moved212; whole211: FMOVQ (R7), F8; moved212: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole213; FMOVD (R7), F8; JMP moved214; whole213: FMOVQ (R7), F8; moved214: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole215; FMOVD (R7), F8; JMP moved216; whole215: FMOVQ (R7), F8; moved216: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole217; FMOVD (R7), F8; JMP moved218; whole217: FMOVQ (R7), F8; moved218: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole219; FMOVD (R7), F8; JMP moved220; whole219: FMOVQ (R7), F8; moved220: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole221; FMOVD (R7), F8; JMP moved222; whole221: FMOVQ (R7), F8; moved222: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
 fetched203: \
 	NEXT
 	DO_tall_divStream
@@ -2622,7 +2622,7 @@ moved248: \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
 	JMP fetched245 \
 skip246: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole249; FMOVD (R7), F8; JMP moved250; whole249: FMOVQ (R7), F8; moved250: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole251; FMOVD (R7), F8; JMP moved252; whole251: FMOVQ (R7), F8; moved252: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole253; FMOVD (R7), F8; JMP moved254; whole253: FMOVQ (R7), F8; moved254: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole255; FMOVD (R7), F8; JMP moved256; whole255: FMOVQ (R7), F8; moved256: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole257; FMOVD (R7), F8; JMP moved258; whole257: FMOVQ (R7), F8; moved258: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole259; FMOVD (R7), F8; JMP moved260; whole259: FMOVQ (R7), F8; moved260: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole261; FMOVD (R7), F8; JMP moved262; whole261: FMOVQ (R7), F8; moved262: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole263; FMOVD (R7), F8; JMP moved264; whole263: FMOVQ (R7), F8; moved264: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole249; FMOVD (R7), F8; JMP moved250; whole249: FMOVQ (R7), F8; moved250: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole251; FMOVD (R7), F8; JMP moved252; whole251: FMOVQ (R7), F8; moved252: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole253; FMOVD (R7), F8; JMP moved254; whole253: FMOVQ (R7), F8; moved254: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole255; FMOVD (R7), F8; JMP moved256; whole255: FMOVQ (R7), F8; moved256: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole257; FMOVD (R7), F8; JMP moved258; whole257: FMOVQ (R7), F8; moved258: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole259; FMOVD (R7), F8; JMP moved260; whole259: FMOVQ (R7), F8; moved260: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole261; FMOVD (R7), F8; JMP moved262; whole261: FMOVQ (R7), F8; moved262: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole263; FMOVD (R7), F8; JMP moved264; whole263: FMOVQ (R7), F8; moved264: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
 fetched245: \
 	NEXT
 	DO_tall_divSwappedStream
@@ -2699,7 +2699,7 @@ moved290: \
 	MOVD $0, R8 \
 	JMP fetched287 \
 skip288: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole291; FMOVD (R7), F8; JMP moved292; whole291: FMOVQ (R7), F8; moved292: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole293; FMOVD (R7), F8; JMP moved294; whole293: FMOVQ (R7), F8; moved294: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole295; FMOVD (R7), F8; JMP moved296; whole295: FMOVQ (R7), F8; moved296: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole297; FMOVD (R7), F8; JMP moved298; whole297: FMOVQ (R7), F8; moved298: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole299; FMOVD (R7), F8; JMP moved300; whole299: FMOVQ (R7), F8; moved300: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole301; FMOVD (R7), F8; JMP moved302; whole301: FMOVQ (R7), F8; moved302: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole303; FMOVD (R7), F8; JMP moved304; whole303: FMOVQ (R7), F8; moved304: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole305; FMOVD (R7), F8; JMP moved306; whole305: FMOVQ (R7), F8; moved306: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole291; FMOVD (R7), F8; JMP moved292; whole291: FMOVQ (R7), F8; moved292: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole293; FMOVD (R7), F8; JMP moved294; whole293: FMOVQ (R7), F8; moved294: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole295; FMOVD (R7), F8; JMP moved296; whole295: FMOVQ (R7), F8; moved296: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole297; FMOVD (R7), F8; JMP moved298; whole297: FMOVQ (R7), F8; moved298: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole299; FMOVD (R7), F8; JMP moved300; whole299: FMOVQ (R7), F8; moved300: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole301; FMOVD (R7), F8; JMP moved302; whole301: FMOVQ (R7), F8; moved302: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole303; FMOVD (R7), F8; JMP moved304; whole303: FMOVQ (R7), F8; moved304: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole305; FMOVD (R7), F8; JMP moved306; whole305: FMOVQ (R7), F8; moved306: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 fetched287: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
@@ -2764,7 +2764,7 @@ moved332: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
 	JMP fetched329 \
 skip330: \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole333; FMOVD (R7), F0; JMP moved334; whole333: FMOVQ (R7), F0; moved334: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole335; FMOVD (R7), F1; JMP moved336; whole335: FMOVQ (R7), F1; moved336: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole337; FMOVD (R7), F2; JMP moved338; whole337: FMOVQ (R7), F2; moved338: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole339; FMOVD (R7), F3; JMP moved340; whole339: FMOVQ (R7), F3; moved340: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole341; FMOVD (R7), F4; JMP moved342; whole341: FMOVQ (R7), F4; moved342: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole343; FMOVD (R7), F5; JMP moved344; whole343: FMOVQ (R7), F5; moved344: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole345; FMOVD (R7), F6; JMP moved346; whole345: FMOVQ (R7), F6; moved346: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole347; FMOVD (R7), F7; JMP moved348; whole347: FMOVQ (R7), F7; moved348: \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole333; FMOVD (R7), F0; JMP moved334; whole333: FMOVQ (R7), F0; moved334: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole335; FMOVD (R7), F1; JMP moved336; whole335: FMOVQ (R7), F1; moved336: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole337; FMOVD (R7), F2; JMP moved338; whole337: FMOVQ (R7), F2; moved338: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole339; FMOVD (R7), F3; JMP moved340; whole339: FMOVQ (R7), F3; moved340: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole341; FMOVD (R7), F4; JMP moved342; whole341: FMOVQ (R7), F4; moved342: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole343; FMOVD (R7), F5; JMP moved344; whole343: FMOVQ (R7), F5; moved344: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole345; FMOVD (R7), F6; JMP moved346; whole345: FMOVQ (R7), F6; moved346: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole347; FMOVD (R7), F7; JMP moved348; whole347: FMOVQ (R7), F7; moved348: \
 fetched329: \
 	NEXT
 	DO_tall_loadStream
@@ -2785,7 +2785,7 @@ tall_storeStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole365; FMOVD F0, (R7); JMP moved366; whole365: FMOVQ F0, (R7); moved366: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole367; FMOVD F1, (R7); JMP moved368; whole367: FMOVQ F1, (R7); moved368: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole369; FMOVD F2, (R7); JMP moved370; whole369: FMOVQ F2, (R7); moved370: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole371; FMOVD F3, (R7); JMP moved372; whole371: FMOVQ F3, (R7); moved372: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole373; FMOVD F4, (R7); JMP moved374; whole373: FMOVQ F4, (R7); moved374: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole375; FMOVD F5, (R7); JMP moved376; whole375: FMOVQ F5, (R7); moved376: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole377; FMOVD F6, (R7); JMP moved378; whole377: FMOVQ F6, (R7); moved378: ADD R8, R7, R7; ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole379; FMOVD F7, (R7); JMP moved380; whole379: FMOVQ F7, (R7); moved380: \
+	ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole365; FMOVD F0, (R7); JMP moved366; whole365: FMOVQ F0, (R7); moved366: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole367; FMOVD F1, (R7); JMP moved368; whole367: FMOVQ F1, (R7); moved368: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole369; FMOVD F2, (R7); JMP moved370; whole369: FMOVQ F2, (R7); moved370: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole371; FMOVD F3, (R7); JMP moved372; whole371: FMOVQ F3, (R7); moved372: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole373; FMOVD F4, (R7); JMP moved374; whole373: FMOVQ F4, (R7); moved374: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole375; FMOVD F5, (R7); JMP moved376; whole375: FMOVQ F5, (R7); moved376: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole377; FMOVD F6, (R7); JMP moved378; whole377: FMOVQ F6, (R7); moved378: ADD R8, R7, R7; ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole379; FMOVD F7, (R7); JMP moved380; whole379: FMOVQ F7, (R7); moved380: \
 	NEXT
 	DO_tall_storeStream
 
@@ -2857,7 +2857,7 @@ narrow_addTemp: \
 narrow_addStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole387; FMOVD (R7), F8; JMP moved388; whole387: FMOVQ (R7), F8; moved388: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole387; FMOVD (R7), F8; JMP moved388; whole387: FMOVQ (R7), F8; moved388: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
 	NEXT
 	DO_narrow_addStream
 
@@ -2892,7 +2892,7 @@ narrow_subTemp: \
 narrow_subStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole391; FMOVD (R7), F8; JMP moved392; whole391: FMOVQ (R7), F8; moved392: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole391; FMOVD (R7), F8; JMP moved392; whole391: FMOVQ (R7), F8; moved392: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
 	NEXT
 	DO_narrow_subStream
 
@@ -2927,7 +2927,7 @@ narrow_subSwappedTemp: \
 narrow_subSwappedStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole395; FMOVD (R7), F8; JMP moved396; whole395: FMOVQ (R7), F8; moved396: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole395; FMOVD (R7), F8; JMP moved396; whole395: FMOVQ (R7), F8; moved396: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
 	NEXT
 	DO_narrow_subSwappedStream
 
@@ -2962,7 +2962,7 @@ narrow_mulTemp: \
 narrow_mulStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole399; FMOVD (R7), F8; JMP moved400; whole399: FMOVQ (R7), F8; moved400: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole399; FMOVD (R7), F8; JMP moved400; whole399: FMOVQ (R7), F8; moved400: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
 	NEXT
 	DO_narrow_mulStream
 
@@ -2997,7 +2997,7 @@ narrow_divTemp: \
 narrow_divStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole403; FMOVD (R7), F8; JMP moved404; whole403: FMOVQ (R7), F8; moved404: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole403; FMOVD (R7), F8; JMP moved404; whole403: FMOVQ (R7), F8; moved404: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
 	DO_narrow_divStream
 
@@ -3032,7 +3032,7 @@ narrow_divSwappedTemp: \
 narrow_divSwappedStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole407; FMOVD (R7), F8; JMP moved408; whole407: FMOVQ (R7), F8; moved408: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole407; FMOVD (R7), F8; JMP moved408; whole407: FMOVQ (R7), F8; moved408: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
 	DO_narrow_divSwappedStream
 
@@ -3079,7 +3079,7 @@ narrow_locateTemp: \
 narrow_locateStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole411; FMOVD (R7), F8; JMP moved412; whole411: FMOVQ (R7), F8; moved412: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole411; FMOVD (R7), F8; JMP moved412; whole411: FMOVQ (R7), F8; moved412: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 1000(R26), R26 \
@@ -3117,7 +3117,7 @@ narrow_loadTemp: \
 narrow_loadStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole415; FMOVD (R7), F0; JMP moved416; whole415: FMOVQ (R7), F0; moved416: \
+	ADD $4096, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole415; FMOVD (R7), F0; JMP moved416; whole415: FMOVQ (R7), F0; moved416: \
 	NEXT
 	DO_narrow_loadStream
 
@@ -3135,7 +3135,7 @@ narrow_storeVector: \
 narrow_storeStream: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	ADD $8192, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole419; FMOVD F0, (R7); JMP moved420; whole419: FMOVQ F0, (R7); moved420: \
+	ADD $4096, R7, R26; PRFM (R26), PSTL1KEEP; CMP $2, R25; BGE whole419; FMOVD F0, (R7); JMP moved420; whole419: FMOVQ F0, (R7); moved420: \
 	NEXT
 	DO_narrow_storeStream
 

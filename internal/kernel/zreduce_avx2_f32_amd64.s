@@ -327,7 +327,7 @@ skip1: \
 #define DO_longRowsMin \
 	VMOVUPS 32(DI)(R8*1), Y8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip4 \
 loop5: \
@@ -399,7 +399,7 @@ skip3:
 #define DO_longRowsMax \
 	VMOVUPS 96(DI)(R8*1), Y8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip14 \
 loop15: \
@@ -475,7 +475,7 @@ skip2: \
 #define DO_longRowsMul \
 	VMOVUPS 224(DI)(R8*1), Y8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip25 \
 loop26: \
@@ -541,7 +541,7 @@ skip24:
 #define DO_longRowsAdd \
 	VMOVUPS 288(DI)(R8*1), Y8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip35 \
 loop36: \

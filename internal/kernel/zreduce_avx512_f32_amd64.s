@@ -317,7 +317,7 @@ TEXT ·longRowsAVX512F32(SB), NOSPLIT|NOFRAME, $0-56
 #define DO_longRowsMin \
 	VMOVUPS 64(DI)(R8*1), Z8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip3 \
 loop4: \
@@ -389,7 +389,7 @@ skip2:
 #define DO_longRowsMax \
 	VMOVUPS 192(DI)(R8*1), Z8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip13 \
 loop14: \
@@ -461,7 +461,7 @@ skip1: \
 #define DO_longRowsMul \
 	VMOVUPS 448(DI)(R8*1), Z8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip24 \
 loop25: \
@@ -527,7 +527,7 @@ skip23:
 #define DO_longRowsAdd \
 	VMOVUPS 576(DI)(R8*1), Z8 \
 	MOVQ ahead+48(FP), R12 \
-	IMULQ $8192, R12 \
+	IMULQ $4096, R12 \
 	TESTQ CX, CX \
 	JLE skip34 \
 loop35: \

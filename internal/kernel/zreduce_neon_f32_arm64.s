@@ -304,7 +304,7 @@ TEXT ·longRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-56
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip3 \
@@ -386,7 +386,7 @@ skip2:
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip16 \
@@ -470,7 +470,7 @@ skip1: \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip30 \
@@ -551,7 +551,7 @@ skip29:
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip43 \

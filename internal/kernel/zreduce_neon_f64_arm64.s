@@ -304,7 +304,7 @@ TEXT ·longRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-56
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip3 \
@@ -379,7 +379,7 @@ skip2:
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip15 \
@@ -456,7 +456,7 @@ skip1: \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip28 \
@@ -530,7 +530,7 @@ skip27:
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
 	MOVD ahead+48(FP), R10 \
-	MOVD $8192, R26 \
+	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
 	BLE skip40 \

@@ -45,6 +45,7 @@ var scheduling = []pass{
 	{"fuse elementwise", (*plan).fuseElementwise, true},
 	{"order steps", (*plan).orderSteps, false},
 	{"keep slabs local", (*plan).keepSlabsLocal, true},
+	{"work in place", (*plan).workInPlace, true},
 }
 
 // plan is a program on its way through the passes.

@@ -61,14 +61,16 @@ func (h *housing) eachGroup(loop []id, slab int, visit func(group []member, s sp
 		group = group[:0]
 		for _, at := range order {
 			s, size := &h.slots[at], h.instrs[at].size
-			group = append(group, member{at, s.stored, !s.reread})
-			switch own := &h.homes[at]; {
+			group = append(group, member{at, s.stored, !s.reread, s.local && s.host == 0 && h.lastUse[at] == s.group+1})
+			host := max(at, s.host)
+			switch own := &h.homes[host]; {
 			case own.buffer != homeless:
 			case s.local:
-				*own = home{localBuffer, h.slabs.place(size/s.rows*slab, h.lastUse[at])}
+				*own = home{localBuffer, h.slabs.place(size/s.rows*slab, h.lastUse[host])}
 			case s.stored:
-				*own = home{scratchBuffer, h.shared.place(size, h.lastUse[at])}
+				*own = home{scratchBuffer, h.shared.place(size, h.lastUse[host])}
 			}
+			h.homes[at] = h.homes[host]
 		}
 		visit(group, h.slots[order[0]].split)
 		h.slabs.end(h.slots[order[0]].group)

@@ -47,18 +47,30 @@ func (k *linker) bindLeaves() {
 	}
 }
 
+// alongside is how many times smaller a loop is worth sharing, when its phase is shared anyway.
+const alongside = 4
+
 func (k *linker) linkPhase(order []id) {
-	var p phase
-	cost, parts := 0.0, 0
-	eachRun(order, func(at id) int32 { return k.slots[at].loop }, func(order []id) {
-		l, work := k.linkLoop(order)
-		p.loops, cost, parts = append(p.loops, l), cost+work, parts+l.shares
+	var loops [][]id
+	var works []workload
+	cost := 0.0
+	eachRun(order, func(at id) int32 { return k.slots[at].loop }, func(loop []id) {
+		loops, works = append(loops, loop), append(works, k.workOf(loop))
+		cost += works[len(works)-1].cost
 	})
+	p, parts := phase{loops: make([]loop, len(loops))}, 0
+	for i, work := range works {
+		if sharesFor(cost) > 1 && work.partial == 0 {
+			work.cost *= alongside
+		}
+		k.linkLoop(&p.loops[i], loops[i], work)
+		p.partial, parts = p.partial+work.partial, parts+p.loops[i].shares
+	}
 	p.shares = min(parts, sharesFor(cost))
 	k.shared.end(k.slots[order[0]].phase)
 	// Small phases run one after another on one thread anyway.
 	if last := len(k.phases) - 1; last >= 0 && p.shares == 1 && k.phases[last].shares == 1 && !k.endsPhase {
-		k.phases[last].loops = append(k.phases[last].loops, p.loops...)
+		k.phases[last].loops, k.phases[last].partial = append(k.phases[last].loops, p.loops...), p.partial
 	} else {
 		k.phases, k.endsPhase = append(k.phases, p), false
 	}
@@ -69,18 +81,21 @@ func (p *plan) mustEnd(phase []id) bool {
 	return slices.ContainsFunc(phase, func(at id) bool { return p.instrs[at].canFail() || p.slots[at].way == byDepth })
 }
 
-func (k *linker) linkLoop(order []id) (l loop, cost float64) {
-	l.pace, cost = k.paceOf(order)
-	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(&l, &stepRoom{}, group, s) })
-	return l, cost
+func (k *linker) linkLoop(l *loop, order []id, work workload) {
+	first, last := k.slots[order[0]], k.slots[order[len(order)-1]]
+	l.set(work, first.rows, int(last.group-first.group)+1, int(k.List.precision))
+	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(l, &stepRoom{}, group, s) })
 }
 
-func (p *plan) paceOf(loop []id) (chosen pace, cost float64) {
-	var work workload
+func (p *plan) workOf(loop []id) (work workload) {
 	for _, at := range loop {
-		work.count(p.List, &p.instrs[at], p.slots[at].split, p.slots[at].stored)
+		in := &p.instrs[at]
+		work.count(p.List, in, p.slots[at].split, p.slots[at].stored)
+		for _, x := range in.args {
+			if p.slots[x.base].way == byDepth && x.Size() >= largePartial {
+				work.cost += 2 * shareCost // its portions lie with the threads that merged them
+			}
+		}
 	}
-	first, last := p.slots[loop[0]], p.slots[loop[len(loop)-1]]
-	chosen.set(work, first.rows, int(last.group-first.group)+1, int(p.precision))
-	return chosen, work.cost
+	return work
 }

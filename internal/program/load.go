@@ -28,9 +28,7 @@ func (f *frame) load(dst memory, src *Array) {
 }
 
 func (l *loader) Do(share, shares int) {
-	n := l.src.Len()
-	size := padded(n/shares + 1)
-	lo, hi := min(share*size, n), min((share+1)*size, n)
+	lo, hi := portion{share, shares}.bounds(l.src.Len())
 	part := l.src.Slice(lo, hi)
 	l.precision.load(l.dst[l.precision.bytes(lo):l.precision.bytes(hi)], &part)
 }

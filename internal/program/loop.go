@@ -11,8 +11,19 @@ type step interface {
 type partialStep interface {
 	step
 	// Merge folds one chunk's partial result into another's, and Finish makes chunk 0's the result.
-	Merge(t *thread, into, from int)
-	Finish(t *thread)
+	Merge(t *thread, into, from int, of portion)
+	Finish(t *thread, of portion)
+}
+
+// portion is one of some equal parts of an array.
+type portion struct{ part, parts int }
+
+var entire = portion{0, 1}
+
+// bounds cuts n elements between cache lines.
+func (p portion) bounds(n int) (lo, hi int) {
+	size := padded((n + p.parts - 1) / p.parts)
+	return min(p.part*size, n), min((p.part+1)*size, n)
 }
 
 // leadingStep is a step that may take the next one along with it.
@@ -47,8 +58,9 @@ type pace struct {
 
 // phase is loops that do not depend on one another. Threads meet only between phases.
 type phase struct {
-	loops  []loop
-	shares int
+	loops   []loop
+	shares  int
+	partial int // the elements of its loops' partial results
 }
 
 func (f *frame) runAll(phases []phase) error {
@@ -83,12 +95,20 @@ func (f *frame) run(p *phase) error {
 			t.err = nil
 		}
 	}
-	for i := range p.loops {
-		if l := &p.loops[i]; l.chunks > 0 {
-			f.threads[0].finishChunks(l, min(shares, l.shares))
-		}
+	switch {
+	case shares > 1 && p.partial >= largePartial:
+		kernel.Parallel((*merging)(f), shares)
+	case p.partial > 0:
+		f.threads[0].finishChunks(p, shares, entire)
 	}
 	return err
+}
+
+// merging is a frame whose threads each finish a portion of the partial results.
+type merging frame
+
+func (f *merging) Do(share, shares int) {
+	f.threads[share].finishChunks(f.phase, shares, portion{share, shares})
 }
 
 // Do runs one thread's share of the phase in hand.
@@ -125,31 +145,36 @@ func (t *thread) runChunks(l *loop, part, parts int) {
 		t.chunk = chunk
 		t.runPart(l, chunk, l.chunks)
 		for width := 2; (chunk+1)%width == 0 && l.partOf(chunk+1-width, parts) == part; width *= 2 {
-			t.merge(l, chunk+1-width, width)
+			t.merge(l, chunk+1-width, width, entire)
 		}
 	}
 }
 
-func (t *thread) finishChunks(l *loop, parts int) {
-	for width := 2; width <= l.chunks; width *= 2 {
-		for first := 0; first < l.chunks; first += width {
-			if l.partOf(first, parts) != l.partOf(first+width-1, parts) {
-				t.merge(l, first, width)
+// finishChunks merges what so many threads have left.
+func (t *thread) finishChunks(p *phase, shares int, of portion) {
+	for i := range p.loops {
+		l := &p.loops[i]
+		parts := min(shares, l.shares)
+		for width := 2; width <= l.chunks; width *= 2 {
+			for first := 0; first < l.chunks; first += width {
+				if l.partOf(first, parts) != l.partOf(first+width-1, parts) {
+					t.merge(l, first, width, of)
+				}
 			}
 		}
-	}
-	for _, s := range l.steps {
-		if s.partial != nil {
-			s.partial.Finish(t)
+		for _, s := range l.steps {
+			if s.partial != nil {
+				s.partial.Finish(t, of)
+			}
 		}
 	}
 }
 
 // merge joins the two halves of a subtree.
-func (t *thread) merge(l *loop, first, width int) {
+func (t *thread) merge(l *loop, first, width int, of portion) {
 	for _, s := range l.steps {
 		if s.partial != nil {
-			s.partial.Merge(t, first, first+width/2)
+			s.partial.Merge(t, first, first+width/2, of)
 		}
 	}
 }

@@ -8,6 +8,7 @@ const (
 	matrixSlabRows = 64        // a product needs this many rows to pay for reading its other operand
 	largeOperand   = 512 << 10 // and many more, if that operand has more bytes than this
 	lightWork      = 8         // the cost for each element read or written, up to which a loop waits on memory
+	largePartial   = 1 << 13   // so many elements of partial results are merged, and then used, by all threads
 	mostChunks     = 64
 	mostShares     = 1 << 10
 )

@@ -23,6 +23,7 @@ type slot struct {
 	// outside the loop does, so that it need only hold one slab.
 	stored, local bool
 	reread        bool // by a later step of the same loop
+	host          id   // if not 0, the later instruction whose memory holds the result
 }
 
 // edge says that from must run before to. Either to reads from as its argument arg, or to is an

@@ -62,7 +62,7 @@ func (e *Evaluator) prepareLoop(s *stage, cut split) {
 func (s *stage) start(work workload, cut split, steps int, p precision) {
 	l := &s.loop[0]
 	l.set(work, cut.rows, steps, int(p))
-	l.steps, s.loops, s.shares, s.owners = l.steps[:0], s.loop[:], l.shares, s.owners[:0]
+	s.phase, l.steps, s.owners = phase{s.loop[:], l.shares, work.partial}, l.steps[:0], s.owners[:0]
 }
 
 func (e *Evaluator) addGroup(s *stage, cut split) {

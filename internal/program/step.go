@@ -41,9 +41,10 @@ func (m *stepMaker) argPlace(in *instr, s split, i int) place {
 
 // member is an instruction of a group. Only a stored one's result reaches memory.
 type member struct {
-	id     id
-	stored bool
-	leaves bool // whether no later step of its loop reads it
+	id      id
+	stored  bool
+	leaves  bool // whether no later step of its loop reads it
+	passing bool // whether only the next step does
 }
 
 // stepRoom keeps the memory of a step for the next one that takes its place.
@@ -84,7 +85,7 @@ func (m *stepMaker) add(l *loop, kept *stepRoom, group []member, s split) {
 			made.step = inPrecision((*fusedStep[float32])(kept.fused), (*fusedStep[float64])(kept.fused))
 		}
 	case product:
-		made = m.list.multiplier.MakeStep(m, kept.product, at, s, l.chunks)
+		made = m.list.multiplier.MakeStep(m, kept.product, group[0], s, l.chunks)
 		kept.product = made.step
 	case reduce:
 		m.reduce(room(&kept.reduce), at, s, l.chunks)

@@ -56,25 +56,27 @@ func (m *stepMaker) fuse(f *fusedSpec, group []member, s split) {
 			o.rowStride = o.strides[len(axes)-2]
 		}
 	}
-	if size := m.list.instrs[group[0].id].size; size >= kernel.StreamBytes/len(f.routine)/int(m.list.precision) {
-		f.markStreams(a.operands, size, m.list.precision)
+	if size := m.list.instrs[group[0].id].size; size >= leastStream {
+		m.markStreams(f, size)
 	}
 }
 
-// markStreams has the routine fetch ahead its operands of full size, if together they overflow the cache.
-func (f *fusedSpec) markStreams(operands []Ref, size int, p precision) {
+// leastStream is the fewest elements that are ever worth fetching ahead.
+const leastStream = 4096
+
+// markStreams has a routine fetch ahead its operands of full size, if together they overflow the cache.
+// It always does so for a variable that it updates, which other threads are likely to have read.
+func (m *stepMaker) markStreams(f *fusedSpec, size int) {
 	var isStream [kernel.MaxOperands]bool
-	streams := 0
+	operands, streams := m.assembler.operands, 0
 	for i, x := range operands {
 		if f.operands[i].buffer != localBuffer && !x.repeats() {
 			isStream[i], streams = true, streams+1
 		}
 	}
-	if streams == 0 || size < kernel.StreamBytes/streams/int(p) {
-		return
-	}
+	overflows := streams > 0 && size >= kernel.StreamBytes/streams/int(m.list.precision)
 	for i, s := range f.routine {
-		if slot, ok := s.VectorSlot(); ok && isStream[slot] {
+		if slot, ok := s.VectorSlot(); ok && isStream[slot] && (overflows || m.list.instrs[operands[slot].base].isUpdate()) {
 			f.routine[i], isStream[slot] = s.Streaming(), false
 		}
 	}

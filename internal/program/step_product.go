@@ -8,7 +8,8 @@ import (
 
 type productStep[T kernel.Float] struct {
 	productSpec
-	plan kernel.Product[T]
+	plan    kernel.Product[T]
+	passing bool
 }
 
 type productSpec struct {
@@ -35,7 +36,7 @@ func matrixStrides(dims []Dim) kernel.Strides {
 type multiplier interface {
 	Grain(in *instr) (rows, cols int)
 	// MakeStep reuses the memory of kept, if that is not nil.
-	MakeStep(m *stepMaker, kept step, at id, s split, chunks int) linkedStep
+	MakeStep(m *stepMaker, kept step, of member, s split, chunks int) linkedStep
 }
 
 type productMaker[T kernel.Float] struct{}
@@ -45,13 +46,13 @@ func (productMaker[T]) Grain(in *instr) (rows, cols int) {
 	return plan.Grain()
 }
 
-func (productMaker[T]) MakeStep(m *stepMaker, kept step, at id, s split, chunks int) linkedStep {
+func (productMaker[T]) MakeStep(m *stepMaker, kept step, of member, s split, chunks int) linkedStep {
 	p, ok := kept.(*productStep[T])
 	if !ok {
 		p = new(productStep[T])
 	}
-	m.product(&p.productSpec, at, s, chunks)
-	p.plan = planProduct[T](&m.list.instrs[at])
+	m.product(&p.productSpec, of.id, s, chunks)
+	p.plan, p.passing = planProduct[T](&m.list.instrs[of.id]), of.passing
 	return linkedStep{step: p, leader: p}
 }
 
@@ -127,7 +128,7 @@ func (p *productStep[T]) RunThen(t *thread, next step, lo, hi int) bool {
 			return false
 		}
 	}
-	then := kernel.Epilogue[T]{Machine: &w.machine, Routine: f.routine, Operands: operands}
+	then := kernel.Epilogue[T]{Machine: &w.machine, Routine: f.routine, Operands: operands, Discards: p.passing}
 	p.plan.RunThen(&w.workspace, w.slice(p.c, lo), p.n, w.slice(p.a, lo), w.slice(p.b, lo), rows, p.n, p.k, then)
 	return true
 }
@@ -148,9 +149,10 @@ func (p *productStep[T]) partialOf(w *worker[T], chunk int) []T {
 	return elementsOf[T](w.frame.partials)[p.partial+(chunk-1)*padded(size):][:size]
 }
 
-func (p *productStep[T]) Merge(t *thread, into, from int) {
+func (p *productStep[T]) Merge(t *thread, into, from int, of portion) {
+	lo, hi := of.bounds(p.m * p.n)
 	w := workerOf[T](t)
-	w.addVector(p.partialOf(w, into), p.partialOf(w, from))
+	w.addVector(p.partialOf(w, into)[lo:hi], p.partialOf(w, from)[lo:hi])
 }
 
-func (*productStep[T]) Finish(*thread) {}
+func (*productStep[T]) Finish(*thread, portion) {}

@@ -69,8 +69,12 @@ func (r *reduceStep[T]) fold(dst, src []T, outer, n int) {
 	}
 }
 
-func (r *reduceStep[T]) Merge(t *thread, into, from int) {
-	foldInto(r.op, r.sumsOf(t, into), r.sumsOf(t, from))
+func (r *reduceStep[T]) Merge(t *thread, into, from int, of portion) {
+	lo, hi := of.bounds(r.inner)
+	foldInto(r.op, r.sumsOf(t, into)[lo:hi], r.sumsOf(t, from)[lo:hi])
 }
 
-func (r *reduceStep[T]) Finish(t *thread) { convert(workerOf[T](t).slice(r.dst, 0), r.sumsOf(t, 0)) }
+func (r *reduceStep[T]) Finish(t *thread, of portion) {
+	lo, hi := of.bounds(r.inner)
+	convert(workerOf[T](t).slice(r.dst, 0)[lo:], r.sumsOf(t, 0)[lo:hi])
+}

@@ -1,7 +1,7 @@
 package main
 
 // prefetchDistance is how far ahead, in bytes, a stream from memory is fetched.
-const prefetchDistance = 8192
+const prefetchDistance = 4096
 
 // address returns the address of the step's operand in this tile. If the mode has several
 // rows, that is rPointer, and rStride is the bytes between them.
@@ -28,8 +28,8 @@ func (m machine) eachAddress(mode mode, first Mem, use func(acc V, at Mem)) {
 		} else if i > 0 {
 			m.AddInt(rPointer, rPointer, rStride)
 		}
-		if mode.prefetch && at.Offset%64 == 0 {
-			m.Prefetch(at.Plus(prefetchDistance))
+		if mode.prefetch != nil && at.Offset%64 == 0 {
+			mode.prefetch(at.Plus(prefetchDistance))
 		}
 		use(V(i), at)
 	})
@@ -80,6 +80,9 @@ func (m machine) load(mode mode, source int) {
 }
 
 func (m machine) store(mode mode, source int) {
+	if mode.prefetch != nil {
+		mode.prefetch = m.PrefetchToWrite
+	}
 	m.eachAddress(mode, m.address(mode, source), func(acc V, at Mem) {
 		if source == vectorSource && mode.masked {
 			m.StoreMasked(at, acc)
@@ -93,7 +96,7 @@ func (m machine) store(mode mode, source int) {
 // storeAway returns the handler of a store that bypasses the caches, which only aligned vectors can.
 func (m machine) storeAway(mode mode) Label {
 	plain := mode.label("store" + sourceNames[streamSource])
-	if mode != wideMode || m.ISA == NEON {
+	if mode.masked || m.ISA == NEON {
 		return plain
 	}
 	return m.handler(mode, "storeAway", func() {
@@ -218,7 +221,7 @@ func (m machine) evaluate(mode mode, name string, keepArgument bool, f *formula,
 	}
 	g := group(func(int) int { return depth })
 	unrolled := g == depth || g == depth/2 && len(f.steps) <= moderate || g > 0 && len(f.steps) <= short
-	if mode == narrowMode {
+	if mode.isNarrow() {
 		g, unrolled = 1, unrolled || len(f.steps) <= moderate
 	}
 	if unrolled && !keepArgument {
@@ -232,7 +235,7 @@ func (m machine) evaluate(mode mode, name string, keepArgument bool, f *formula,
 	m.Each(max(n, g), func(i int) { m.Store(m.slot("argumentSlot", i), V(i%n)) })
 	m.Set(rEnd, Imm(max(n, g)*m.Width))
 	m.Set(rSpare, Imm(0))
-	if mode == narrowMode {
+	if mode.isNarrow() {
 		m.Set(rStride, Imm(0))
 		m.Jump(loop) // with one group of copies
 		return

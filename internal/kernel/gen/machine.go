@@ -43,22 +43,24 @@ type mode struct {
 	registers int
 	rows      int
 	masked    bool
-	prefetch  bool
+	prefetch  func(at Mem) // nil unless the operand is a stream
 }
 
 var (
-	wideMode   = mode{"wide", depth, 1, false, false}
-	tallMode   = mode{"tall", depth, depth, true, false}
-	narrowMode = mode{"narrow", 1, 1, true, false}
+	wideMode   = mode{"wide", depth, 1, false, nil}
+	tallMode   = mode{"tall", depth, depth, true, nil}
+	narrowMode = mode{"narrow", 1, 1, true, nil}
 	modes      = []mode{wideMode, tallMode, narrowMode}
 )
 
 func (m mode) label(handler string) Label { return Label(m.name + "_" + handler) }
 
+func (m mode) isNarrow() bool { return m.registers == 1 }
+
 // serving returns the plainest mode whose handlers suit an operand from the source.
 func (m mode) serving(source int) mode {
 	switch {
-	case source == vectorSource || m == narrowMode:
+	case source == vectorSource || m.isNarrow():
 		return m
 	case source == splatSource && m.rows > 1:
 		return tallMode
@@ -211,7 +213,7 @@ func (m machine) table(mode mode) []Label {
 		for source := range sources {
 			layout, name := mode, name+sourceNames[source]
 			if source == streamSource {
-				layout.prefetch, source = true, vectorSource
+				layout.prefetch, source = m.Prefetch, vectorSource
 			}
 			layout = layout.serving(source)
 			first = append(first, m.handler(layout, name, func() { body(layout, source) }))

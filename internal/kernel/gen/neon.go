@@ -83,6 +83,7 @@ func (t arm64) LoadInt(dst R, m Mem)           { t.a.Line("MOVD %s, %s", t.mem(m
 func (t arm64) LoadUint16(dst R, m Mem)        { t.a.Line("MOVHU %s, %s", t.mem(m), t.int(dst)) }
 func (t arm64) StoreInt(m Mem, src R)          { t.a.Line("MOVD %s, %s", t.int(src), t.mem(m)) }
 func (t arm64) Prefetch(m Mem)                 { t.a.Line("PRFM (%s), PLDL1KEEP", t.pointer(m)) }
+func (t arm64) PrefetchToWrite(m Mem)          { t.a.Line("PRFM (%s), PSTL1KEEP", t.pointer(m)) }
 func (t arm64) Return()                        { t.a.Line("RET") }
 
 func (t arm64) JumpIf(a R, c Cond, b Int, to Label) {

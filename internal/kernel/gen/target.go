@@ -129,6 +129,8 @@ type Scalars interface {
 	// address on to the next instruction.
 	FollowJump(dst, at R)
 	Prefetch(m Mem)
+	// PrefetchToWrite also takes the line from any other core that has it.
+	PrefetchToWrite(m Mem)
 	Return()
 }
 

@@ -75,6 +75,11 @@ func (t amd64) LoadUint16(dst R, m Mem)        { t.a.Line("MOVWLZX %s, %s", t.me
 func (t amd64) StoreInt(m Mem, src R)          { t.a.Line("MOVQ %s, %s", t.int(src), t.mem(m)) }
 func (t amd64) Prefetch(m Mem)                 { t.a.Line("PREFETCHT0 %s", t.mem(m)) }
 
+func (t amd64) PrefetchToWrite(m Mem) {
+	t.a.Line("LEAQ %s, R15", t.mem(m))
+	t.a.Line("LONG $0x0f0d0f41") // PREFETCHW (R15), which Go's assembler lacks
+}
+
 func (t amd64) JumpIf(a R, c Cond, b Int, to Label) {
 	if b == Imm(0) {
 		t.a.Line("TESTQ %s, %[1]s", t.int(a))
