@@ -6,6 +6,8 @@ type Workspace[T Float] struct {
 	args    tileArgs
 	then    epilogueRun[T]
 	a, b, c []T
+	sparse  bool            // whether the product in hand skips the zeros of A
+	sums    []T             // of the sparse tile
 	_       [cacheLine]byte // Threads' workspaces often lie side by side.
 }
 
@@ -53,7 +55,8 @@ func (p *Product[T]) run(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k 
 	_, _, _ = c[(m-1)*cStride+n-1], a[(m-1)*p.a.Row+(k-1)*p.a.Col], b[(k-1)*p.b.Row+(n-1)*p.b.Col]
 	args := &w.args
 	args.cRow, args.add, args.fetching = cStride, accumulate, false
-	if k > p.depth || n > p.width || m > rowsPerCall || n >= p.packAFrom || m >= p.packBFrom || w.then.active() {
+	w.sparse = p.suitsSparseTile(a, m, n, k)
+	if w.sparse || k > p.depth || n > p.width || m > rowsPerCall || n >= p.packAFrom || m >= p.packBFrom || w.then.active() {
 		p.runBlocks(w, c, a, b, m, n, k)
 		return
 	}
@@ -71,19 +74,23 @@ func (p *Product[T]) inPlace(args *tileArgs) {
 // runBlocks works through blocks of B that stay in cache while the rows of A pass over them.
 func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 	args, accumulate := &w.args, w.args.add
+	packsA, packsB, band := n >= p.packAFrom, m >= p.packBFrom, rowsPerCall
+	if w.sparse {
+		packsA, packsB, band = p.a.Col != 1, packsB || !p.sparseTileReadsInPlace(b), mostSparseRows
+	}
 	p.inPlace(args)
 	for top := 0; top < m; top += maxRows {
 		rows := min(maxRows, m-top)
 		for term := 0; term < k; term += p.depth {
 			args.k, args.add = min(p.depth, k-term), accumulate || term > 0
 			blockA := a[top*p.a.Row+term*p.a.Col:]
-			if n >= p.packAFrom {
+			if packsA {
 				blockA = p.packA(w, blockA, rows)
 			}
 			for left := 0; left < n; left += p.width {
 				cols := min(p.width, n-left)
 				blockB := b[term*p.b.Row+left*p.b.Col:]
-				if m >= p.packBFrom {
+				if packsB {
 					blockB = p.packB(w, blockB, cols)
 					args.next[0] = p.blockAfter(b, term, left, n, k)
 					args.fetching = args.next[0].rows > 0
@@ -92,8 +99,8 @@ func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 					p.finishBlock(w, c, blockA, blockB, top, left, rows, cols)
 					continue
 				}
-				for i := 0; i < rows; i += rowsPerCall {
-					p.tiles.sweep(args, &c[(top+i)*args.cRow+left], &blockA[i*args.aRow], &blockB[0], min(rowsPerCall, rows-i), cols)
+				for i := 0; i < rows; i += band {
+					p.cover(w, &c[(top+i)*args.cRow+left], &blockA[i*args.aRow], &blockB[0], min(band, rows-i), cols)
 				}
 			}
 		}

@@ -40,10 +40,15 @@ func (j *productJob[T]) Do(share, shares int) {
 }
 
 func benchmarkProduct[T Float](b *testing.B, s productShape, threads int) {
+	benchmarkWithZeros[T](b, s, threads, 0)
+}
+
+func benchmarkWithZeros[T Float](b *testing.B, s productShape, threads int, zeros float64) {
 	job := &productJob[T]{
 		s, PlanProduct[T](s.m, s.n, s.k, s.a, s.b),
 		normals[T](s.m * s.k), normals[T](s.k * s.n), Aligned[T](s.m * s.n), make([]Workspace[T], threads),
 	}
+	thin(job.x, zeros)
 	Parallel(job, threads)
 	peak := peakRate[T](threads)
 	for b.Loop() {
@@ -131,6 +136,17 @@ func BenchmarkProductShapes(b *testing.B) {
 		run(layer.group, "NT", layer.batch, layer.out, layer.in)
 		run(layer.group, "NN", layer.batch, layer.in, layer.out)
 		run(layer.group, "TN", layer.out, layer.in, layer.batch)
+	}
+}
+
+// BenchmarkProductWithZeros counts the terms that are skipped too, so it can pass the peak.
+func BenchmarkProductWithZeros(b *testing.B) {
+	for _, s := range []productShape{denseShape("NN", 1024, 1024, 1024), denseShape("TN", 128, 784, 128)} {
+		for _, zeros := range []float64{0, 0.35, 0.5, 0.9} {
+			b.Run(fmt.Sprintf("%dx%dx%d/%v", s.m, s.n, s.k, zeros), func(b *testing.B) {
+				eachISA(b, func(b *testing.B) { benchmarkWithZeros[float32](b, s, 1, zeros) })
+			})
+		}
 	}
 }
 

@@ -66,12 +66,16 @@ func (e *epilogueRun[T]) start(then Epilogue[T], c *T) {
 func (p *Product[T]) finishBlock(w *Workspace[T], c, blockA, blockB []T, top, left, rows, cols int) {
 	args, e := &w.args, &w.then
 	args.fetching = true
+	band := epilogueRows
+	if w.sparse {
+		band = mostSparseRows
+	}
 	reuses, cRow := e.Discards && !args.add, args.cRow
 	if reuses {
 		args.cRow = cols
 	}
-	for i := 0; i < rows; i += epilogueRows {
-		count := min(epilogueRows, rows-i)
+	for i := 0; i < rows; i += band {
+		count := min(band, rows-i)
 		block := c[(top+i)*cRow+left:]
 		if reuses {
 			block = c
@@ -85,7 +89,7 @@ func (p *Product[T]) finishBlock(w *Workspace[T], c, blockA, blockB []T, top, le
 		for j, slot := range e.streams {
 			args.next[1+j] = lookAheadTo(&e.block[slot].Data[0], e.block[slot].RowStride, count, cols)
 		}
-		p.tiles.sweep(args, &block[0], &blockA[i*args.aRow], &blockB[0], count, cols)
+		p.cover(w, &block[0], &blockA[i*args.aRow], &blockB[0], count, cols)
 		e.Machine.Run(e.steps, e.block, count, cols)
 	}
 	args.cRow = cRow

@@ -153,6 +153,16 @@ func normals[T Float](n int) []T {
 	return x
 }
 
+// thin sets a share of the elements to 0.
+func thin[T Float](x []T, share float64) {
+	random := rand.New(rand.NewPCG(6, 7))
+	for i := range x {
+		if random.Float64() < share {
+			x[i] = 0
+		}
+	}
+}
+
 func TestProductBitsDoNotDependOnTheBlock(t *testing.T) {
 	eachProductTable(t, testProductBlocks[float32], testProductBlocks[float64])
 }
@@ -189,12 +199,15 @@ func TestEpilogueVisitsEachFinishedElementOnce(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		var machine Machine[float32]
 		var work Workspace[float32]
-		for _, s := range []productShape{denseShape("NN", 5, 3, 2), denseShape("TN", 55, 140, 1030), denseShape("NT", maxRows+1, 70, 3)} {
+		for _, s := range []productShape{denseShape("NN", 5, 3, 2), denseShape("TN", 55, 140, 1030), denseShape("NT", maxRows+1, 70, 3), denseShape("TN", 140, 270, 70)} {
 			a, b, scale, bias := normals[float32](s.m*s.k), normals[float32](s.k*s.n), normals[float32](s.m), normals[float32](s.n)
-			for _, plan := range everyPlan[float32](s) {
+			if s.m == 140 {
+				thin(a, 0.6)
+			}
+			for i, plan := range slices.Repeat(everyPlan[float32](s), 2) {
 				c, want, got := make([]float32, s.m*s.n), normals[float32](s.m*s.n), normals[float32](s.m*s.n)
 				operands := []Operand[float32]{{c, s.n}, {scale, 1}, {bias, 0}, {got, s.n}}
-				plan.RunThen(&work, c, s.n, a, b, s.m, s.n, s.k, Epilogue[float32]{&machine, routine, operands, true})
+				plan.RunThen(&work, c, s.n, a, b, s.m, s.n, s.k, Epilogue[float32]{&machine, routine, operands, i%2 == 0})
 				plan.Run(&work, c, s.n, a, b, s.m, s.n, s.k, false)
 				operands[3].Data = want
 				machine.Run(routine, operands, s.m, s.n)

@@ -22,7 +22,8 @@ type tileArgs struct {
 	edge                         int // the columns in a partial last unit
 	fetching                     bool
 	next                         [4]lookahead // the next block of B, and then what an epilogue reads
-	termsLeft                    int          //nolint:unused // by assembly
+	sparse                       sparseArgs
+	termsLeft                    int //nolint:unused // by assembly
 }
 
 // lookahead is rows of memory that the full broadcast tile fetches into cache as it goes, a
@@ -54,6 +55,7 @@ type tileFamily[T Float] struct {
 	rows, cols          int
 	colShift, unitShift uint8
 	compute             tileFunc[T]
+	sparse              sparseFunc[T] // or nil
 }
 
 func (f *tileFamily[T]) set(compute tileFunc[T], rows, units, unitCols int) {

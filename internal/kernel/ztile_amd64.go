@@ -17,6 +17,9 @@ func dotAVX2F32(c, a, b *float32, args *tileArgs)
 func rowDotAVX2F32(c, a, b *float32, args *tileArgs)
 
 //go:noescape
+func sparseAVX2F32(to, from, a, b *float32, args *tileArgs)
+
+//go:noescape
 func broadcastAVX2F64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
@@ -27,6 +30,9 @@ func dotAVX2F64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
 func rowDotAVX2F64(c, a, b *float64, args *tileArgs)
+
+//go:noescape
+func sparseAVX2F64(to, from, a, b *float64, args *tileArgs)
 
 //go:noescape
 func broadcastAVX512F32(c, a, b *float32, args *tileArgs)
@@ -41,6 +47,9 @@ func dotAVX512F32(c, a, b *float32, args *tileArgs)
 func rowDotAVX512F32(c, a, b *float32, args *tileArgs)
 
 //go:noescape
+func sparseAVX512F32(to, from, a, b *float32, args *tileArgs)
+
+//go:noescape
 func broadcastAVX512F64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
@@ -52,21 +61,28 @@ func dotAVX512F64(c, a, b *float64, args *tileArgs)
 //go:noescape
 func rowDotAVX512F64(c, a, b *float64, args *tileArgs)
 
+//go:noescape
+func sparseAVX512F64(to, from, a, b *float64, args *tileArgs)
+
 func setVectorTiles() {
 	tiles32[isaAVX2][broadcast].set(broadcastAVX2F32, 6, 2, 8)
 	tiles32[isaAVX2][rowBroadcast].set(rowBroadcastAVX2F32, 1, 4, 8)
 	tiles32[isaAVX2][dot].set(dotAVX2F32, 3, 4, 1)
 	tiles32[isaAVX2][rowDot].set(rowDotAVX2F32, 1, 8, 1)
+	tiles32[isaAVX2][broadcast].sparse = sparseAVX2F32
 	tiles64[isaAVX2][broadcast].set(broadcastAVX2F64, 6, 2, 4)
 	tiles64[isaAVX2][rowBroadcast].set(rowBroadcastAVX2F64, 1, 4, 4)
 	tiles64[isaAVX2][dot].set(dotAVX2F64, 3, 4, 1)
 	tiles64[isaAVX2][rowDot].set(rowDotAVX2F64, 1, 8, 1)
+	tiles64[isaAVX2][broadcast].sparse = sparseAVX2F64
 	tiles32[isaAVX512][broadcast].set(broadcastAVX512F32, 6, 4, 16)
 	tiles32[isaAVX512][rowBroadcast].set(rowBroadcastAVX512F32, 1, 4, 16)
 	tiles32[isaAVX512][dot].set(dotAVX512F32, 6, 4, 1)
 	tiles32[isaAVX512][rowDot].set(rowDotAVX512F32, 1, 8, 1)
+	tiles32[isaAVX512][broadcast].sparse = sparseAVX512F32
 	tiles64[isaAVX512][broadcast].set(broadcastAVX512F64, 6, 4, 8)
 	tiles64[isaAVX512][rowBroadcast].set(rowBroadcastAVX512F64, 1, 4, 8)
 	tiles64[isaAVX512][dot].set(dotAVX512F64, 6, 4, 1)
 	tiles64[isaAVX512][rowDot].set(rowDotAVX512F64, 1, 8, 1)
+	tiles64[isaAVX512][broadcast].sparse = sparseAVX512F64
 }

@@ -139,6 +139,8 @@ skip11: \
 	VMASKMOVPS 32(R9)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y13, Y13 \
 skip13: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7; VADDPS Y15, Y8, Y8; VADDPS Y15, Y9, Y9; VADDPS Y15, Y10, Y10; VADDPS Y15, Y11, Y11; VADDPS Y15, Y12, Y12; VADDPS Y15, Y13, Y13 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -395,6 +397,8 @@ skip30: \
 	VADDPS (R9)(DI*2), Y12, Y12 \
 	VADDPS 32(R9)(DI*2), Y13, Y13 \
 skip32: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7; VADDPS Y15, Y8, Y8; VADDPS Y15, Y9, Y9; VADDPS Y15, Y10, Y10; VADDPS Y15, Y11, Y11; VADDPS Y15, Y12, Y12; VADDPS Y15, Y13, Y13 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -485,6 +489,8 @@ skip36: \
 	VMASKMOVPS (R9)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y6, Y6 \
 skip38: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6 \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
@@ -561,6 +567,8 @@ skip41: \
 	VADDPS (R9)(DI*1), Y5, Y5 \
 	VADDPS (R9)(DI*2), Y6, Y6 \
 skip43: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -672,6 +680,8 @@ skip49: \
 	VMASKMOVPS 32(R9)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y11, Y11 \
 skip51: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7; VADDPS Y15, Y8, Y8; VADDPS Y15, Y9, Y9; VADDPS Y15, Y10, Y10; VADDPS Y15, Y11, Y11 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -778,6 +788,8 @@ skip55: \
 	VADDPS (R9)(DI*1), Y10, Y10 \
 	VADDPS 32(R9)(DI*1), Y11, Y11 \
 skip57: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7; VADDPS Y15, Y8, Y8; VADDPS Y15, Y9, Y9; VADDPS Y15, Y10, Y10; VADDPS Y15, Y11, Y11 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -861,6 +873,8 @@ skip61: \
 	VMASKMOVPS (R9)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
 skip63: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5 \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
@@ -932,6 +946,8 @@ skip66: \
 	VADDPS (R9), Y4, Y4 \
 	VADDPS (R9)(DI*1), Y5, Y5 \
 skip68: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1033,6 +1049,8 @@ skip74: \
 	VMASKMOVPS 32(R9), Y14, Y15 \
 	VADDPS Y15, Y9, Y9 \
 skip76: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7; VADDPS Y15, Y8, Y8; VADDPS Y15, Y9, Y9 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1129,6 +1147,8 @@ skip80: \
 	VADDPS (R9), Y8, Y8 \
 	VADDPS 32(R9), Y9, Y9 \
 skip82: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7; VADDPS Y15, Y8, Y8; VADDPS Y15, Y9, Y9 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1205,6 +1225,8 @@ skip86: \
 	VMASKMOVPS (R9), Y14, Y15 \
 	VADDPS Y15, Y4, Y4 \
 skip88: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4 \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
@@ -1271,6 +1293,8 @@ skip91: \
 	VADDPS (R8)(DI*2), Y3, Y3 \
 	VADDPS (R9), Y4, Y4 \
 skip93: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1359,6 +1383,8 @@ skip101: \
 	VMASKMOVPS 32(R8)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y7, Y7 \
 skip103: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1438,6 +1464,8 @@ skip107: \
 	VADDPS (R8)(DI*2), Y6, Y6 \
 	VADDPS 32(R8)(DI*2), Y7, Y7 \
 skip109: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5; VADDPS Y15, Y6, Y6; VADDPS Y15, Y7, Y7 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1502,6 +1530,8 @@ skip113: \
 	VMASKMOVPS (R8)(DI*2), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
 skip115: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3 \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPS Y3, Y14, (R8)(DI*2) \
@@ -1558,6 +1588,8 @@ skip118: \
 	VADDPS (R8)(DI*1), Y2, Y2 \
 	VADDPS (R8)(DI*2), Y3, Y3 \
 skip120: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1632,6 +1664,8 @@ skip126: \
 	VMASKMOVPS 32(R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y5, Y5 \
 skip128: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1701,6 +1735,8 @@ skip132: \
 	VADDPS (R8)(DI*1), Y4, Y4 \
 	VADDPS 32(R8)(DI*1), Y5, Y5 \
 skip134: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3; VADDPS Y15, Y4, Y4; VADDPS Y15, Y5, Y5 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1758,6 +1794,8 @@ skip138: \
 	VMASKMOVPS (R8)(DI*1), Y14, Y15 \
 	VADDPS Y15, Y2, Y2 \
 skip140: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2 \
 	VMASKMOVPS Y1, Y14, (R8) \
 	VMASKMOVPS Y2, Y14, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1809,6 +1847,8 @@ skip143: \
 	VADDPS (R8), Y1, Y1 \
 	VADDPS (R8)(DI*1), Y2, Y2 \
 skip145: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1; VADDPS Y15, Y2, Y2 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1865,6 +1905,8 @@ skip150: \
 	VMASKMOVPS 32(R8), Y14, Y15 \
 	VADDPS Y15, Y3, Y3 \
 skip152: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPS Y3, Y14, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1916,6 +1958,8 @@ skip155: \
 	VADDPS (R8), Y2, Y2 \
 	VADDPS 32(R8), Y3, Y3 \
 skip157: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y2, Y2; VADDPS Y15, Y3, Y3 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1966,6 +2010,8 @@ skip161: \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y1, Y1 \
 skip163: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1 \
 	VMASKMOVPS Y1, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
@@ -2012,6 +2058,8 @@ skip166: \
 	JEQ skip168 \
 	VADDPS (R8), Y1, Y1 \
 skip168: \
+	VXORPS X15, X15, X15 \
+	VADDPS Y15, Y1, Y1 \
 	VMOVUPS Y1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
@@ -4897,6 +4945,190 @@ skip67: \
 	VZEROUPPER \
 	RET
 	DO_rowDot1x1
+
+TEXT ·sparseAVX2F32(SB), NOSPLIT|NOFRAME, $0-40
+
+#define DO_sparse \
+	MOVQ args+32(FP), AX \
+	MOVQ a+16(FP), BX \
+	MOVQ b+24(FP), CX \
+	MOVQ to+0(FP), DX \
+	MOVQ from+8(FP), R8 \
+	MOVQ (tileArgs_bRow+0)(AX), R11 \
+	SHLQ $2, R11 \
+	MOVQ (tileArgs_bNext+0)(AX), R12 \
+	SHLQ $2, R12 \
+	VXORPS X9, X9, X9 \
+	VXORPS X0, X0, X0; VXORPS X1, X1, X1; VXORPS X2, X2, X2; VXORPS X3, X3, X3; VXORPS X4, X4, X4; VXORPS X5, X5, X5; VXORPS X6, X6, X6; VXORPS X7, X7, X7 \
+	MOVQ CX, R13 \
+	MOVQ $64, DI \
+	TESTQ DI, DI \
+	JLE skip1 \
+loop2: \
+	MOVQ R13, R10 \
+	VFMADD231PS (R10), Y9, Y0; VFMADD231PS 32(R10), Y9, Y1; ADDQ R12, R10; VFMADD231PS (R10), Y9, Y2; VFMADD231PS 32(R10), Y9, Y3; ADDQ R12, R10; VFMADD231PS (R10), Y9, Y4; VFMADD231PS 32(R10), Y9, Y5; ADDQ R12, R10; VFMADD231PS (R10), Y9, Y6; VFMADD231PS 32(R10), Y9, Y7 \
+	ADDQ R11, R13 \
+	DECQ DI \
+	JGT loop2 \
+skip1: \
+	VADDPS Y1, Y0, Y0; VADDPS Y2, Y0, Y0; VADDPS Y3, Y0, Y0; VADDPS Y4, Y0, Y0; VADDPS Y5, Y0, Y0; VADDPS Y6, Y0, Y0; VADDPS Y7, Y0, Y0 \
+	MOVQ $-1, DI \
+	VCMPPS $3, Y0, Y0, Y15 \
+	VPTEST Y15, Y15 \
+	JNE found3 \
+	MOVQ $0, DI \
+found3: \
+	MOVQ DI, (tileArgs_sparse+sparseArgs_forced+0)(AX) \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	MOVQ (tileArgs_sparse+sparseArgs_forced+0)(AX), DI \
+	VMOVUPS (BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $0, R10; ORQ R10, DI; VMOVUPS 32(BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $8, R10; ORQ R10, DI; VMOVUPS 64(BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $16, R10; ORQ R10, DI; VMOVUPS 96(BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $24, R10; ORQ R10, DI; VMOVUPS 128(BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $32, R10; ORQ R10, DI; VMOVUPS 160(BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $40, R10; ORQ R10, DI; VMOVUPS 192(BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $48, R10; ORQ R10, DI; VMOVUPS 224(BX), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $56, R10; ORQ R10, DI \
+	ANDQ (tileArgs_sparse+sparseArgs_wanted+0)(AX), DI \
+	MOVQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R10 \
+	PREFETCHT0 (BX)(R10*8); PREFETCHT0 64(BX)(R10*8); PREFETCHT0 128(BX)(R10*8); PREFETCHT0 192(BX)(R10*8) \
+row4: \
+	VMOVUPS (R8), Y0; VMOVUPS 32(R8), Y1; VMOVUPS 64(R8), Y2; VMOVUPS 96(R8), Y3; VMOVUPS 128(R8), Y4; VMOVUPS 160(R8), Y5; VMOVUPS 192(R8), Y6; VMOVUPS 224(R8), Y7 \
+	MOVQ DI, R9 \
+	MOVQ BX, R13 \
+	CMPQ SI, $1 \
+	JLE skip9 \
+	ADDQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R13 \
+skip9: \
+	MOVQ (tileArgs_sparse+sparseArgs_forced+0)(AX), DI \
+	VMOVUPS (R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $0, R10; ORQ R10, DI; VMOVUPS 32(R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $8, R10; ORQ R10, DI; VMOVUPS 64(R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $16, R10; ORQ R10, DI; VMOVUPS 96(R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $24, R10; ORQ R10, DI; VMOVUPS 128(R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $32, R10; ORQ R10, DI; VMOVUPS 160(R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $40, R10; ORQ R10, DI; VMOVUPS 192(R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $48, R10; ORQ R10, DI; VMOVUPS 224(R13), Y8; VCMPPS $4, Y9, Y8, Y15; VMOVMSKPS Y15, R10; SHLQ $56, R10; ORQ R10, DI \
+	ANDQ (tileArgs_sparse+sparseArgs_wanted+0)(AX), DI \
+	MOVQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R10 \
+	PREFETCHT0 (R13)(R10*8); PREFETCHT0 64(R13)(R10*8); PREFETCHT0 128(R13)(R10*8); PREFETCHT0 192(R13)(R10*8) \
+	CMPB (tileArgs_fetching+0)(AX), $0 \
+	JNE fetch5 \
+fetched6: \
+	TESTQ R9, R9 \
+	JEQ skip10 \
+term11: \
+	TZCNTQ R9, R10 \
+	VBROADCASTSS (BX)(R10*4), Y8 \
+	IMULQ R11, R10 \
+	ADDQ CX, R10 \
+	VFMADD231PS (R10), Y8, Y0; VFMADD231PS 32(R10), Y8, Y1; ADDQ R12, R10; VFMADD231PS (R10), Y8, Y2; VFMADD231PS 32(R10), Y8, Y3; ADDQ R12, R10; VFMADD231PS (R10), Y8, Y4; VFMADD231PS 32(R10), Y8, Y5; ADDQ R12, R10; VFMADD231PS (R10), Y8, Y6; VFMADD231PS 32(R10), Y8, Y7 \
+	BLSRQ R9, R9 \
+	JNE term11 \
+skip10: \
+	CMPB (tileArgs_sparse+sparseArgs_last+0)(AX), $0 \
+	JNE finish7 \
+finished8: \
+	VMOVUPS Y0, (DX); VMOVUPS Y1, 32(DX); VMOVUPS Y2, 64(DX); VMOVUPS Y3, 96(DX); VMOVUPS Y4, 128(DX); VMOVUPS Y5, 160(DX); VMOVUPS Y6, 192(DX); VMOVUPS Y7, 224(DX) \
+	MOVQ R13, BX \
+	ADDQ (tileArgs_sparse+sparseArgs_toBytes+0)(AX), DX \
+	ADDQ (tileArgs_sparse+sparseArgs_fromBytes+0)(AX), R8 \
+	DECQ SI \
+	JGT row4 \
+	VZEROUPPER \
+	RET \
+fetch5: \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip12 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip13 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip13: \
+skip12: \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip14 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip15 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip15: \
+skip14: \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip16 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip17 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip17: \
+skip16: \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip18 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip19 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip19: \
+skip18: \
+	MOVQ BX, R13 \
+	ADDQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R13 \
+	JMP fetched6 \
+finish7: \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	TESTQ R10, R10 \
+	JEQ skip20 \
+	VADDPS (DX), Y0, Y0; VADDPS 32(DX), Y1, Y1; VADDPS 64(DX), Y2, Y2; VADDPS 96(DX), Y3, Y3; VADDPS 128(DX), Y4, Y4; VADDPS 160(DX), Y5, Y5; VADDPS 192(DX), Y6, Y6; VADDPS 224(DX), Y7, Y7 \
+skip20: \
+	VADDPS Y9, Y0, Y0; VADDPS Y9, Y1, Y1; VADDPS Y9, Y2, Y2; VADDPS Y9, Y3, Y3; VADDPS Y9, Y4, Y4; VADDPS Y9, Y5, Y5; VADDPS Y9, Y6, Y6; VADDPS Y9, Y7, Y7 \
+	JMP finished8
+	DO_sparse
 
 DATA laneMasks<>+0(SB)/4, $0xffffffff
 DATA laneMasks<>+4(SB)/4, $0xffffffff

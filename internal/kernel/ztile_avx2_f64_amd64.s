@@ -139,6 +139,8 @@ skip11: \
 	VMASKMOVPD 32(R9)(DI*2), Y14, Y15 \
 	VADDPD Y15, Y13, Y13 \
 skip13: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7; VADDPD Y15, Y8, Y8; VADDPD Y15, Y9, Y9; VADDPD Y15, Y10, Y10; VADDPD Y15, Y11, Y11; VADDPD Y15, Y12, Y12; VADDPD Y15, Y13, Y13 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPD Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -395,6 +397,8 @@ skip30: \
 	VADDPD (R9)(DI*2), Y12, Y12 \
 	VADDPD 32(R9)(DI*2), Y13, Y13 \
 skip32: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7; VADDPD Y15, Y8, Y8; VADDPD Y15, Y9, Y9; VADDPD Y15, Y10, Y10; VADDPD Y15, Y11, Y11; VADDPD Y15, Y12, Y12; VADDPD Y15, Y13, Y13 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -485,6 +489,8 @@ skip36: \
 	VMASKMOVPD (R9)(DI*2), Y14, Y15 \
 	VADDPD Y15, Y6, Y6 \
 skip38: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6 \
 	VMASKMOVPD Y1, Y14, (R8) \
 	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
@@ -561,6 +567,8 @@ skip41: \
 	VADDPD (R9)(DI*1), Y5, Y5 \
 	VADDPD (R9)(DI*2), Y6, Y6 \
 skip43: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -672,6 +680,8 @@ skip49: \
 	VMASKMOVPD 32(R9)(DI*1), Y14, Y15 \
 	VADDPD Y15, Y11, Y11 \
 skip51: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7; VADDPD Y15, Y8, Y8; VADDPD Y15, Y9, Y9; VADDPD Y15, Y10, Y10; VADDPD Y15, Y11, Y11 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPD Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -778,6 +788,8 @@ skip55: \
 	VADDPD (R9)(DI*1), Y10, Y10 \
 	VADDPD 32(R9)(DI*1), Y11, Y11 \
 skip57: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7; VADDPD Y15, Y8, Y8; VADDPD Y15, Y9, Y9; VADDPD Y15, Y10, Y10; VADDPD Y15, Y11, Y11 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -861,6 +873,8 @@ skip61: \
 	VMASKMOVPD (R9)(DI*1), Y14, Y15 \
 	VADDPD Y15, Y5, Y5 \
 skip63: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5 \
 	VMASKMOVPD Y1, Y14, (R8) \
 	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
@@ -932,6 +946,8 @@ skip66: \
 	VADDPD (R9), Y4, Y4 \
 	VADDPD (R9)(DI*1), Y5, Y5 \
 skip68: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1033,6 +1049,8 @@ skip74: \
 	VMASKMOVPD 32(R9), Y14, Y15 \
 	VADDPD Y15, Y9, Y9 \
 skip76: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7; VADDPD Y15, Y8, Y8; VADDPD Y15, Y9, Y9 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPD Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1129,6 +1147,8 @@ skip80: \
 	VADDPD (R9), Y8, Y8 \
 	VADDPD 32(R9), Y9, Y9 \
 skip82: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7; VADDPD Y15, Y8, Y8; VADDPD Y15, Y9, Y9 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1205,6 +1225,8 @@ skip86: \
 	VMASKMOVPD (R9), Y14, Y15 \
 	VADDPD Y15, Y4, Y4 \
 skip88: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4 \
 	VMASKMOVPD Y1, Y14, (R8) \
 	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
@@ -1271,6 +1293,8 @@ skip91: \
 	VADDPD (R8)(DI*2), Y3, Y3 \
 	VADDPD (R9), Y4, Y4 \
 skip93: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1359,6 +1383,8 @@ skip101: \
 	VMASKMOVPD 32(R8)(DI*2), Y14, Y15 \
 	VADDPD Y15, Y7, Y7 \
 skip103: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPD Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1438,6 +1464,8 @@ skip107: \
 	VADDPD (R8)(DI*2), Y6, Y6 \
 	VADDPD 32(R8)(DI*2), Y7, Y7 \
 skip109: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1502,6 +1530,8 @@ skip113: \
 	VMASKMOVPD (R8)(DI*2), Y14, Y15 \
 	VADDPD Y15, Y3, Y3 \
 skip115: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMASKMOVPD Y1, Y14, (R8) \
 	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
 	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
@@ -1558,6 +1588,8 @@ skip118: \
 	VADDPD (R8)(DI*1), Y2, Y2 \
 	VADDPD (R8)(DI*2), Y3, Y3 \
 skip120: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	VMOVUPS Y3, (R8)(DI*2) \
@@ -1632,6 +1664,8 @@ skip126: \
 	VMASKMOVPD 32(R8)(DI*1), Y14, Y15 \
 	VADDPD Y15, Y5, Y5 \
 skip128: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPD Y3, Y14, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1701,6 +1735,8 @@ skip132: \
 	VADDPD (R8)(DI*1), Y4, Y4 \
 	VADDPD 32(R8)(DI*1), Y5, Y5 \
 skip134: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	VMOVUPS Y4, (R8)(DI*1) \
@@ -1758,6 +1794,8 @@ skip138: \
 	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
 	VADDPD Y15, Y2, Y2 \
 skip140: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2 \
 	VMASKMOVPD Y1, Y14, (R8) \
 	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1809,6 +1847,8 @@ skip143: \
 	VADDPD (R8), Y1, Y1 \
 	VADDPD (R8)(DI*1), Y2, Y2 \
 skip145: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2 \
 	VMOVUPS Y1, (R8) \
 	VMOVUPS Y2, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1865,6 +1905,8 @@ skip150: \
 	VMASKMOVPD 32(R8), Y14, Y15 \
 	VADDPD Y15, Y3, Y3 \
 skip152: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPD Y3, Y14, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1916,6 +1958,8 @@ skip155: \
 	VADDPD (R8), Y2, Y2 \
 	VADDPD 32(R8), Y3, Y3 \
 skip157: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -1966,6 +2010,8 @@ skip161: \
 	VMASKMOVPD (R8), Y14, Y15 \
 	VADDPD Y15, Y1, Y1 \
 skip163: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1 \
 	VMASKMOVPD Y1, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
@@ -2012,6 +2058,8 @@ skip166: \
 	JEQ skip168 \
 	VADDPD (R8), Y1, Y1 \
 skip168: \
+	VXORPS X15, X15, X15 \
+	VADDPD Y15, Y1, Y1 \
 	VMOVUPS Y1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
@@ -4815,6 +4863,190 @@ skip69: \
 	VZEROUPPER \
 	RET
 	DO_rowDot1x1
+
+TEXT ·sparseAVX2F64(SB), NOSPLIT|NOFRAME, $0-40
+
+#define DO_sparse \
+	MOVQ args+32(FP), AX \
+	MOVQ a+16(FP), BX \
+	MOVQ b+24(FP), CX \
+	MOVQ to+0(FP), DX \
+	MOVQ from+8(FP), R8 \
+	MOVQ (tileArgs_bRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_bNext+0)(AX), R12 \
+	SHLQ $3, R12 \
+	VXORPS X9, X9, X9 \
+	VXORPS X0, X0, X0; VXORPS X1, X1, X1; VXORPS X2, X2, X2; VXORPS X3, X3, X3; VXORPS X4, X4, X4; VXORPS X5, X5, X5; VXORPS X6, X6, X6; VXORPS X7, X7, X7 \
+	MOVQ CX, R13 \
+	MOVQ $64, DI \
+	TESTQ DI, DI \
+	JLE skip1 \
+loop2: \
+	MOVQ R13, R10 \
+	VFMADD231PD (R10), Y9, Y0; VFMADD231PD 32(R10), Y9, Y1; ADDQ R12, R10; VFMADD231PD (R10), Y9, Y2; VFMADD231PD 32(R10), Y9, Y3; ADDQ R12, R10; VFMADD231PD (R10), Y9, Y4; VFMADD231PD 32(R10), Y9, Y5; ADDQ R12, R10; VFMADD231PD (R10), Y9, Y6; VFMADD231PD 32(R10), Y9, Y7 \
+	ADDQ R11, R13 \
+	DECQ DI \
+	JGT loop2 \
+skip1: \
+	VADDPD Y1, Y0, Y0; VADDPD Y2, Y0, Y0; VADDPD Y3, Y0, Y0; VADDPD Y4, Y0, Y0; VADDPD Y5, Y0, Y0; VADDPD Y6, Y0, Y0; VADDPD Y7, Y0, Y0 \
+	MOVQ $-1, DI \
+	VCMPPD $3, Y0, Y0, Y15 \
+	VPTEST Y15, Y15 \
+	JNE found3 \
+	MOVQ $0, DI \
+found3: \
+	MOVQ DI, (tileArgs_sparse+sparseArgs_forced+0)(AX) \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	MOVQ (tileArgs_sparse+sparseArgs_forced+0)(AX), DI \
+	VMOVUPS (BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $0, R10; ORQ R10, DI; VMOVUPS 32(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $4, R10; ORQ R10, DI; VMOVUPS 64(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $8, R10; ORQ R10, DI; VMOVUPS 96(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $12, R10; ORQ R10, DI; VMOVUPS 128(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $16, R10; ORQ R10, DI; VMOVUPS 160(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $20, R10; ORQ R10, DI; VMOVUPS 192(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $24, R10; ORQ R10, DI; VMOVUPS 224(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $28, R10; ORQ R10, DI; VMOVUPS 256(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $32, R10; ORQ R10, DI; VMOVUPS 288(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $36, R10; ORQ R10, DI; VMOVUPS 320(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $40, R10; ORQ R10, DI; VMOVUPS 352(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $44, R10; ORQ R10, DI; VMOVUPS 384(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $48, R10; ORQ R10, DI; VMOVUPS 416(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $52, R10; ORQ R10, DI; VMOVUPS 448(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $56, R10; ORQ R10, DI; VMOVUPS 480(BX), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $60, R10; ORQ R10, DI \
+	ANDQ (tileArgs_sparse+sparseArgs_wanted+0)(AX), DI \
+	MOVQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R10 \
+	PREFETCHT0 (BX)(R10*8); PREFETCHT0 64(BX)(R10*8); PREFETCHT0 128(BX)(R10*8); PREFETCHT0 192(BX)(R10*8); PREFETCHT0 256(BX)(R10*8); PREFETCHT0 320(BX)(R10*8); PREFETCHT0 384(BX)(R10*8); PREFETCHT0 448(BX)(R10*8) \
+row4: \
+	VMOVUPS (R8), Y0; VMOVUPS 32(R8), Y1; VMOVUPS 64(R8), Y2; VMOVUPS 96(R8), Y3; VMOVUPS 128(R8), Y4; VMOVUPS 160(R8), Y5; VMOVUPS 192(R8), Y6; VMOVUPS 224(R8), Y7 \
+	MOVQ DI, R9 \
+	MOVQ BX, R13 \
+	CMPQ SI, $1 \
+	JLE skip9 \
+	ADDQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R13 \
+skip9: \
+	MOVQ (tileArgs_sparse+sparseArgs_forced+0)(AX), DI \
+	VMOVUPS (R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $0, R10; ORQ R10, DI; VMOVUPS 32(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $4, R10; ORQ R10, DI; VMOVUPS 64(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $8, R10; ORQ R10, DI; VMOVUPS 96(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $12, R10; ORQ R10, DI; VMOVUPS 128(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $16, R10; ORQ R10, DI; VMOVUPS 160(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $20, R10; ORQ R10, DI; VMOVUPS 192(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $24, R10; ORQ R10, DI; VMOVUPS 224(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $28, R10; ORQ R10, DI; VMOVUPS 256(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $32, R10; ORQ R10, DI; VMOVUPS 288(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $36, R10; ORQ R10, DI; VMOVUPS 320(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $40, R10; ORQ R10, DI; VMOVUPS 352(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $44, R10; ORQ R10, DI; VMOVUPS 384(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $48, R10; ORQ R10, DI; VMOVUPS 416(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $52, R10; ORQ R10, DI; VMOVUPS 448(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $56, R10; ORQ R10, DI; VMOVUPS 480(R13), Y8; VCMPPD $4, Y9, Y8, Y15; VMOVMSKPD Y15, R10; SHLQ $60, R10; ORQ R10, DI \
+	ANDQ (tileArgs_sparse+sparseArgs_wanted+0)(AX), DI \
+	MOVQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R10 \
+	PREFETCHT0 (R13)(R10*8); PREFETCHT0 64(R13)(R10*8); PREFETCHT0 128(R13)(R10*8); PREFETCHT0 192(R13)(R10*8); PREFETCHT0 256(R13)(R10*8); PREFETCHT0 320(R13)(R10*8); PREFETCHT0 384(R13)(R10*8); PREFETCHT0 448(R13)(R10*8) \
+	CMPB (tileArgs_fetching+0)(AX), $0 \
+	JNE fetch5 \
+fetched6: \
+	TESTQ R9, R9 \
+	JEQ skip10 \
+term11: \
+	TZCNTQ R9, R10 \
+	VBROADCASTSD (BX)(R10*8), Y8 \
+	IMULQ R11, R10 \
+	ADDQ CX, R10 \
+	VFMADD231PD (R10), Y8, Y0; VFMADD231PD 32(R10), Y8, Y1; ADDQ R12, R10; VFMADD231PD (R10), Y8, Y2; VFMADD231PD 32(R10), Y8, Y3; ADDQ R12, R10; VFMADD231PD (R10), Y8, Y4; VFMADD231PD 32(R10), Y8, Y5; ADDQ R12, R10; VFMADD231PD (R10), Y8, Y6; VFMADD231PD 32(R10), Y8, Y7 \
+	BLSRQ R9, R9 \
+	JNE term11 \
+skip10: \
+	CMPB (tileArgs_sparse+sparseArgs_last+0)(AX), $0 \
+	JNE finish7 \
+finished8: \
+	VMOVUPS Y0, (DX); VMOVUPS Y1, 32(DX); VMOVUPS Y2, 64(DX); VMOVUPS Y3, 96(DX); VMOVUPS Y4, 128(DX); VMOVUPS Y5, 160(DX); VMOVUPS Y6, 192(DX); VMOVUPS Y7, 224(DX) \
+	MOVQ R13, BX \
+	ADDQ (tileArgs_sparse+sparseArgs_toBytes+0)(AX), DX \
+	ADDQ (tileArgs_sparse+sparseArgs_fromBytes+0)(AX), R8 \
+	DECQ SI \
+	JGT row4 \
+	VZEROUPPER \
+	RET \
+fetch5: \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip12 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip13 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip13: \
+skip12: \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip14 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip15 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip15: \
+skip14: \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip16 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip17 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip17: \
+skip16: \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip18 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip19 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip19: \
+skip18: \
+	MOVQ BX, R13 \
+	ADDQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R13 \
+	JMP fetched6 \
+finish7: \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	TESTQ R10, R10 \
+	JEQ skip20 \
+	VADDPD (DX), Y0, Y0; VADDPD 32(DX), Y1, Y1; VADDPD 64(DX), Y2, Y2; VADDPD 96(DX), Y3, Y3; VADDPD 128(DX), Y4, Y4; VADDPD 160(DX), Y5, Y5; VADDPD 192(DX), Y6, Y6; VADDPD 224(DX), Y7, Y7 \
+skip20: \
+	VADDPD Y9, Y0, Y0; VADDPD Y9, Y1, Y1; VADDPD Y9, Y2, Y2; VADDPD Y9, Y3, Y3; VADDPD Y9, Y4, Y4; VADDPD Y9, Y5, Y5; VADDPD Y9, Y6, Y6; VADDPD Y9, Y7, Y7 \
+	JMP finished8
+	DO_sparse
 
 DATA laneMasks<>+0(SB)/8, $0xffffffffffffffff
 DATA laneMasks<>+8(SB)/8, $0xffffffffffffffff

@@ -192,6 +192,8 @@ skip11: \
 	VMOVUPD.Z 192(R9)(DI*2), K7, Z31 \
 	VADDPD Z31, Z27, Z27 \
 skip13: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15; VADDPD Z31, Z16, Z16; VADDPD Z31, Z17, Z17; VADDPD Z31, Z18, Z18; VADDPD Z31, Z19, Z19; VADDPD Z31, Z20, Z20; VADDPD Z31, Z21, Z21; VADDPD Z31, Z22, Z22; VADDPD Z31, Z23, Z23; VADDPD Z31, Z24, Z24; VADDPD Z31, Z25, Z25; VADDPD Z31, Z26, Z26; VADDPD Z31, Z27, Z27 \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -530,6 +532,8 @@ skip30: \
 	VADDPD 128(R9)(DI*2), Z26, Z26 \
 	VADDPD 192(R9)(DI*2), Z27, Z27 \
 skip32: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15; VADDPD Z31, Z16, Z16; VADDPD Z31, Z17, Z17; VADDPD Z31, Z18, Z18; VADDPD Z31, Z19, Z19; VADDPD Z31, Z20, Z20; VADDPD Z31, Z21, Z21; VADDPD Z31, Z22, Z22; VADDPD Z31, Z23, Z23; VADDPD Z31, Z24, Z24; VADDPD Z31, Z25, Z25; VADDPD Z31, Z26, Z26; VADDPD Z31, Z27, Z27 \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -695,6 +699,8 @@ skip36: \
 	VMOVUPD.Z 128(R9)(DI*2), K7, Z31 \
 	VADDPD Z31, Z20, Z20 \
 skip38: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15; VADDPD Z31, Z16, Z16; VADDPD Z31, Z17, Z17; VADDPD Z31, Z18, Z18; VADDPD Z31, Z19, Z19; VADDPD Z31, Z20, Z20 \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPD Z5, K7, 128(R8) \
@@ -831,6 +837,8 @@ skip43: \
 	VMOVUPD.Z 64(R9)(DI*2), K7, Z31 \
 	VADDPD Z31, Z13, Z13 \
 skip45: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13 \
 	VMOVUPS Z2, (R8) \
 	VMOVUPD Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -934,6 +942,8 @@ skip49: \
 	VMOVUPD.Z (R9)(DI*2), K7, Z31 \
 	VADDPD Z31, Z6, Z6 \
 skip51: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z1, Z1; VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6 \
 	VMOVUPD Z1, K7, (R8) \
 	VMOVUPD Z2, K7, (R8)(DI*1) \
 	VMOVUPD Z3, K7, (R8)(DI*2) \
@@ -1092,6 +1102,8 @@ skip57: \
 	VMOVUPD.Z 192(R9)(DI*1), K7, Z31 \
 	VADDPD Z31, Z23, Z23 \
 skip59: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15; VADDPD Z31, Z16, Z16; VADDPD Z31, Z17, Z17; VADDPD Z31, Z18, Z18; VADDPD Z31, Z19, Z19; VADDPD Z31, Z20, Z20; VADDPD Z31, Z21, Z21; VADDPD Z31, Z22, Z22; VADDPD Z31, Z23, Z23 \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -1239,6 +1251,8 @@ skip63: \
 	VMOVUPD.Z 128(R9)(DI*1), K7, Z31 \
 	VADDPD Z31, Z17, Z17 \
 skip65: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15; VADDPD Z31, Z16, Z16; VADDPD Z31, Z17, Z17 \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPD Z5, K7, 128(R8) \
@@ -1362,6 +1376,8 @@ skip70: \
 	VMOVUPD.Z 64(R9)(DI*1), K7, Z31 \
 	VADDPD Z31, Z11, Z11 \
 skip72: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11 \
 	VMOVUPS Z2, (R8) \
 	VMOVUPD Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -1457,6 +1473,8 @@ skip76: \
 	VMOVUPD.Z (R9)(DI*1), K7, Z31 \
 	VADDPD Z31, Z5, Z5 \
 skip78: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z1, Z1; VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5 \
 	VMOVUPD Z1, K7, (R8) \
 	VMOVUPD Z2, K7, (R8)(DI*1) \
 	VMOVUPD Z3, K7, (R8)(DI*2) \
@@ -1596,6 +1614,8 @@ skip84: \
 	VMOVUPD.Z 192(R9), K7, Z31 \
 	VADDPD Z31, Z19, Z19 \
 skip86: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15; VADDPD Z31, Z16, Z16; VADDPD Z31, Z17, Z17; VADDPD Z31, Z18, Z18; VADDPD Z31, Z19, Z19 \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -1725,6 +1745,8 @@ skip90: \
 	VMOVUPD.Z 128(R9), K7, Z31 \
 	VADDPD Z31, Z14, Z14 \
 skip92: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14 \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPD Z5, K7, 128(R8) \
@@ -1835,6 +1857,8 @@ skip97: \
 	VMOVUPD.Z 64(R9), K7, Z31 \
 	VADDPD Z31, Z9, Z9 \
 skip99: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9 \
 	VMOVUPS Z2, (R8) \
 	VMOVUPD Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -1922,6 +1946,8 @@ skip103: \
 	VMOVUPD.Z (R9), K7, Z31 \
 	VADDPD Z31, Z4, Z4 \
 skip105: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z1, Z1; VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4 \
 	VMOVUPD Z1, K7, (R8) \
 	VMOVUPD Z2, K7, (R8)(DI*1) \
 	VMOVUPD Z3, K7, (R8)(DI*2) \
@@ -2039,6 +2065,8 @@ skip113: \
 	VMOVUPD.Z 192(R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z15, Z15 \
 skip115: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15 \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -2143,6 +2171,8 @@ skip119: \
 	VMOVUPD.Z 128(R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z11, Z11 \
 skip121: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11 \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPD Z5, K7, 128(R8) \
@@ -2233,6 +2263,8 @@ skip126: \
 	VMOVUPD.Z 64(R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z7, Z7 \
 skip128: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7 \
 	VMOVUPS Z2, (R8) \
 	VMOVUPD Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -2305,6 +2337,8 @@ skip132: \
 	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z3, Z3 \
 skip134: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z1, Z1; VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3 \
 	VMOVUPD Z1, K7, (R8) \
 	VMOVUPD Z2, K7, (R8)(DI*1) \
 	VMOVUPD Z3, K7, (R8)(DI*2) \
@@ -2399,6 +2433,8 @@ skip140: \
 	VMOVUPD.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z11, Z11 \
 skip142: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11 \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -2485,6 +2521,8 @@ skip146: \
 	VMOVUPD.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z8, Z8 \
 skip148: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8 \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPD Z5, K7, 128(R8) \
@@ -2562,6 +2600,8 @@ skip153: \
 	VMOVUPD.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z5, Z5 \
 skip155: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5 \
 	VMOVUPS Z2, (R8) \
 	VMOVUPD Z3, K7, 64(R8) \
 	VMOVUPS Z4, (R8)(DI*1) \
@@ -2626,6 +2666,8 @@ skip159: \
 	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z2, Z2 \
 skip161: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z1, Z1; VADDPD Z31, Z2, Z2 \
 	VMOVUPD Z1, K7, (R8) \
 	VMOVUPD Z2, K7, (R8)(DI*1) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -2690,6 +2732,8 @@ skip166: \
 	VMOVUPD.Z 192(R8), K7, Z31 \
 	VADDPD Z31, Z7, Z7 \
 skip168: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7 \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -2748,6 +2792,8 @@ skip171: \
 	VMOVUPD.Z 128(R8), K7, Z31 \
 	VADDPD Z31, Z5, Z5 \
 skip173: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5 \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPD Z5, K7, 128(R8) \
@@ -2803,6 +2849,8 @@ skip177: \
 	VMOVUPD.Z 64(R8), K7, Z31 \
 	VADDPD Z31, Z3, Z3 \
 skip179: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3 \
 	VMOVUPS Z2, (R8) \
 	VMOVUPD Z3, K7, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
@@ -2851,6 +2899,8 @@ skip182: \
 	VMOVUPD.Z (R8), K7, Z31 \
 	VADDPD Z31, Z1, Z1 \
 skip184: \
+	VXORPS X31, X31, X31 \
+	VADDPD Z31, Z1, Z1 \
 	VMOVUPD Z1, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
@@ -7479,3 +7529,187 @@ skip55: \
 	VZEROUPPER \
 	RET
 	DO_rowDot1x1
+
+TEXT ·sparseAVX512F64(SB), NOSPLIT|NOFRAME, $0-40
+
+#define DO_sparse \
+	MOVQ args+32(FP), AX \
+	MOVQ a+16(FP), BX \
+	MOVQ b+24(FP), CX \
+	MOVQ to+0(FP), DX \
+	MOVQ from+8(FP), R8 \
+	MOVQ (tileArgs_bRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_bNext+0)(AX), R12 \
+	SHLQ $3, R12 \
+	VXORPS X9, X9, X9 \
+	VXORPS X0, X0, X0; VXORPS X1, X1, X1; VXORPS X2, X2, X2; VXORPS X3, X3, X3; VXORPS X4, X4, X4; VXORPS X5, X5, X5; VXORPS X6, X6, X6; VXORPS X7, X7, X7 \
+	MOVQ CX, R13 \
+	MOVQ $64, DI \
+	TESTQ DI, DI \
+	JLE skip1 \
+loop2: \
+	MOVQ R13, R10 \
+	VFMADD231PD (R10), Z9, Z0; VFMADD231PD 64(R10), Z9, Z1; VFMADD231PD 128(R10), Z9, Z2; VFMADD231PD 192(R10), Z9, Z3; ADDQ R12, R10; VFMADD231PD (R10), Z9, Z4; VFMADD231PD 64(R10), Z9, Z5; VFMADD231PD 128(R10), Z9, Z6; VFMADD231PD 192(R10), Z9, Z7 \
+	ADDQ R11, R13 \
+	DECQ DI \
+	JGT loop2 \
+skip1: \
+	VADDPD Z1, Z0, Z0; VADDPD Z2, Z0, Z0; VADDPD Z3, Z0, Z0; VADDPD Z4, Z0, Z0; VADDPD Z5, Z0, Z0; VADDPD Z6, Z0, Z0; VADDPD Z7, Z0, Z0 \
+	MOVQ $-1, DI \
+	VCMPPD $3, Z0, Z0, K1 \
+	KORTESTW K1, K1 \
+	JNE found3 \
+	MOVQ $0, DI \
+found3: \
+	MOVQ DI, (tileArgs_sparse+sparseArgs_forced+0)(AX) \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	MOVQ (tileArgs_sparse+sparseArgs_forced+0)(AX), DI \
+	VMOVUPS (BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $0, R10; ORQ R10, DI; VMOVUPS 64(BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $8, R10; ORQ R10, DI; VMOVUPS 128(BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $16, R10; ORQ R10, DI; VMOVUPS 192(BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $24, R10; ORQ R10, DI; VMOVUPS 256(BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $32, R10; ORQ R10, DI; VMOVUPS 320(BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $40, R10; ORQ R10, DI; VMOVUPS 384(BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $48, R10; ORQ R10, DI; VMOVUPS 448(BX), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $56, R10; ORQ R10, DI \
+	ANDQ (tileArgs_sparse+sparseArgs_wanted+0)(AX), DI \
+	MOVQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R10 \
+	PREFETCHT0 (BX)(R10*8); PREFETCHT0 64(BX)(R10*8); PREFETCHT0 128(BX)(R10*8); PREFETCHT0 192(BX)(R10*8); PREFETCHT0 256(BX)(R10*8); PREFETCHT0 320(BX)(R10*8); PREFETCHT0 384(BX)(R10*8); PREFETCHT0 448(BX)(R10*8) \
+row4: \
+	VMOVUPS (R8), Z0; VMOVUPS 64(R8), Z1; VMOVUPS 128(R8), Z2; VMOVUPS 192(R8), Z3; VMOVUPS 256(R8), Z4; VMOVUPS 320(R8), Z5; VMOVUPS 384(R8), Z6; VMOVUPS 448(R8), Z7 \
+	MOVQ DI, R9 \
+	MOVQ BX, R13 \
+	CMPQ SI, $1 \
+	JLE skip9 \
+	ADDQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R13 \
+skip9: \
+	MOVQ (tileArgs_sparse+sparseArgs_forced+0)(AX), DI \
+	VMOVUPS (R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $0, R10; ORQ R10, DI; VMOVUPS 64(R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $8, R10; ORQ R10, DI; VMOVUPS 128(R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $16, R10; ORQ R10, DI; VMOVUPS 192(R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $24, R10; ORQ R10, DI; VMOVUPS 256(R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $32, R10; ORQ R10, DI; VMOVUPS 320(R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $40, R10; ORQ R10, DI; VMOVUPS 384(R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $48, R10; ORQ R10, DI; VMOVUPS 448(R13), Z8; VCMPPD $4, Z9, Z8, K1; KMOVW K1, R10; SHLQ $56, R10; ORQ R10, DI \
+	ANDQ (tileArgs_sparse+sparseArgs_wanted+0)(AX), DI \
+	MOVQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R10 \
+	PREFETCHT0 (R13)(R10*8); PREFETCHT0 64(R13)(R10*8); PREFETCHT0 128(R13)(R10*8); PREFETCHT0 192(R13)(R10*8); PREFETCHT0 256(R13)(R10*8); PREFETCHT0 320(R13)(R10*8); PREFETCHT0 384(R13)(R10*8); PREFETCHT0 448(R13)(R10*8) \
+	CMPB (tileArgs_fetching+0)(AX), $0 \
+	JNE fetch5 \
+fetched6: \
+	TESTQ R9, R9 \
+	JEQ skip10 \
+term11: \
+	TZCNTQ R9, R10 \
+	VBROADCASTSD (BX)(R10*8), Z8 \
+	IMULQ R11, R10 \
+	ADDQ CX, R10 \
+	VFMADD231PD (R10), Z8, Z0; VFMADD231PD 64(R10), Z8, Z1; VFMADD231PD 128(R10), Z8, Z2; VFMADD231PD 192(R10), Z8, Z3; ADDQ R12, R10; VFMADD231PD (R10), Z8, Z4; VFMADD231PD 64(R10), Z8, Z5; VFMADD231PD 128(R10), Z8, Z6; VFMADD231PD 192(R10), Z8, Z7 \
+	BLSRQ R9, R9 \
+	JNE term11 \
+skip10: \
+	CMPB (tileArgs_sparse+sparseArgs_last+0)(AX), $0 \
+	JNE finish7 \
+finished8: \
+	VMOVUPS Z0, (DX); VMOVUPS Z1, 64(DX); VMOVUPS Z2, 128(DX); VMOVUPS Z3, 192(DX); VMOVUPS Z4, 256(DX); VMOVUPS Z5, 320(DX); VMOVUPS Z6, 384(DX); VMOVUPS Z7, 448(DX) \
+	MOVQ R13, BX \
+	ADDQ (tileArgs_sparse+sparseArgs_toBytes+0)(AX), DX \
+	ADDQ (tileArgs_sparse+sparseArgs_fromBytes+0)(AX), R8 \
+	DECQ SI \
+	JGT row4 \
+	VZEROUPPER \
+	RET \
+fetch5: \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip12 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip13 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip13: \
+skip12: \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip14 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip15 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip15: \
+skip14: \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip16 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip17 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip17: \
+skip16: \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip18 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), R13 \
+	ADDQ $64, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(R13) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R10 \
+	CMPQ R13, R10 \
+	JLT skip19 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R13 \
+	ADDQ $-1, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R10 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R13 \
+	ADDQ R10, R13 \
+	MOVQ R13, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip19: \
+skip18: \
+	MOVQ BX, R13 \
+	ADDQ (tileArgs_sparse+sparseArgs_aBytes+0)(AX), R13 \
+	JMP fetched6 \
+finish7: \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	TESTQ R10, R10 \
+	JEQ skip20 \
+	VADDPD (DX), Z0, Z0; VADDPD 64(DX), Z1, Z1; VADDPD 128(DX), Z2, Z2; VADDPD 192(DX), Z3, Z3; VADDPD 256(DX), Z4, Z4; VADDPD 320(DX), Z5, Z5; VADDPD 384(DX), Z6, Z6; VADDPD 448(DX), Z7, Z7 \
+skip20: \
+	VADDPD Z9, Z0, Z0; VADDPD Z9, Z1, Z1; VADDPD Z9, Z2, Z2; VADDPD Z9, Z3, Z3; VADDPD Z9, Z4, Z4; VADDPD Z9, Z5, Z5; VADDPD Z9, Z6, Z6; VADDPD Z9, Z7, Z7 \
+	JMP finished8
+	DO_sparse

@@ -56,8 +56,10 @@ func (w *workload) count(l *List, in *instr, s split, stored bool) {
 	least := 4
 	if min(m, n) > 1 {
 		least = matrixSlabRows
-		if other*int(l.precision) > largeOperand {
+		if bytes := other * int(l.precision); bytes > largeOperand {
 			least *= 16
+		} else if bytes > slabBytes {
+			least *= 2
 		}
 	}
 	w.leastSlab = max(w.leastSlab, (least+unit-1)/unit)

@@ -15,6 +15,9 @@ func emitTiles(a *Asm) {
 	emitFamily(a, "rowBroadcast", 1, 4, a.Lanes, startBroadcast, broadcastTile{chains: 2}.emit)
 	emitFamily(a, "dot", dotRows, 4, 1, startDot, emitDotTile)
 	emitFamily(a, "rowDot", 1, 8, 1, startDot, emitDotTile)
+	if hasSparseTile(a) {
+		emitSparseTile(a)
+	}
 }
 
 func broadcastVectors(a *Asm) int { return a.VectorN / 8 }

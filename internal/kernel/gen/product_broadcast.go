@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // prefetchFrom is the number of terms that gives C time to arrive.
 const prefetchFrom = 64
@@ -106,7 +109,7 @@ func (t broadcastTile) fetchingTerms(a ladder, sums [][]V) {
 	t.loadStride(broadcastACol, "aCol")
 }
 
-func (t broadcastTile) fetchLine(lookahead int, spare, other R) {
+func (t tile) fetchLine(lookahead int, spare, other R) {
 	field := func(name string) Mem {
 		return tileField(fmt.Sprintf("next+%d*lookahead__size+lookahead_%s", lookahead, name))
 	}
@@ -168,6 +171,10 @@ func (t broadcastTile) write(sums [][]V) {
 			}
 		}
 	})
+	if hasSparseTile(t.Asm) && t.chains == 1 {
+		t.Zero(t.Scratch)
+		t.settleZeros(slices.Concat(sums...), t.Scratch)
+	}
 	for i, row := range sums {
 		for j, sum := range row {
 			if t.partial(j) {
