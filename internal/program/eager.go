@@ -156,7 +156,7 @@ func (e *Evaluator) Borrow(x Ref) (borrowed Array, err error) {
 
 // Eval runs whatever the tensors need that has not run yet.
 func (e *Evaluator) Eval(draws Draws, tensors ...Ref) error {
-	e.frame.draws = draws
+	e.frame.setDraws(draws)
 	err := e.findPending(tensors)
 	if err == nil && len(e.pending) > 0 {
 		err = e.runPending()

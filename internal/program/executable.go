@@ -104,7 +104,7 @@ func overlapsAny(buffer memory, others []memory) bool {
 }
 
 func (r *cpuRun) Finish(draws Draws) error {
-	r.frame.draws = draws
+	r.frame.setDraws(draws)
 	err := r.frame.runAll(r.program.phases)
 	for i, a := range r.results {
 		if a != nil && err == nil {

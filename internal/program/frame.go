@@ -6,8 +6,10 @@ import (
 	"github.com/adjoint/adjoint/internal/kernel"
 )
 
-// frame is the memory of one run.
+// frame is the memory of one run. Every thread reads it, and each write costs them a wait, so a
+// field is written only when it changes.
 type frame struct {
+	_         apart
 	precision precision
 	buffers   []memory
 	partials  memory    // of products, for each chunk
@@ -16,7 +18,17 @@ type frame struct {
 	threads   []*thread
 	localSize int
 	phase     *phase
+	_         apart
 	loader    loader
+}
+
+// apart keeps fields that different threads write out of one pair of cache lines.
+type apart [128]byte
+
+func (f *frame) setDraws(draws Draws) {
+	if f.draws != draws {
+		f.draws = draws
+	}
 }
 
 // frameSizes is the elements that a program needs of each kind of a frame's memory.
@@ -51,8 +63,10 @@ type thread struct {
 	// chunk is the part of the loop in hand, and firstSlab says that this slab starts it.
 	chunk     int
 	firstSlab bool
-	err       error
 	worker    any // the *worker that this is part of
+	_         apart
+	err       error // which the caller reads
+	_         apart
 }
 
 // worker is a thread as a step sees it, in the step's precision.

@@ -83,7 +83,9 @@ func (f *frame) run(p *phase) error {
 	if shares == 1 {
 		f.threads[0].runShare(p, 0, 1)
 	} else {
-		f.phase = p
+		if f.phase != p {
+			f.phase = p
+		}
 		kernel.Parallel(f, shares)
 	}
 	var err error
