@@ -118,7 +118,7 @@ func applyOp[T Float](op Op, a, b []T) []T {
 		step = Unary(op)
 	}
 	out := make([]T, len(a))
-	new(Machine[T]).Run([]Step{Load(Vector, 0), step, Store(Vector, 2)}, []Operand[T]{{Data: a}, {Data: b}, {Data: out}}, 1, len(a))
+	new(Machine).Run([]Step{Load(Vector, 0), step, Store(Vector, 2)}, []Operand{{Data: FloatsOf(a)}, {Data: FloatsOf(b)}, {Data: FloatsOf(out)}}, 1, len(a))
 	return out
 }
 

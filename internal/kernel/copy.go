@@ -14,13 +14,13 @@ const fewElements = 24
 
 // Copy copies a rows × cols matrix, bit for bit, from src[at] onwards into rows of dst
 // that are dstStride apart. The strides of src may be zero or negative.
-func Copy[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, cols int) {
+func Copy(dst Floats, dstStride int, src Floats, at int, from Strides, rows, cols int) {
 	if rows <= 0 || cols <= 0 {
 		return
 	}
 	down, across := (rows-1)*from.Row, (cols-1)*from.Col
-	_, _ = src[at+min(down, 0)+min(across, 0)], src[at+max(down, 0)+max(across, 0)]
-	_ = dst[(rows-1)*dstStride:][cols-1]
+	_, _ = src.at(at+min(down, 0)+min(across, 0)), src.at(at+max(down, 0)+max(across, 0))
+	_ = dst.From((rows - 1) * dstStride).at(cols - 1)
 	if dstStride == cols && (cols == 1 || from.Row == cols*from.Col) {
 		if cols == 1 {
 			from.Col = from.Row
@@ -30,33 +30,37 @@ func Copy[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, 
 	vectors := active != isaGo && rows*cols > fewElements
 	switch {
 	case from.Col == 1 && rows == 1:
-		copy(dst[:cols], src[at:])
+		dst.Upto(cols).CopyFrom(src.From(at))
 	case vectors && uint(from.Col) <= 1 && from.Row >= 0:
-		operands := [...]Operand[T]{{src[at:], from.Row}, {dst, dstStride}}
+		operands := [...]Operand{{src.From(at), from.Row}, {dst, dstStride}}
 		var links [3]link
 		routine := moves[from.Col]
-		if 2*rows*cols >= StreamBytes/sizeOf[T]() {
+		if 2*rows*cols >= dst.precision.Within(StreamBytes) {
 			routine[0], routine[1] = routine[0].Streaming(), routine[1].Streaming()
 		}
-		coverGrid[T](&sweep{routine: routine[:], operands: unsafe.Pointer(&operands), links: &links[0]}, rows, cols)
+		coverGrid(&sweep{precision: dst.precision, routine: routine[:], operands: unsafe.Pointer(&operands), links: &links[0]}, rows, cols)
 	case from.Col == 1 && cols > 8:
 		for row := range rows {
-			copy(dst[row*dstStride:][:cols], src[at+row*from.Row:])
+			dst.From(row * dstStride).Upto(cols).CopyFrom(src.From(at + row*from.Row))
 		}
 	case vectors && from.Row == 1 && from.Col > 0 && min(rows, cols) > 4:
-		transpose(dst, dstStride, src[at:], from.Col, cols, rows)
+		transpose(dst, dstStride, src.From(at), from.Col, cols, rows)
 	default:
 		copyByBlocks(dst, dstStride, src, at, from, rows, cols)
 	}
 }
 
 // copyByBlocks keeps what it has fetched in cache, whichever way the strides run.
-func copyByBlocks[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, cols int) {
+func copyByBlocks(dst Floats, dstStride int, src Floats, at int, from Strides, rows, cols int) {
 	const side, narrow = 128, 8
+	gather := gatherStrided[float64]
+	if dst.precision == Single {
+		gather = gatherStrided[float32]
+	}
 	if cols < narrow && rows > cols {
 		for top := 0; top < rows; top += side {
 			for col := range cols {
-				gather(&dst[top*dstStride+col], dstStride, &src[at+top*from.Row+col*from.Col], from.Row, min(side, rows-top))
+				gather(dst.at(top*dstStride+col), dstStride, src.at(at+top*from.Row+col*from.Col), from.Row, min(side, rows-top))
 			}
 		}
 		return
@@ -71,16 +75,15 @@ func copyByBlocks[T Float](dst []T, dstStride int, src []T, at int, from Strides
 			if from.Col < 0 && from.Row > 0 { // processors fetch ahead best when reads go one way
 				first, step = left+n-1, -1
 			}
-			gather(&dst[row*dstStride+first], step, &src[at+row*from.Row+first*from.Col], step*from.Col, n)
+			gather(dst.at(row*dstStride+first), step, src.at(at+row*from.Row+first*from.Col), step*from.Col, n)
 		}
 	}
 }
 
-// gather copies n strided elements. Its caller has checked the bounds, which would
+// gatherStrided copies n strided elements. Its caller has checked the bounds, which would
 // otherwise take most of its time.
-func gather[T Float](dst *T, dstStride int, src *T, srcStride, n int) {
+func gatherStrided[T Float](to unsafe.Pointer, dstStride int, from unsafe.Pointer, srcStride, n int) {
 	dstStride, srcStride = dstStride*sizeOf[T](), srcStride*sizeOf[T]()
-	to, from := unsafe.Pointer(dst), unsafe.Pointer(src)
 	move := func(i int) { *(*T)(unsafe.Add(to, i*dstStride)) = *(*T)(unsafe.Add(from, i*srcStride)) }
 	for ; n > 4; n -= 4 {
 		move(0)

@@ -37,7 +37,7 @@ func testCopy[T Float](t *testing.T) {
 				for i := range rows * cols {
 					want[i/cols*dstStride+i%cols] = src[at+i/cols*from.Row+i%cols*from.Col]
 				}
-				Copy(dst, dstStride, src, at, from, rows, cols)
+				Copy(FloatsOf(dst), dstStride, FloatsOf(src), at, from, rows, cols)
 				require.True(t, bytes.Equal(bytesOf(want), bytesOf(dst)), "%d × %d from %v", rows, cols, from)
 			}
 		}
@@ -53,15 +53,15 @@ func TestCopy(t *testing.T) {
 
 func TestCopyRefusesShortSlices(t *testing.T) {
 	dst, src := make([]float32, 12), make([]float32, 12)
-	assert.Panics(t, func() { Copy(dst[:11], 4, src, 0, Strides{4, 1}, 3, 4) })
-	assert.Panics(t, func() { Copy(dst, 4, src, 1, Strides{1, 3}, 3, 4) })
-	assert.Panics(t, func() { Copy(dst, 4, src, 2, Strides{4, -1}, 3, 4) })
+	assert.Panics(t, func() { Copy(FloatsOf(dst[:11]), 4, FloatsOf(src), 0, Strides{4, 1}, 3, 4) })
+	assert.Panics(t, func() { Copy(FloatsOf(dst), 4, FloatsOf(src), 1, Strides{1, 3}, 3, 4) })
+	assert.Panics(t, func() { Copy(FloatsOf(dst), 4, FloatsOf(src), 2, Strides{4, -1}, 3, 4) })
 }
 
 func TestCopyDoesNotAllocate(t *testing.T) {
 	dst, src := make([]float32, 400), make([]float32, 400)
 	for _, from := range []Strides{{20, 1}, {0, 1}, {1, 0}, {1, 20}, {2, 2}} {
-		assert.Zero(t, testing.AllocsPerRun(10, func() { Copy(dst, 20, src, 0, from, 20, 20) }), from)
+		assert.Zero(t, testing.AllocsPerRun(10, func() { Copy(FloatsOf(dst), 20, FloatsOf(src), 0, from, 20, 20) }), from)
 	}
 }
 
@@ -78,7 +78,7 @@ func BenchmarkCopy(b *testing.B) {
 		} {
 			b.Run(fmt.Sprintf("%s/%dx%d", c.name, rows, cols), func(b *testing.B) {
 				for b.Loop() {
-					Copy(dst, cols, src, (cols-1)*max(-c.from.Col, 0), c.from, rows, cols)
+					Copy(FloatsOf(dst), cols, FloatsOf(src), (cols-1)*max(-c.from.Col, 0), c.from, rows, cols)
 				}
 			})
 		}

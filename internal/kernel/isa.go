@@ -38,4 +38,6 @@ func Name() string { return active.String() }
 var vectorBytes = [isaCount]uint8{isaAVX2: 32, isaAVX512: 64, isaNEON: 16}
 
 // lanes returns the number of elements in a vector, or 0 without assembly.
-func lanes[T Float]() int { return int(vectorBytes[active]) / sizeOf[T]() }
+func (p Precision) lanes() int { return p.Within(int(vectorBytes[active])) }
+
+func lanes[T Float]() int { return precisionOf[T]().lanes() }

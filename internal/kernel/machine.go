@@ -7,8 +7,8 @@ import (
 
 // Operand is a matrix that a routine reads or writes. Row r starts at
 // Data[r*RowStride]; a RowStride of 0 repeats one row.
-type Operand[T Float] struct {
-	Data      []T
+type Operand struct {
+	Data      Floats
 	RowStride int
 }
 
@@ -26,8 +26,8 @@ const (
 
 // Machine runs routines of elementwise steps. The zero value is ready for use, by
 // one goroutine at a time.
-type Machine[T Float] struct {
-	memory [slotCount*slotLen + cacheLine/4]T
+type Machine struct {
+	memory [slotCount*slotLen + cacheLine/8]float64
 	links  [MaxSteps + 1]link
 }
 
@@ -35,47 +35,50 @@ type Machine[T Float] struct {
 // and in step order, so a step may store over an operand that an earlier one read.
 // An element's result does not depend on its position or on the size of the grid.
 // Elements go in no fixed order, so the rows that a step stores must not overlap.
-func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) {
+// The operands all have one precision.
+func (m *Machine) Run(routine []Step, operands []Operand, rows, cols int) {
 	if rows <= 0 || cols <= 0 || len(routine) == 0 {
 		return
 	}
 	links := m.links[:len(routine)+1]
-	if checkOperands(routine, operands, rows, cols) {
+	precision, flat := checkOperands(routine, operands, rows, cols)
+	if flat {
 		rows, cols = 1, rows*cols
 	}
 	if active == isaGo {
-		m.runPlain(routine, operands, rows, cols)
+		m.runPlain(precision, routine, operands, rows, cols)
 		return
 	}
 	memory := unsafe.Pointer(&m.memory)
 	var s sweep
+	s.precision = precision
 	s.routine, s.operands, s.links = routine, unsafe.Pointer(unsafe.SliceData(operands)), &links[0]
 	s.memory = unsafe.Add(memory, -uintptr(memory)%cacheLine)
-	coverGrid[T](&s, rows, cols)
+	coverGrid(&s, rows, cols)
 }
 
 // coverGrid cuts the grid into sweeps.
-func coverGrid[T Float](s *sweep, rows, cols int) {
-	wide := cols &^ (depth*lanes[T]() - 1)
+func coverGrid(s *sweep, rows, cols int) {
+	wide := cols &^ (depth*s.precision.lanes() - 1)
 	if wide == 0 && rows < depth {
-		cover[T](s, narrowMode, 0, rows, 0, cols)
+		s.cover(narrowMode, 0, rows, 0, cols)
 		return
 	}
 	band := bandOf(rows, cols)
 	for row := 0; row < rows; row += band {
 		end := min(row+band, rows)
 		for col := 0; col < wide; col += longestSweep {
-			cover[T](s, wideMode, row, end, col, min(col+longestSweep, wide))
+			s.cover(wideMode, row, end, col, min(col+longestSweep, wide))
 		}
 		if wide == cols {
 			continue
 		}
 		tall := row + (end-row)&^(depth-1)
 		if tall > row {
-			cover[T](s, tallMode, row, tall, wide, cols)
+			s.cover(tallMode, row, tall, wide, cols)
 		}
 		if tall < end {
-			cover[T](s, narrowMode, tall, end, wide, cols)
+			s.cover(narrowMode, tall, end, wide, cols)
 		}
 	}
 }
@@ -91,26 +94,29 @@ func bandOf(rows, cols int) int {
 	return max(depth, longestSweep/cols&^(depth-1))
 }
 
-// checkOperands panics if the routine would reach outside an operand. It reports whether
-// the grid might as well be one long row.
-func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols int) (flat bool) {
+// checkOperands panics if the routine would reach outside an operand. It reports their
+// precision, and whether the grid might as well be one long row.
+func checkOperands(routine []Step, operands []Operand, rows, cols int) (p Precision, flat bool) {
 	gaps := 0
 	for i := range routine {
 		switch s := &routine[i]; s.source {
 		case Vector:
 			o := &operands[s.slot]
-			_ = o.Data[(rows-1)*o.RowStride+cols-1]
-			gaps |= o.RowStride ^ cols
+			_ = o.Data.at((rows-1)*o.RowStride + cols - 1)
+			p, gaps = p|o.Data.precision, gaps|(o.RowStride^cols)
 		case Splat:
 			o := &operands[s.slot]
-			_ = o.Data[(rows-1)*o.RowStride]
-			gaps |= o.RowStride
+			_ = o.Data.at((rows - 1) * o.RowStride)
+			p, gaps = p|o.Data.precision, gaps|o.RowStride
 		}
 	}
 	if gaps < 0 {
 		panic("kernel: negative row stride")
 	}
-	return gaps == 0
+	if p != Single && p != Double {
+		panic("kernel: a routine needs operands of one precision")
+	}
+	return p, gaps == 0
 }
 
 // A mode is a way to lay the accumulator over the grid.
@@ -132,6 +138,7 @@ type sweep struct {
 	operands, memory unsafe.Pointer
 	links            *link // one for each step, and one more
 	mode             mode
+	precision        Precision
 
 	row, rowEnd                    int
 	columnStart, column, columnEnd int
@@ -139,12 +146,16 @@ type sweep struct {
 	linkBytesDone uintptr
 }
 
-func cover[T Float](s *sweep, how mode, row, rowEnd, col, colEnd int) {
-	size := sizeOf[T]()
+func (s *sweep) cover(how mode, row, rowEnd, col, colEnd int) {
+	size := int(s.precision)
 	s.mode, s.row, s.rowEnd = how, row, rowEnd
 	s.columnStart, s.column, s.columnEnd = col*size, col*size, colEnd*size
 	for s.run(size); s.linkBytesDone != 0; s.run(size) {
-		finishDeclined[T](s)
+		if s.precision == Single {
+			finishDeclined[float32](s)
+		} else {
+			finishDeclined[float64](s)
+		}
 	}
 }
 

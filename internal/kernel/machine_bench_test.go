@@ -14,9 +14,9 @@ func uniform[T Float](n int, from, to T) []T {
 	return data
 }
 
-func benchmarkRoutine[T Float](b *testing.B, name string, routine []Step, operands []Operand[T], rows, cols int) {
+func benchmarkRoutine(b *testing.B, name string, routine []Step, operands []Operand, rows, cols int) {
 	b.Run(fmt.Sprintf("%s/%dx%d", name, rows, cols), func(b *testing.B) {
-		m := new(Machine[T])
+		m := new(Machine)
 		for b.Loop() {
 			m.Run(routine, operands, rows, cols)
 		}
@@ -26,7 +26,7 @@ func benchmarkRoutine[T Float](b *testing.B, name string, routine []Step, operan
 
 func benchmarkOps[T Float](b *testing.B) {
 	const n = 2048
-	operands := []Operand[T]{{Data: uniform[T](n, 0.01, 1)}, {Data: uniform[T](n, 0.5, 2)}, {Data: Aligned[T](n)}}
+	operands := []Operand{{Data: FloatsOf(uniform[T](n, 0.01, 1))}, {Data: FloatsOf(uniform[T](n, 0.5, 2))}, {Data: FloatsOf(Aligned[T](n))}}
 	for op := range opCount {
 		routine := []Step{Load(Vector, 0), {}, Store(Vector, 2)}
 		if op.Binary() {
@@ -50,9 +50,9 @@ func BenchmarkLayout(b *testing.B) {
 	for _, shape := range [][2]int{{1, 10}, {1, 100}, {1, 569}, {32, 10}, {32, 32}, {128, 37}, {128, 256}, {1e6, 3}, {1, 1e7}} {
 		rows, cols := shape[0], shape[1]
 		x, y, out := uniform[float32](rows*cols, -1, 1), uniform[float32](max(rows, cols), -1, 1), uniform[float32](rows*cols, 0, 1)
-		benchmarkRoutine(b, "add row", sum, []Operand[float32]{{x, cols}, {y, 0}, {out, cols}}, rows, cols)
-		benchmarkRoutine(b, "bias relu", rectified, []Operand[float32]{{x, cols}, {y, 0}, {out, cols}, {y, 0}}, rows, cols)
-		benchmarkRoutine(b, "shifted exp", shiftedExp, []Operand[float32]{{x, cols}, {y, 1}, {out, cols}}, rows, cols)
+		benchmarkRoutine(b, "add row", sum, []Operand{{FloatsOf(x), cols}, {FloatsOf(y), 0}, {FloatsOf(out), cols}}, rows, cols)
+		benchmarkRoutine(b, "bias relu", rectified, []Operand{{FloatsOf(x), cols}, {FloatsOf(y), 0}, {FloatsOf(out), cols}, {FloatsOf(y), 0}}, rows, cols)
+		benchmarkRoutine(b, "shifted exp", shiftedExp, []Operand{{FloatsOf(x), cols}, {FloatsOf(y), 1}, {FloatsOf(out), cols}}, rows, cols)
 	}
 }
 
@@ -64,9 +64,9 @@ func BenchmarkFused(b *testing.B) {
 
 func benchmarkFused(b *testing.B, size int) {
 	const g, m, v, p, c = 0, 1, 2, 3, 4
-	operands := make([]Operand[float32], 5)
+	operands := make([]Operand, 5)
 	for i := range operands {
-		operands[i].Data = uniform[float32](size, 0.1, 0.9)
+		operands[i].Data = FloatsOf(uniform[float32](size, 0.1, 0.9))
 	}
 	benchmarkRoutine(b, "adam", []Step{
 		Load(Vector, g), Binary(Sub, Vector, m), Binary(Mul, Splat, c), Binary(Add, Vector, m),

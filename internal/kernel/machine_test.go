@@ -43,22 +43,22 @@ func randomize[T Float](random *rand.Rand, data []T) {
 
 // byElement is Run by its definition. Only ops that are not exact go through the
 // machine, and they do so one element at a time.
-func byElement[T Float](routine []Step, operands []Operand[T], rows, cols int) {
-	var m Machine[T]
+func byElement[T Float](routine []Step, operands []Operand, rows, cols int) {
+	var m Machine
 	var temps [MaxTemps]T
 	for i := range rows * cols {
 		var acc T
 		for _, s := range routine {
 			x := &temps[s.slot%MaxTemps]
 			if s.source != Temp {
-				x = &operands[s.slot].Data[i/cols*operands[s.slot].RowStride+i%cols*int(1-s.source)]
+				x = &Elements[T](operands[s.slot].Data)[i/cols*operands[s.slot].RowStride+i%cols*int(1-s.source)]
 			}
 			pair := []T{acc, *x}
 			if s.action == applySwapped {
 				slices.Reverse(pair)
 			}
 			alone := func(step Step) T {
-				m.Run([]Step{Load(Vector, 0), step, Store(Vector, 0)}, []Operand[T]{{Data: pair}, {Data: pair[1:]}}, 1, 1)
+				m.Run([]Step{Load(Vector, 0), step, Store(Vector, 0)}, []Operand{{Data: FloatsOf(pair)}, {Data: FloatsOf(pair[1:])}}, 1, 1)
 				return pair[0]
 			}
 			switch {
@@ -82,7 +82,7 @@ func byElement[T Float](routine []Step, operands []Operand[T], rows, cols int) {
 type grid[T Float] struct {
 	random *rand.Rand
 	memory [3][]T
-	m      Machine[T]
+	m      Machine
 }
 
 func newGrid[T Float](t *testing.T, n int) *grid[T] {
@@ -91,18 +91,18 @@ func newGrid[T Float](t *testing.T, n int) *grid[T] {
 
 func (g *grid[T]) check(t *testing.T, routine []Step, rows, cols int) {
 	t.Helper()
-	var got, want []Operand[T]
+	var got, want []Operand
 	end := g.random.IntN(4) > 0
 	for i, stride := range []int{cols + g.random.IntN(2), cols * g.random.IntN(2), g.random.IntN(3)} {
 		data := atEdge(g.memory[i], (rows-1)*stride+[]int{cols, cols, 1}[i], end)
 		randomize(g.random, data)
 		data[g.random.IntN(len(data))] = -1e20 // which the sine declines
-		got, want = append(got, Operand[T]{data, stride}), append(want, Operand[T]{slices.Clone(data), stride})
+		got, want = append(got, Operand{FloatsOf(data), stride}), append(want, Operand{FloatsOf(slices.Clone(data)), stride})
 	}
 	g.m.Run(routine, got, rows, cols)
-	byElement(routine, want, rows, cols)
+	byElement[T](routine, want, rows, cols)
 	for i := range got {
-		requireSameBits(t, want[i].Data, got[i].Data, routine, rows, cols)
+		requireSameBits(t, Elements[T](want[i].Data), Elements[T](got[i].Data), routine, rows, cols)
 	}
 }
 
@@ -187,14 +187,15 @@ func TestMachine(t *testing.T) {
 
 func TestMachineRefusesToReachOutsideAnOperand(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
-		data := make([]float32, 100)
-		for name, operands := range map[string][]Operand[float32]{
-			"short matrix":    {{data[:11], 4}, {data, 1}},
-			"short column":    {{data, 4}, {data[:2], 1}},
-			"negative stride": {{data[50:], -4}, {data, 1}},
+		data := Single.Zeros(100)
+		for name, operands := range map[string][]Operand{
+			"short matrix":    {{data.Upto(11), 4}, {data, 1}},
+			"short column":    {{data, 4}, {data.Upto(2), 1}},
+			"negative stride": {{data.From(50), -4}, {data, 1}},
+			"two precisions":  {{data, 4}, {Double.Zeros(3), 1}},
 			"missing operand": {{data, 4}},
 		} {
-			assert.Panics(t, func() { new(Machine[float32]).Run([]Step{Load(Splat, 1), Store(Vector, 0)}, operands, 3, 4) }, name)
+			assert.Panics(t, func() { new(Machine).Run([]Step{Load(Splat, 1), Store(Vector, 0)}, operands, 3, 4) }, name)
 		}
 	})
 }
@@ -203,22 +204,22 @@ func TestSelectionMovesBitsUnchanged(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		const signaling, subnormal = 0xff800001, 7
 		data := []float32{1, 0, math.Float32frombits(signaling), math.Float32frombits(subnormal)}
-		new(Machine[float32]).Run([]Step{
+		new(Machine).Run([]Step{
 			Load(Vector, 0), Binary(Keep, Splat, 1), Store(Temp, 0),
 			Load(Vector, 0), Binary(Drop, Splat, 2), Binary(Or, Temp, 0), Store(Vector, 0),
-		}, []Operand[float32]{{Data: data}, {Data: data[2:]}, {Data: data[3:]}}, 1, 2)
+		}, []Operand{{Data: FloatsOf(data)}, {Data: FloatsOf(data[2:])}, {Data: FloatsOf(data[3:])}}, 1, 2)
 		assert.Equal(t, []uint64{signaling, subnormal}, []uint64{bitsOf(&data[0]), bitsOf(&data[1])})
 	})
 }
 
 func TestLongestRoutine(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
-		m, operands := new(Machine[float64]), make([]Operand[float64], MaxOperands)
-		operands[0].Data, operands[MaxOperands-1].Data = []float64{0}, []float64{1}
+		m, operands := new(Machine), make([]Operand, MaxOperands)
+		operands[0].Data, operands[MaxOperands-1].Data = FloatsOf([]float64{0}), FloatsOf([]float64{1})
 		additions := slices.Repeat([]Step{Binary(Add, Splat, MaxOperands-1)}, MaxSteps-2)
 		routine := slices.Concat([]Step{Load(Vector, 0)}, additions, []Step{Store(Vector, 0)})
 		m.Run(routine, operands, 1, 1)
-		assert.Equal(t, []float64{MaxSteps - 2}, operands[0].Data)
+		assert.Equal(t, []float64{MaxSteps - 2}, Elements[float64](operands[0].Data))
 		assert.Panics(t, func() { m.Run(append(routine, Unary(Neg)), operands, 1, 1) })
 	})
 }
@@ -240,9 +241,9 @@ func TestMalformedStepsPanic(t *testing.T) {
 
 func TestMachineDoesNotAllocate(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
-		m, data := new(Machine[float64]), make([]float64, 10)
+		m, data := new(Machine), make([]float64, 10)
 		assert.Zero(t, testing.AllocsPerRun(10, func() {
-			m.Run([]Step{Load(Vector, 0), Unary(Exp), Store(Vector, 0)}, []Operand[float64]{{Data: data}}, 1, len(data))
+			m.Run([]Step{Load(Vector, 0), Unary(Exp), Store(Vector, 0)}, []Operand{{Data: FloatsOf(data)}}, 1, len(data))
 		}))
 	})
 }

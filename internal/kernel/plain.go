@@ -6,7 +6,18 @@ import (
 )
 
 // runPlain is Run without assembly. Its accumulator is a slot of memory.
-func (m *Machine[T]) runPlain(routine []Step, operands []Operand[T], rows, cols int) {
+func (m *Machine) runPlain(p Precision, routine []Step, operands []Operand, rows, cols int) {
+	if memory := FloatsOf(m.memory[:]).As(p, slotCount*slotLen); p == Single {
+		plainMachine[float32](Elements[float32](memory)).run(routine, operands, rows, cols)
+	} else {
+		plainMachine[float64](Elements[float64](memory)).run(routine, operands, rows, cols)
+	}
+}
+
+// plainMachine is a machine's memory.
+type plainMachine[T Float] []T
+
+func (m plainMachine[T]) run(routine []Step, operands []Operand, rows, cols int) {
 	for row := range rows {
 		for col := 0; col < cols; col += slotLen {
 			acc := m.slot(resultSlot, min(slotLen, cols-col))
@@ -29,13 +40,13 @@ func (m *Machine[T]) runPlain(routine []Step, operands []Operand[T], rows, cols 
 	}
 }
 
-func (m *Machine[T]) slot(i, n int) []T { return m.memory[i*slotLen:][:n] }
+func (m plainMachine[T]) slot(i, n int) []T { return m[i*slotLen:][:n] }
 
-func (m *Machine[T]) operand(s Step, operands []Operand[T], row, col, n int) []T {
+func (m plainMachine[T]) operand(s Step, operands []Operand, row, col, n int) []T {
 	if s.source == Temp {
 		return m.slot(int(s.slot), n)
 	}
-	data := operands[s.slot].Data[row*operands[s.slot].RowStride:]
+	data := Elements[T](operands[s.slot].Data)[row*operands[s.slot].RowStride:]
 	if s.source == Vector {
 		return data[col : col+n]
 	}
@@ -136,8 +147,24 @@ func each[T Float](op Op, x []T) {
 	}
 }
 
+// foldRowPlain sets dst[i] to op(dst[i], row[i]).
+func foldRowPlain(op Op, dst, row Floats) {
+	if dst.precision == Single {
+		eachPair(op, Elements[float32](dst), Elements[float32](dst), Elements[float32](row))
+	} else {
+		eachPair(op, Elements[float64](dst), Elements[float64](dst), Elements[float64](row))
+	}
+}
+
 // foldPlain folds a row in float64.
-func foldPlain[T Float](op Op, row []T) T {
+func foldPlain(op Op, row Floats) float64 {
+	if row.precision == Single {
+		return foldElements(op, Elements[float32](row))
+	}
+	return foldElements(op, Elements[float64](row))
+}
+
+func foldElements[T Float](op Op, row []T) float64 {
 	total, rest := float64(row[0]), row[1:]
 	switch op {
 	case Add:
@@ -152,5 +179,5 @@ func foldPlain[T Float](op Op, row []T) T {
 	for _, x := range rest {
 		total = op.At(total, float64(x))
 	}
-	return T(total)
+	return total
 }

@@ -2,12 +2,12 @@ package kernel
 
 // Workspace holds the buffers that products pack their operands into. The zero value
 // is ready for use, by one goroutine at a time.
-type Workspace[T Float] struct {
+type Workspace struct {
 	args    tileArgs
-	then    epilogueRun[T]
-	a, b, c []T
+	then    epilogueRun
+	a, b, c Floats
 	sparse  bool            // whether the product in hand skips the zeros of A
-	sums    []T             // of the sparse tile
+	sums    Floats          // of the sparse tile
 	_       [cacheLine]byte // Threads' workspaces often lie side by side.
 }
 
@@ -23,7 +23,7 @@ const (
 // Run computes an m × n block of the product over k terms, all three at least 1, from
 // slices that start at the block. It adds to c if accumulate is set. For a given k, an
 // element's bits do not depend on which block of rows and columns it is computed in.
-func (p *Product[T]) Run(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k int, accumulate bool) {
+func (p *Product) Run(w *Workspace, c Floats, cStride int, a, b Floats, m, n, k int, accumulate bool) {
 	if p.swapped {
 		if n > 1 || cStride != 1 {
 			p.runSwapped(w, c, cStride, a, b, m, n, k, accumulate)
@@ -35,24 +35,27 @@ func (p *Product[T]) Run(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k 
 }
 
 // runSwapped computes Cᵀ in the workspace.
-func (p *Product[T]) runSwapped(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k int, accumulate bool) {
+func (p *Product) runSwapped(w *Workspace, c Floats, cStride int, a, b Floats, m, n, k int, accumulate bool) {
 	for top := 0; top < m; top += swappedRows {
 		for left := 0; left < n; left += maxRows {
 			rows, cols := min(swappedRows, m-top), min(maxRows, n-left)
-			block, stride := c[top*cStride+left:], paddedStride[T](rows)
-			transposed := grown(&w.c, cols*stride)
+			block, stride := c.From(top*cStride+left), p.precision.paddedStride(rows)
+			transposed := p.precision.Scratch(&w.c, cols*stride)
 			if accumulate {
 				transpose(transposed, stride, block, cStride, rows, cols)
 			}
-			p.run(w, transposed, stride, b[left*p.a.Row:], a[top*p.b.Col:], cols, rows, k, accumulate)
+			p.run(w, transposed, stride, b.From(left*p.a.Row), a.From(top*p.b.Col), cols, rows, k, accumulate)
 			transpose(block, cStride, transposed, stride, cols, rows)
 		}
 	}
 }
 
-func (p *Product[T]) run(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k int, accumulate bool) {
+func (p *Product) run(w *Workspace, c Floats, cStride int, a, b Floats, m, n, k int, accumulate bool) {
 	// The tiles check no bounds.
-	_, _, _ = c[(m-1)*cStride+n-1], a[(m-1)*p.a.Row+(k-1)*p.a.Col], b[(k-1)*p.b.Row+(n-1)*p.b.Col]
+	if c.precision&a.precision&b.precision != p.precision {
+		panic("kernel: a product's operands differ in precision")
+	}
+	_, _, _ = c.at((m-1)*cStride+n-1), a.at((m-1)*p.a.Row+(k-1)*p.a.Col), b.at((k-1)*p.b.Row+(n-1)*p.b.Col)
 	args := &w.args
 	args.cRow, args.add, args.fetching = cStride, accumulate, false
 	w.sparse = p.suitsSparseTile(a, m, n, k)
@@ -62,17 +65,17 @@ func (p *Product[T]) run(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k 
 	}
 	args.k = k
 	p.inPlace(args)
-	p.tiles.sweep(args, &c[0], &a[0], &b[0], m, n)
+	p.tiles.sweep(args, c.first, a.first, b.first, m, n)
 }
 
 // inPlace has the tiles read both operands where they lie.
-func (p *Product[T]) inPlace(args *tileArgs) {
+func (p *Product) inPlace(args *tileArgs) {
 	args.aRow, args.aCol = p.a.Row, p.a.Col
 	args.bRow, args.bCol, args.bNext = p.b.Row, p.b.Col, p.tiles.cols*p.b.Col
 }
 
 // runBlocks works through blocks of B that stay in cache while the rows of A pass over them.
-func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
+func (p *Product) runBlocks(w *Workspace, c, a, b Floats, m, n, k int) {
 	args, accumulate := &w.args, w.args.add
 	packsA, packsB, band := n >= p.packAFrom, m >= p.packBFrom, rowsPerCall
 	if w.sparse {
@@ -83,13 +86,13 @@ func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 		rows := min(maxRows, m-top)
 		for term := 0; term < k; term += p.depth {
 			args.k, args.add = min(p.depth, k-term), accumulate || term > 0
-			blockA := a[top*p.a.Row+term*p.a.Col:]
+			blockA := a.From(top*p.a.Row + term*p.a.Col)
 			if packsA {
 				blockA = p.packA(w, blockA, rows)
 			}
 			for left := 0; left < n; left += p.width {
 				cols := min(p.width, n-left)
-				blockB := b[term*p.b.Row+left*p.b.Col:]
+				blockB := b.From(term*p.b.Row + left*p.b.Col)
 				if packsB {
 					blockB = p.packB(w, blockB, cols)
 					args.next[0] = p.blockAfter(b, term, left, n, k)
@@ -100,7 +103,7 @@ func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 					continue
 				}
 				for i := 0; i < rows; i += band {
-					p.cover(w, &c[(top+i)*args.cRow+left], &blockA[i*args.aRow], &blockB[0], min(band, rows-i), cols)
+					p.cover(w, c.at((top+i)*args.cRow+left), blockA.at(i*args.aRow), blockB.at(0), min(band, rows-i), cols)
 				}
 			}
 		}
@@ -108,14 +111,14 @@ func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 }
 
 // blockAfter returns the block of B that is packed next, if there is one.
-func (p *Product[T]) blockAfter(b []T, term, left, n, k int) lookahead {
+func (p *Product) blockAfter(b Floats, term, left, n, k int) lookahead {
 	if left += p.width; left >= n {
 		term, left = term+p.depth, 0
 	}
 	if term >= k {
 		return lookahead{}
 	}
-	first, terms, cols := &b[term*p.b.Row+left*p.b.Col], min(p.depth, k-term), min(p.width, n-left)
+	first, terms, cols := b.From(term*p.b.Row+left*p.b.Col), min(p.depth, k-term), min(p.width, n-left)
 	if p.b.Col == 1 {
 		return lookAheadTo(first, p.b.Row, terms, cols)
 	}

@@ -12,7 +12,7 @@ import (
 
 // peakRate measures the most multiply-adds a nanosecond that so many threads can do.
 func peakRate[T Float](threads int) float64 {
-	table := activeProducts[T]()
+	table := activeProducts(precisionOf[T]())
 	if table.peak == nil {
 		return 0
 	}
@@ -29,14 +29,14 @@ func peakRate[T Float](threads int) float64 {
 // productJob splits a product by columns.
 type productJob[T Float] struct {
 	productShape
-	plan    Product[T]
+	plan    Product
 	x, y, c []T
-	work    []Workspace[T]
+	work    []Workspace
 }
 
 func (j *productJob[T]) Do(share, shares int) {
 	left, right := j.n*share/shares, j.n*(share+1)/shares
-	j.plan.Run(&j.work[share], j.c[left:], j.n, j.x, j.y[left*j.b.Col:], j.m, right-left, j.k, false)
+	j.plan.Run(&j.work[share], FloatsOf(j.c[left:]), j.n, FloatsOf(j.x), FloatsOf(j.y[left*j.b.Col:]), j.m, right-left, j.k, false)
 }
 
 func benchmarkProduct[T Float](b *testing.B, s productShape, threads int) {
@@ -45,15 +45,15 @@ func benchmarkProduct[T Float](b *testing.B, s productShape, threads int) {
 
 func benchmarkWithZeros[T Float](b *testing.B, s productShape, threads int, zeros float64) {
 	job := &productJob[T]{
-		s, PlanProduct[T](s.m, s.n, s.k, s.a, s.b),
-		normals[T](s.m * s.k), normals[T](s.k * s.n), Aligned[T](s.m * s.n), make([]Workspace[T], threads),
+		s, PlanProduct(precisionOf[T](), s.m, s.n, s.k, s.a, s.b),
+		normals[T](s.m * s.k), normals[T](s.k * s.n), Aligned[T](s.m * s.n), make([]Workspace, threads),
 	}
 	thin(job.x, zeros)
 	Parallel(job, threads)
 	peak := peakRate[T](threads)
 	for b.Loop() {
 		if threads == 1 {
-			job.plan.Run(&job.work[0], job.c, s.n, job.x, job.y, s.m, s.n, s.k, false)
+			job.plan.Run(&job.work[0], FloatsOf(job.c), s.n, FloatsOf(job.x), FloatsOf(job.y), s.m, s.n, s.k, false)
 		} else {
 			Parallel(job, threads)
 		}
@@ -152,6 +152,6 @@ func BenchmarkProductWithZeros(b *testing.B) {
 
 func BenchmarkPlanProduct(b *testing.B) {
 	for b.Loop() {
-		PlanProduct[float32](32, 10, 32, Strides{32, 1}, Strides{1, 32})
+		PlanProduct(Single, 32, 10, 32, Strides{32, 1}, Strides{1, 32})
 	}
 }

@@ -27,9 +27,9 @@ const (
 	shuffleCost, farCost = 2, 8
 )
 
-func newCostModel[T Float]() costModel {
-	size, blocks := sizeOf[T](), &blocking[active]
-	return costModel{max(1, blocks.vector/size), float64(16 << 10 / size), float64(4 * blocks.cache / size)}
+func newCostModel(p Precision) costModel {
+	blocks := &blocking[active]
+	return costModel{max(1, p.Within(blocks.vector)), float64(p.Within(16 << 10)), float64(p.Within(4 * blocks.cache))}
 }
 
 func (c costModel) vectors(n int) float64 {

@@ -5,27 +5,24 @@ import "unsafe"
 const plainCols = 2
 
 func init() {
-	products32[isaGo].setPlain()
-	products64[isaGo].setPlain()
-}
-
-func (t *productTable[T]) setPlain() {
-	t.transposeStrip, t.stripRows, t.cutPanels = plainTransposeStrip[T], 8, plainCutPanels[T]
+	products[0][isaGo] = productTable{transposeStrip: plainTransposeStrip[float32], stripRows: 8, cutPanels: plainCutPanels[float32]}
+	products[1][isaGo] = productTable{transposeStrip: plainTransposeStrip[float64], stripRows: 8, cutPanels: plainCutPanels[float64]}
 }
 
 // setPlainTiles enters the tiles in Go. They take any strides, so they serve every family.
-func setPlainTiles[T Float](families *[familyCount]tileFamily[T]) {
+func setPlainTiles(families *[familyCount]tileFamily, compute tileFunc, p Precision) {
 	for i := range families {
 		f := &families[i]
 		if kind := family(i); kind == rowBroadcast || kind == rowDot {
-			f.set(plainTiles[T], 1, 4, 1)
+			f.set(compute, p, 1, 4, 1)
 		} else {
-			f.set(plainTiles[T], 3, plainCols, 1)
+			f.set(compute, p, 3, plainCols, 1)
 		}
 	}
 }
 
-func plainTiles[T Float](c, a, b *T, args *tileArgs) {
+func plainTiles[T Float](atC, atA, atB unsafe.Pointer, args *tileArgs) {
+	c, a, b := (*T)(atC), (*T)(atA), (*T)(atB)
 	rows, cols := args.rows, args.units
 	for down := range args.down {
 		for across := range args.across {
@@ -98,7 +95,8 @@ func writeSums[T Float](c *T, args *tileArgs, sums ...T) {
 	}
 }
 
-func plainTransposeStrip[T Float](dst, src *T, dstStride, srcStride, rows, cols int) {
+func plainTransposeStrip[T Float](atDst, atSrc unsafe.Pointer, dstStride, srcStride, rows, cols int) {
+	dst, src := (*T)(atDst), (*T)(atSrc)
 	for j := range cols {
 		for i := range rows {
 			*ahead(dst, j*dstStride+i) = *ahead(src, i*srcStride+j)
@@ -106,7 +104,8 @@ func plainTransposeStrip[T Float](dst, src *T, dstStride, srcStride, rows, cols 
 	}
 }
 
-func plainCutPanels[T Float](dst, src *T, panelSize, srcStride, rows, panels int) {
+func plainCutPanels[T Float](atDst, atSrc unsafe.Pointer, panelSize, srcStride, rows, panels int) {
+	dst, src := (*T)(atDst), (*T)(atSrc)
 	for i := range rows {
 		for panel := range panels {
 			to, from := ahead(dst, panel*panelSize+i*plainCols), ahead(src, i*srcStride+panel*plainCols)

@@ -7,8 +7,9 @@ import (
 
 // Product is a plan for C = A·B, where A is m × k and B is k × n. It fixes all that
 // decides the order of additions: the family of tiles, and the depth of a block.
-type Product[T Float] struct {
-	tiles *tileFamily[T]
+type Product struct {
+	precision Precision
+	tiles     *tileFamily
 	// swapped computes Cᵀ = Bᵀ·Aᵀ, and then a and b describe Bᵀ and Aᵀ.
 	swapped bool
 	dots    bool
@@ -38,7 +39,8 @@ const (
 
 // PlanProduct picks the method for a whole product. Each operand has no negative stride,
 // and has a stride of 1 along one of its axes. Planning is quick and allocates nothing.
-func PlanProduct[T Float](m, n, k int, a, b Strides) (p Product[T]) {
+func PlanProduct(precision Precision, m, n, k int, a, b Strides) (p Product) {
+	p.precision = precision
 	s := productShape{m, n, k, a, b}
 	s.normalise()
 	// A single column of C is also a single row of Cᵀ, where it fills whole vectors.
@@ -46,7 +48,7 @@ func PlanProduct[T Float](m, n, k int, a, b Strides) (p Product[T]) {
 	if swapped {
 		s.transpose()
 	}
-	model := newCostModel[T]()
+	model := newCostModel(precision)
 	broadcasting, dotting := model.broadcast(&s), model.dot(&s)
 	if moving, best := model.transpose(m, n), min(broadcasting, dotting)*swapMargin; s.m > 1 && moving < best {
 		s.transpose()
@@ -61,8 +63,8 @@ func PlanProduct[T Float](m, n, k int, a, b Strides) (p Product[T]) {
 }
 
 // set chooses the tiles and the blocks for a shape that is already swapped if it is to be.
-func (p *Product[T]) set(s *productShape, swapped, dots bool) {
-	cache, depth := blocking[active].cache/sizeOf[T](), blocking[active].depth/sizeOf[T]()
+func (p *Product) set(s *productShape, swapped, dots bool) {
+	cache, depth := p.precision.Within(blocking[active].cache), p.precision.Within(blocking[active].depth)
 	kind := broadcast
 	switch {
 	case dots && s.m == 1:
@@ -73,7 +75,7 @@ func (p *Product[T]) set(s *productShape, swapped, dots bool) {
 		kind = rowBroadcast
 	}
 	// A large B that is used only a few times is best read along its rows, a few at once.
-	if !dots && s.m <= fewRows && s.b.Col == 1 && s.b.Row*sizeOf[T]() > shortRow && s.b.Row*s.k > cache {
+	if !dots && s.m <= fewRows && s.b.Col == 1 && s.b.Row > p.precision.Within(shortRow) && s.b.Row*s.k > cache {
 		depth = streams * min(s.m, 2)
 	}
 	if s.k > depth {
@@ -82,7 +84,7 @@ func (p *Product[T]) set(s *productShape, swapped, dots bool) {
 	} else {
 		depth = max(s.k, 1)
 	}
-	p.tiles, p.swapped, p.dots, p.a, p.b = activeTiles[T](kind), swapped, dots, s.a, s.b
+	p.tiles, p.swapped, p.dots, p.a, p.b = activeTiles(p.precision, kind), swapped, dots, s.a, s.b
 	p.depth, p.width = depth, max(p.tiles.cols, cache>>bits.Len(uint(depth-1))&-p.tiles.cols)
 
 	// Tiles need some operands packed. Others gain by it when they are used many times, and
@@ -103,7 +105,7 @@ func (p *Product[T]) set(s *productShape, swapped, dots bool) {
 }
 
 // Grain returns the numbers of rows and of columns whose multiples Run is best at.
-func (p *Product[T]) Grain() (rows, cols int) {
+func (p *Product) Grain() (rows, cols int) {
 	if p.swapped {
 		return p.tiles.cols, p.tiles.rows
 	}

@@ -19,7 +19,7 @@ const (
 )
 
 // sparseFunc adds terms to rows of sums, which it reads at from and writes at to.
-type sparseFunc[T Float] func(to, from, a, b *T, args *tileArgs)
+type sparseFunc func(to, from, a, b unsafe.Pointer, args *tileArgs)
 
 type sparseArgs struct {
 	aBytes, toBytes, fromBytes int    // from one row to the next
@@ -31,10 +31,10 @@ type sparseArgs struct {
 // noSums is a row of zeros.
 var noSums [sparseVectors * cacheLine]byte
 
-func (f *tileFamily[T]) sparseCols() int { return sparseVectors << f.unitShift }
+func (f *tileFamily) sparseCols() int { return sparseVectors << f.unitShift }
 
 // suitsSparseTile samples an m × k block of A.
-func (p *Product[T]) suitsSparseTile(a []T, m, n, k int) bool {
+func (p *Product) suitsSparseTile(a Floats, m, n, k int) bool {
 	if p.tiles.sparse == nil || m < leastSparseRows || k < sparseTerms || n < p.tiles.sparseCols() {
 		return false
 	}
@@ -42,7 +42,7 @@ func (p *Product[T]) suitsSparseTile(a []T, m, n, k int) bool {
 	for i := range uint64(samples) {
 		// Multiples of the golden ratio spread the terms evenly, whatever their number.
 		row, term := int(i*uint64(m)/samples), int(uint64(uint32(i*0x9e3779b9))*uint64(k)>>32)
-		if a[row*p.a.Row+term*p.a.Col] != 0 {
+		if a.At(row*p.a.Row+term*p.a.Col) != 0 {
 			nonzero++
 		}
 	}
@@ -50,27 +50,27 @@ func (p *Product[T]) suitsSparseTile(a []T, m, n, k int) bool {
 }
 
 // sparseTileReadsInPlace reports whether the rows of B are aligned, and spread over the cache's sets.
-func (p *Product[T]) sparseTileReadsInPlace(b []T) bool {
-	stride := p.b.Row * sizeOf[T]()
-	return (uintptr(unsafe.Pointer(&b[0]))|uintptr(stride))%cacheLine == 0 && stride%(2*sparseVectors*cacheLine) != 0
+func (p *Product) sparseTileReadsInPlace(b Floats) bool {
+	stride := p.precision.Bytes(p.b.Row)
+	return (uintptr(b.first)|uintptr(stride))%cacheLine == 0 && stride%(2*sparseVectors*cacheLine) != 0
 }
 
 // cover computes an m × n block of C, with the sparse tile where that was chosen and fits.
-func (p *Product[T]) cover(w *Workspace[T], c, a, b *T, m, n int) {
+func (p *Product) cover(w *Workspace, c, a, b unsafe.Pointer, m, n int) {
 	args, cols, left := &w.args, p.tiles.sparseCols(), 0
 	if w.sparse && args.k >= sparseTerms {
 		for ; left+cols <= n; left += cols {
-			p.sweepSparse(w, ahead(c, left), a, ahead(b, left>>p.tiles.colShift*args.bNext), m)
+			p.sweepSparse(w, p.precision.ahead(c, left), a, p.precision.ahead(b, left>>p.tiles.colShift*args.bNext), m)
 		}
 	}
 	if left < n {
-		p.tiles.sweep(args, ahead(c, left), a, ahead(b, left>>p.tiles.colShift*args.bNext), m, n-left)
+		p.tiles.sweep(args, p.precision.ahead(c, left), a, p.precision.ahead(b, left>>p.tiles.colShift*args.bNext), m, n-left)
 	}
 }
 
-func (p *Product[T]) sweepSparse(w *Workspace[T], c, a, b *T, m int) {
-	args, s, cols, size := &w.args, &w.args.sparse, p.tiles.sparseCols(), sizeOf[T]()
-	from, to := (*T)(unsafe.Pointer(&noSums)), &grown(&w.sums, m*cols)[0]
+func (p *Product) sweepSparse(w *Workspace, c, a, b unsafe.Pointer, m int) {
+	args, s, cols, size := &w.args, &w.args.sparse, p.tiles.sparseCols(), int(p.precision)
+	from, to := unsafe.Pointer(&noSums), p.precision.Scratch(&w.sums, m*cols).first
 	args.down, *s = m, sparseArgs{aBytes: args.aRow * size, toBytes: cols * size}
 	for done := 0; done < args.k; done += sparseTerms {
 		// The last block is a whole one too, less the terms that are done.
@@ -79,7 +79,7 @@ func (p *Product[T]) sweepSparse(w *Workspace[T], c, a, b *T, m int) {
 		if s.last = done+sparseTerms >= args.k; s.last {
 			to, s.toBytes = c, args.cRow*size
 		}
-		p.tiles.sparse(to, from, ahead(a, first), ahead(b, first*args.bRow), args)
+		p.tiles.sparse(to, from, p.precision.ahead(a, first), p.precision.ahead(b, first*args.bRow), args)
 		from, s.fromBytes = to, cols*size
 	}
 }

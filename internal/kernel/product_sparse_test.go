@@ -26,7 +26,7 @@ func TestSkippingZerosChangesNoBits(t *testing.T) {
 }
 
 func testSkippingZeros[T Float](t *testing.T) {
-	if activeTiles[T](broadcast).sparse == nil {
+	if activeTiles(precisionOf[T](), broadcast).sparse == nil {
 		t.Skip("these kernels skip no zeros")
 	}
 	const m, n, k = 50, 272, 150
@@ -53,17 +53,17 @@ func testSkippingZeros[T Float](t *testing.T) {
 		a, b := normals[T](m*k), normals[T](k*n)
 		thin(a, 0.6)
 		spoil(a, b)
-		var plan Product[T]
-		var work Workspace[T]
+		plan := Product{precision: precisionOf[T]()}
+		var work Workspace
 		plan.set(&productShape{m, n, k, Strides{k, 1}, Strides{n, 1}}, false, false)
 		for _, accumulate := range []bool{false, true} {
 			want := normals[T](m * n)
 			got := slices.Clone(want)
 			for row := 0; row < m; row += 10 { // too few rows for the sparse tile
-				plan.Run(&work, want[row*n:], n, a[row*k:], b, 10, n, k, accumulate)
+				plan.Run(&work, FloatsOf(want[row*n:]), n, FloatsOf(a[row*k:]), FloatsOf(b), 10, n, k, accumulate)
 				require.False(t, work.sparse)
 			}
-			plan.Run(&work, got, n, a, b, m, n, k, accumulate)
+			plan.Run(&work, FloatsOf(got), n, FloatsOf(a), FloatsOf(b), m, n, k, accumulate)
 			require.True(t, work.sparse)
 			requireSameBits(t, want, got, name)
 		}

@@ -19,12 +19,12 @@ func layouts(rows, cols int) []Strides {
 func extent(rows, cols int, s Strides) int { return (rows-1)*s.Row + (cols-1)*s.Col + 1 }
 
 // everyPlan returns the planner's choice, and each method that it can pick for a shape.
-func everyPlan[T Float](s productShape) []Product[T] {
-	plans := []Product[T]{PlanProduct[T](s.m, s.n, s.k, s.a, s.b)}
+func everyPlan[T Float](s productShape) []Product {
+	plans := []Product{PlanProduct(precisionOf[T](), s.m, s.n, s.k, s.a, s.b)}
 	s.normalise()
 	for _, dots := range []bool{false, true} {
 		for _, swapped := range []bool{false, true} {
-			var plan Product[T]
+			plan := Product{precision: precisionOf[T]()}
 			plan.set(&s, swapped, dots)
 			plans = append(plans, plan)
 			s.transpose()
@@ -37,7 +37,7 @@ func everyPlan[T Float](s productShape) []Product[T] {
 // order of addition gives exactly the same sums.
 type productBench[T Float] struct {
 	a, b, c []T
-	work    Workspace[T]
+	work    Workspace
 	random  *rand.Rand
 }
 
@@ -77,7 +77,7 @@ func (p *productBench[T]) check(t *testing.T, s productShape) {
 	}
 	for i, plan := range everyPlan[T](s) {
 		copy(c, before)
-		plan.Run(&p.work, c, cStride, a, b, s.m, s.n, s.k, accumulate)
+		plan.Run(&p.work, FloatsOf(c), cStride, FloatsOf(a), FloatsOf(b), s.m, s.n, s.k, accumulate)
 		if !slices.Equal(want, c) {
 			require.FailNow(t, "wrong product", "%+v, plan %d, stride %d, accumulate %v", s, i, cStride, accumulate)
 		}
@@ -105,7 +105,7 @@ func TestProductAtEverySmallSize(t *testing.T) {
 
 func testSmallProducts[T Float](t *testing.T) {
 	p := newProductBench[T](t, 1<<14)
-	rows, cols := activeTiles[T](broadcast).rows, activeTiles[T](rowBroadcast).cols
+	rows, cols := activeTiles(precisionOf[T](), broadcast).rows, activeTiles(precisionOf[T](), rowBroadcast).cols
 	for m := 1; m <= 2*rows+2; m++ {
 		for n := 1; n <= 2*cols+1; n++ {
 			p.checkLayouts(t, m, n, 1+p.random.IntN(5), 2)
@@ -169,7 +169,7 @@ func TestProductBitsDoNotDependOnTheBlock(t *testing.T) {
 
 func testProductBlocks[T Float](t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 5))
-	var work Workspace[T]
+	var work Workspace
 	for _, s := range []productShape{
 		{29, 75, 37, Strides{37, 1}, Strides{1, 37}},
 		{29, 70, 530, Strides{1, 29}, Strides{600, 1}},
@@ -179,13 +179,13 @@ func testProductBlocks[T Float](t *testing.T) {
 		a, b := normals[T](extent(s.m, s.k, s.a)), normals[T](extent(s.k, s.n, s.b))
 		for _, plan := range everyPlan[T](s) {
 			whole := make([]T, s.m*s.n)
-			plan.Run(&work, whole, s.n, a, b, s.m, s.n, s.k, true)
+			plan.Run(&work, FloatsOf(whole), s.n, FloatsOf(a), FloatsOf(b), s.m, s.n, s.k, true)
 			parts := make([]T, s.m*s.n)
 			for top, rows := 0, 0; top < s.m; top += rows {
 				rows = 1 + random.IntN(min(13, s.m-top))
 				for left, cols := 0, 0; left < s.n; left += cols {
 					cols = 1 + random.IntN(s.n-left)
-					plan.Run(&work, parts[top*s.n+left:], s.n, a[top*s.a.Row:], b[left*s.b.Col:], rows, cols, s.k, true)
+					plan.Run(&work, FloatsOf(parts[top*s.n+left:]), s.n, FloatsOf(a[top*s.a.Row:]), FloatsOf(b[left*s.b.Col:]), rows, cols, s.k, true)
 				}
 			}
 			require.True(t, slices.Equal(whole, parts), "%+v", s)
@@ -197,8 +197,8 @@ func testProductBlocks[T Float](t *testing.T) {
 func TestEpilogueVisitsEachFinishedElementOnce(t *testing.T) {
 	routine := []Step{Load(Vector, 0), Binary(Mul, Splat, 1), Binary(Add, Vector, 2), Binary(Add, Vector, 3), Store(Vector, 3)}
 	eachISA(t, func(t *testing.T) {
-		var machine Machine[float32]
-		var work Workspace[float32]
+		var machine Machine
+		var work Workspace
 		for _, s := range []productShape{denseShape("NN", 5, 3, 2), denseShape("TN", 55, 140, 1030), denseShape("NT", maxRows+1, 70, 3), denseShape("TN", 140, 270, 70)} {
 			a, b, scale, bias := normals[float32](s.m*s.k), normals[float32](s.k*s.n), normals[float32](s.m), normals[float32](s.n)
 			if s.m == 140 {
@@ -206,10 +206,10 @@ func TestEpilogueVisitsEachFinishedElementOnce(t *testing.T) {
 			}
 			for i, plan := range slices.Repeat(everyPlan[float32](s), 2) {
 				c, want, got := make([]float32, s.m*s.n), normals[float32](s.m*s.n), normals[float32](s.m*s.n)
-				operands := []Operand[float32]{{c, s.n}, {scale, 1}, {bias, 0}, {got, s.n}}
-				plan.RunThen(&work, c, s.n, a, b, s.m, s.n, s.k, Epilogue[float32]{&machine, routine, operands, i%2 == 0})
-				plan.Run(&work, c, s.n, a, b, s.m, s.n, s.k, false)
-				operands[3].Data = want
+				operands := []Operand{{FloatsOf(c), s.n}, {FloatsOf(scale), 1}, {FloatsOf(bias), 0}, {FloatsOf(got), s.n}}
+				plan.RunThen(&work, FloatsOf(c), s.n, FloatsOf(a), FloatsOf(b), s.m, s.n, s.k, Epilogue{&machine, routine, operands, i%2 == 0})
+				plan.Run(&work, FloatsOf(c), s.n, FloatsOf(a), FloatsOf(b), s.m, s.n, s.k, false)
+				operands[3].Data = FloatsOf(want)
 				machine.Run(routine, operands, s.m, s.n)
 				require.True(t, slices.Equal(want, got), "%+v", s)
 			}
@@ -226,7 +226,7 @@ func TestProductPropagatesNaN(t *testing.T) {
 			a[len(a)-1] = math.Inf(1)
 			for _, plan := range everyPlan[float64](productShape{m, n, k, Strides{k, 1}, Strides{n, 1}}) {
 				c := slices.Repeat([]float64{math.NaN()}, m*n)
-				plan.Run(new(Workspace[float64]), c, n, a, b, m, n, k, false)
+				plan.Run(new(Workspace), FloatsOf(c), n, FloatsOf(a), FloatsOf(b), m, n, k, false)
 				want := append(make([]float64, (m-1)*n), slices.Repeat([]float64{math.NaN()}, n)...)
 				require.Equal(t, fmt.Sprint(want), fmt.Sprint(c))
 			}
@@ -235,18 +235,21 @@ func TestProductPropagatesNaN(t *testing.T) {
 }
 
 func TestProductRefusesShortSlices(t *testing.T) {
-	plan := PlanProduct[float32](4, 4, 4, Strides{4, 1}, Strides{4, 1})
-	full, short, work := make([]float32, 16), make([]float32, 15), new(Workspace[float32])
-	assert.Panics(t, func() { plan.Run(work, short, 4, full, full, 4, 4, 4, false) })
-	assert.Panics(t, func() { plan.Run(work, full, 4, short, full, 4, 4, 4, false) })
-	assert.Panics(t, func() { plan.Run(work, full, 4, full, short, 4, 4, 4, false) })
+	plan := PlanProduct(Single, 4, 4, 4, Strides{4, 1}, Strides{4, 1})
+	full, short, work := make([]float32, 16), make([]float32, 15), new(Workspace)
+	assert.Panics(t, func() {
+		plan.Run(work, FloatsOf(full), 4, FloatsOf(make([]float64, 16)), FloatsOf(full), 4, 4, 4, false)
+	})
+	assert.Panics(t, func() { plan.Run(work, FloatsOf(short), 4, FloatsOf(full), FloatsOf(full), 4, 4, 4, false) })
+	assert.Panics(t, func() { plan.Run(work, FloatsOf(full), 4, FloatsOf(short), FloatsOf(full), 4, 4, 4, false) })
+	assert.Panics(t, func() { plan.Run(work, FloatsOf(full), 4, FloatsOf(full), FloatsOf(short), 4, 4, 4, false) })
 }
 
 func TestProductAllocatesNothingOnceWarm(t *testing.T) {
 	const n = 40
-	a, c, work := normals[float32](n*n), make([]float32, n*n), new(Workspace[float32])
+	a, c, work := normals[float32](n*n), make([]float32, n*n), new(Workspace)
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
-		plan := PlanProduct[float32](n, n, n, Strides{1, n}, Strides{1, n})
-		plan.Run(work, c, n, a, a, n, n, n, false)
+		plan := PlanProduct(Single, n, n, n, Strides{1, n}, Strides{1, n})
+		plan.Run(work, FloatsOf(c), n, FloatsOf(a), FloatsOf(a), n, n, n, false)
 	}))
 }

@@ -8,7 +8,7 @@ import (
 
 // A tile is a block of C whose sums stay in registers over k terms. A tile function
 // computes a grid of them.
-type tileFunc[T Float] func(c, a, b *T, args *tileArgs)
+type tileFunc func(c, a, b unsafe.Pointer, args *tileArgs)
 
 // tileArgs are a tile function's arguments. Distances are in elements.
 type tileArgs struct {
@@ -33,9 +33,9 @@ type lookahead struct {
 	stride, rows         int
 }
 
-func lookAheadTo[T Float](first *T, stride, rows, cols int) lookahead {
-	at := uintptr(unsafe.Pointer(first))
-	return lookahead{at, at, at + uintptr(cols*sizeOf[T]()), stride * sizeOf[T](), rows}
+func lookAheadTo(block Floats, stride, rows, cols int) lookahead {
+	at := uintptr(block.first)
+	return lookahead{at, at, at + uintptr(block.precision.Bytes(cols)), block.precision.Bytes(stride), rows}
 }
 
 // family names a way to multiply. All tiles of a family add terms in the same order.
@@ -51,72 +51,61 @@ const (
 
 // tileFamily holds a family's full tile and every smaller one, for the edges. A tile's
 // width comes in units, which are vectors or single columns.
-type tileFamily[T Float] struct {
+type tileFamily struct {
+	precision           Precision
 	rows, cols          int
 	colShift, unitShift uint8
-	compute             tileFunc[T]
-	sparse              sparseFunc[T] // or nil
+	compute             tileFunc
+	sparse              sparseFunc // or nil
 }
 
-func (f *tileFamily[T]) set(compute tileFunc[T], rows, units, unitCols int) {
-	f.compute, f.rows, f.cols = compute, rows, units*unitCols
+func (f *tileFamily) set(compute tileFunc, p Precision, rows, units, unitCols int) {
+	f.compute, f.precision, f.rows, f.cols = compute, p, rows, units*unitCols
 	f.colShift, f.unitShift = uint8(bits.TrailingZeros(uint(f.cols))), uint8(bits.TrailingZeros(uint(unitCols)))
 }
 
 // The first plan fills these, and not init, so that a program with no products links no tiles.
 var (
-	tiles32  [isaCount][familyCount]tileFamily[float32]
-	tiles64  [isaCount][familyCount]tileFamily[float64]
+	tiles    [2][isaCount][familyCount]tileFamily // by precision
 	tilesSet sync.Once
 )
 
 func setTiles() {
-	setPlainTiles(&tiles32[isaGo])
-	setPlainTiles(&tiles64[isaGo])
+	setPlainTiles(&tiles[0][isaGo], plainTiles[float32], Single)
+	setPlainTiles(&tiles[1][isaGo], plainTiles[float64], Double)
 	setVectorTiles()
 }
 
-func activeTiles[T Float](kind family) *tileFamily[T] {
+func activeTiles(p Precision, kind family) *tileFamily {
 	tilesSet.Do(setTiles)
-	if sizeOf[T]() == 4 {
-		return (*tileFamily[T])(unsafe.Pointer(&tiles32[active][kind]))
-	}
-	return (*tileFamily[T])(unsafe.Pointer(&tiles64[active][kind]))
+	return &tiles[p.index()][active][kind]
 }
 
 // productTable holds one instruction set's kernels, other than tiles.
-type productTable[T Float] struct {
+type productTable struct {
 	// transposeStrip turns up to stripRows rows into columns.
-	transposeStrip func(dst, src *T, dstStride, srcStride, rows, cols int)
+	transposeStrip func(dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int)
 	stripRows      int
 	// cutPanels copies rows into panels as wide as the broadcast tile.
-	cutPanels func(dst, src *T, panelSize, srcStride, rows, panels int)
+	cutPanels func(dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int)
 
 	peak      func(rounds int)
 	peakTerms int // the multiply-adds in one round of peak
 }
 
-var (
-	products32 [isaCount]productTable[float32]
-	products64 [isaCount]productTable[float64]
-)
+var products [2][isaCount]productTable // by precision
 
-func activeProducts[T Float]() *productTable[T] {
-	if unsafe.Sizeof(T(0)) == 4 {
-		return (*productTable[T])(unsafe.Pointer(&products32[active]))
-	}
-	return (*productTable[T])(unsafe.Pointer(&products64[active]))
-}
+func activeProducts(p Precision) *productTable { return &products[p.index()][active] }
 
 // sweep covers an m × n block of C with tiles. args holds the strides, k, add and bNext.
-func (f *tileFamily[T]) sweep(args *tileArgs, c, a, b *T, m, n int) {
+func (f *tileFamily) sweep(args *tileArgs, c, a, b unsafe.Pointer, m, n int) {
 	across, rest := n>>(f.colShift&63), n&(f.cols-1)
 	for top := 0; top < m; {
 		rows, down := m-top, 1
 		if rows > f.rows {
 			rows, down = f.rows, int(uint32(rows)/uint32(f.rows))
 		}
-		atC, atA := ahead(c, top*args.cRow), ahead(a, top*args.aRow)
+		atC, atA := f.precision.ahead(c, top*args.cRow), f.precision.ahead(a, top*args.aRow)
 		args.rows, args.aNext = rows, rows*args.aRow
 		if across > 0 {
 			args.down, args.across, args.cWrap = down, across, rows*args.cRow-(n-rest)
@@ -127,7 +116,7 @@ func (f *tileFamily[T]) sweep(args *tileArgs, c, a, b *T, m, n int) {
 			last := (rest - 1) >> (f.unitShift & 63)
 			args.units, args.edge = last+1, rest&(1<<(f.unitShift&63)-1)
 			args.down, args.across, args.cWrap = down, 1, rows*args.cRow-(last+1)<<(f.unitShift&63)
-			f.compute(ahead(atC, n-rest), atA, ahead(b, across*args.bNext), args)
+			f.compute(f.precision.ahead(atC, n-rest), atA, f.precision.ahead(b, across*args.bNext), args)
 		}
 		top += rows * down
 	}

@@ -6,24 +6,16 @@ import (
 )
 
 // folds are the reduction kernels of one instruction set. If ahead is 1, longRows prefetches.
-type folds[T Float] struct {
-	shortRows, longRows, columns func(dst, src *T, rows, cols, stride, op, ahead int)
+type folds struct {
+	shortRows, longRows, columns func(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 }
 
 // foldNumbers are the numbers by which the kernels know their ops.
 var foldNumbers = [...]int{Add: 0, Mul: 1, Max: 2, Min: 3}
 
-var (
-	folds32 [isaCount]folds[float32]
-	folds64 [isaCount]folds[float64]
-)
+var foldTable [2][isaCount]folds // by precision
 
-func activeFolds[T Float]() *folds[T] {
-	if sizeOf[T]() == 4 {
-		return (*folds[T])(unsafe.Pointer(&folds32[active]))
-	}
-	return (*folds[T])(unsafe.Pointer(&folds64[active]))
-}
+func activeFolds(p Precision) *folds { return &foldTable[p.index()][active] }
 
 // These keep every chain of additions short, which keeps sums accurate, and every call too.
 const (
@@ -37,50 +29,50 @@ const (
 // ReduceRows folds each row of the contiguous rows × cols matrix src into dst[row].
 // op is Add, Mul, Max or Min, and cols is at least 1. A float32 sum of any length is
 // as accurate as a pairwise one. A row's result does not depend on the other rows.
-func ReduceRows[T Float](op Op, dst, src []T, rows, cols int) {
+func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 	if rows <= 0 {
 		return
 	}
-	_, _ = dst[rows-1], src[(rows-1)*cols:][cols-1]
-	longest := longRowVectors * max(lanes[T](), 1)
+	_, _ = dst.at(rows-1), src.From((rows-1)*cols).at(cols-1)
+	longest := longRowVectors * max(src.precision.lanes(), 1)
 	switch {
 	case cols == 1:
-		copy(dst, src[:rows])
+		dst.CopyFrom(src.Upto(rows))
 	case cols > longest:
 		for row := range rows {
-			reduceByHalves(op, dst[row:], src[row*cols:][:cols], longest)
+			reduceByHalves(op, dst.From(row), src.From(row*cols), cols, longest)
 		}
 	case active == isaGo:
 		for row := range rows {
-			dst[row] = foldPlain(op, src[row*cols:][:cols])
+			dst.Set(row, foldPlain(op, src.From(row*cols).Upto(cols)))
 		}
 	default:
-		kernel := activeFolds[T]().longRows
-		if cols <= shortRowVectors*lanes[T]() {
-			kernel = activeFolds[T]().shortRows
+		kernel := activeFolds(src.precision).longRows
+		if cols <= shortRowVectors*src.precision.lanes() {
+			kernel = activeFolds(src.precision).shortRows
 		}
 		band, ahead := bandOf(rows, cols), 0
-		if cap(src) >= StreamBytes/sizeOf[T]() {
+		if src.n >= src.precision.Within(StreamBytes) {
 			ahead = 1
 		}
 		for row := 0; row < rows; row += band {
-			kernel(&dst[row], &src[row*cols], min(band, rows-row), cols, cols, foldNumbers[op], ahead)
+			kernel(dst.at(row), src.at(row*cols), min(band, rows-row), cols, cols, foldNumbers[op], ahead)
 		}
 	}
 }
 
 // reduceByHalves folds a very long row into dst[0].
-func reduceByHalves[T Float](op Op, dst, row []T, longest int) {
-	half := (len(row)/2 + longest - 1) &^ (longest - 1)
+func reduceByHalves(op Op, dst, row Floats, n, longest int) {
+	half := (n/2 + longest - 1) &^ (longest - 1)
 	ReduceRows(op, dst, row, 1, half)
-	first := dst[0]
-	ReduceRows(op, dst, row[half:], 1, len(row)-half)
-	dst[0] = T(op.At(float64(first), float64(dst[0])))
+	first := dst.At(0)
+	ReduceRows(op, dst, row.From(half), 1, n-half)
+	dst.Set(0, op.At(first, dst.At(0)))
 }
 
 // ReduceColumns is ReduceRows along the other axis: it folds src[row*stride+col]
 // over the rows into dst[col]. dst and src do not overlap.
-func ReduceColumns[T Float](op Op, dst, src []T, rows, cols, stride int) {
+func ReduceColumns(op Op, dst, src Floats, rows, cols, stride int) {
 	if cols <= 0 {
 		return
 	}
@@ -88,26 +80,23 @@ func ReduceColumns[T Float](op Op, dst, src []T, rows, cols, stride int) {
 		ReduceRows(op, dst, src, 1, rows)
 		return
 	}
-	_, _ = dst[cols-1], src[(rows-1)*stride:][cols-1]
-	var partials []T
+	_, _ = dst.at(cols-1), src.From((rows-1)*stride).at(cols-1)
+	var partials Floats
 	if rows > leafHeight() {
-		buffer := partialsPool.Get().(*[]float64)
+		buffer := partialsPool.Get().(*Floats)
 		defer partialsPool.Put(buffer)
 		n := 0
 		for height := leafHeight(); height < rows; height *= columnParts {
 			n += columnParts * partialStride(min(cols, columnWidth))
 		}
-		if len(*buffer) < n {
-			*buffer = Private[float64](n)
-		}
-		partials = unsafe.Slice((*T)(unsafe.Pointer(&(*buffer)[0])), n)
+		partials = Double.Scratch(buffer, n).As(src.precision, n)
 	}
 	for col := 0; col < cols; col += columnWidth {
-		reduceByParts(op, dst[col:min(col+columnWidth, cols)], src[col:], rows, stride, partials)
+		reduceByParts(op, dst.Upto(min(col+columnWidth, cols)).From(col), src.From(col), rows, stride, partials)
 	}
 }
 
-var partialsPool = sync.Pool{New: func() any { return new([]float64) }}
+var partialsPool = sync.Pool{New: func() any { return new(Floats) }}
 
 // partialStride starts each row of partial results on a cache line.
 func partialStride(cols int) int { return roundUp(cols, 16) }
@@ -120,24 +109,24 @@ func leafHeight() int {
 }
 
 // reduceByParts folds parts of the rows into partials, and then folds those.
-func reduceByParts[T Float](op Op, dst, src []T, rows, stride int, partials []T) {
+func reduceByParts(op Op, dst, src Floats, rows, stride int, partials Floats) {
 	if height := leafHeight(); rows > height {
 		for height*columnParts < rows {
 			height *= columnParts
 		}
-		parts, width := 0, partialStride(len(dst))
+		parts, width := 0, partialStride(dst.n)
 		for top := 0; top < rows; top, parts = top+height, parts+1 {
-			part := partials[parts*width:][:len(dst)]
-			reduceByParts(op, part, src[top*stride:], min(height, rows-top), stride, partials[columnParts*width:])
+			part := partials.From(parts * width).Upto(dst.n)
+			reduceByParts(op, part, src.From(top*stride), min(height, rows-top), stride, partials.From(columnParts*width))
 		}
 		src, rows, stride = partials, parts, width
 	}
 	if active != isaGo {
-		activeFolds[T]().columns(&dst[0], &src[0], rows, len(dst), stride, foldNumbers[op], 0)
+		activeFolds(src.precision).columns(dst.at(0), src.at(0), rows, dst.n, stride, foldNumbers[op], 0)
 		return
 	}
-	copy(dst, src)
+	dst.CopyFrom(src)
 	for row := 1; row < rows; row++ {
-		eachPair(op, dst, dst, src[row*stride:])
+		foldRowPlain(op, dst, src.From(row*stride))
 	}
 }

@@ -56,12 +56,12 @@ func testReductions[T Float](t *testing.T) {
 			rows, cols, end := shape[0], shape[1], random.IntN(4) > 0
 			src, dst := atEdge(in, rows*cols, end), atEdge(out, rows, end)
 			exactTerms(random, op, src)
-			ReduceRows(op, dst, src, rows, cols)
+			ReduceRows(op, FloatsOf(dst), FloatsOf(src), rows, cols)
 			requireSameBits(t, foldByDefinition(op, src, rows, cols, cols, 1), dst, op, "rows", shape)
 
 			skipped := random.IntN(min(cols, 2))
 			dst = atEdge(out, cols-skipped, end)
-			ReduceColumns(op, dst, src[skipped:], rows, len(dst), cols)
+			ReduceColumns(op, FloatsOf(dst), FloatsOf(src[skipped:]), rows, len(dst), cols)
 			requireSameBits(t, foldByDefinition(op, src[skipped:], len(dst), 1, rows, cols), dst, op, "columns", shape)
 		}
 	}
@@ -80,14 +80,14 @@ func TestSumsDoNotDependOnTheirNeighbors(t *testing.T) {
 			rows, cols := shape[0], shape[1]
 			src := uniform[float32](rows*cols, -1, 1)
 			byRow, byColumn, alone := make([]float32, rows), make([]float32, cols), make([]float32, 1)
-			ReduceRows(Add, byRow, src, rows, cols)
-			ReduceColumns(Add, byColumn, src, rows, cols, cols)
+			ReduceRows(Add, FloatsOf(byRow), FloatsOf(src), rows, cols)
+			ReduceColumns(Add, FloatsOf(byColumn), FloatsOf(src), rows, cols, cols)
 			for row, want := range byRow {
-				ReduceRows(Add, alone, src[row*cols:], 1, cols)
+				ReduceRows(Add, FloatsOf(alone), FloatsOf(src[row*cols:]), 1, cols)
 				require.Equal(t, want, alone[0])
 			}
 			for col, want := range byColumn {
-				ReduceColumns(Add, alone, src[col:], rows, 1, cols)
+				ReduceColumns(Add, FloatsOf(alone), FloatsOf(src[col:]), rows, 1, cols)
 				require.Equal(t, want, alone[0])
 			}
 		}
@@ -102,9 +102,9 @@ func TestLongFloat32SumsStayAccurate(t *testing.T) {
 	for term, tolerance := range map[float32]float64{1: 0, 0.1: 5e-7} {
 		src, sums := slices.Repeat([]float32{term}, n), make([]float32, 20)
 		eachISA(t, func(t *testing.T) {
-			ReduceRows(Add, sums, src, 1, n)
+			ReduceRows(Add, FloatsOf(sums), FloatsOf(src), 1, n)
 			assert.InEpsilon(t, float64(term)*float64(n), sums[0], tolerance)
-			ReduceColumns(Add, sums, src, n/20, 20, 20)
+			ReduceColumns(Add, FloatsOf(sums), FloatsOf(src), n/20, 20, 20)
 			assert.InEpsilon(t, float64(term)*float64(n/20), sums[0], tolerance)
 			assert.Equal(t, sums[0], sums[19])
 		})
@@ -114,10 +114,10 @@ func TestLongFloat32SumsStayAccurate(t *testing.T) {
 func TestReductionsRefuseShortSlices(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		data := make([]float64, 12)
-		assert.Panics(t, func() { ReduceRows(Add, data[:2], data, 3, 4) })
-		assert.Panics(t, func() { ReduceRows(Add, data, data[:11], 3, 4) })
-		assert.Panics(t, func() { ReduceColumns(Add, data[:3], data, 3, 4, 4) })
-		assert.Panics(t, func() { ReduceColumns(Add, data, data[:11], 3, 4, 4) })
+		assert.Panics(t, func() { ReduceRows(Add, FloatsOf(data[:2]), FloatsOf(data), 3, 4) })
+		assert.Panics(t, func() { ReduceRows(Add, FloatsOf(data), FloatsOf(data[:11]), 3, 4) })
+		assert.Panics(t, func() { ReduceColumns(Add, FloatsOf(data[:3]), FloatsOf(data), 3, 4, 4) })
+		assert.Panics(t, func() { ReduceColumns(Add, FloatsOf(data), FloatsOf(data[:11]), 3, 4, 4) })
 	})
 }
 
@@ -128,12 +128,12 @@ func BenchmarkReduce(b *testing.B) {
 		for _, op := range []Op{Add, Max} {
 			b.Run(fmt.Sprintf("%v/rows/%dx%d", op, rows, cols), func(b *testing.B) {
 				for b.Loop() {
-					ReduceRows(op, dst, data, rows, cols)
+					ReduceRows(op, FloatsOf(dst), FloatsOf(data), rows, cols)
 				}
 			})
 			b.Run(fmt.Sprintf("%v/columns/%dx%d", op, rows, cols), func(b *testing.B) {
 				for b.Loop() {
-					ReduceColumns(op, dst, data, rows, cols, cols)
+					ReduceColumns(op, FloatsOf(dst), FloatsOf(data), rows, cols, cols)
 				}
 			})
 		}

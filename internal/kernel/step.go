@@ -105,7 +105,7 @@ var (
 	slotSizes  = [sourceCount]uint16{operandBytes, operandBytes, slotBytes}
 )
 
-const operandBytes = uint16(unsafe.Sizeof(Operand[float32]{}))
+const operandBytes = uint16(unsafe.Sizeof(Operand{}))
 
 func newStep(do action, op Op, source Source, slot int) Step {
 	if uint(slot) >= uint(slotLimits[source]) {

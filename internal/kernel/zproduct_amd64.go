@@ -4,57 +4,59 @@
 
 package kernel
 
-//go:noescape
-func transposeStripAVX2F32(dst, src *float32, dstStride, srcStride, rows, cols int)
+import "unsafe"
 
 //go:noescape
-func cutPanelsAVX2F32(dst, src *float32, panelSize, srcStride, rows, panels int)
+func transposeStripAVX2F32(dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsAVX2F32(dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakAVX2F32(rounds int)
 
 //go:noescape
-func transposeStripAVX2F64(dst, src *float64, dstStride, srcStride, rows, cols int)
+func transposeStripAVX2F64(dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int)
 
 //go:noescape
-func cutPanelsAVX2F64(dst, src *float64, panelSize, srcStride, rows, panels int)
+func cutPanelsAVX2F64(dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakAVX2F64(rounds int)
 
 //go:noescape
-func transposeStripAVX512F32(dst, src *float32, dstStride, srcStride, rows, cols int)
+func transposeStripAVX512F32(dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int)
 
 //go:noescape
-func cutPanelsAVX512F32(dst, src *float32, panelSize, srcStride, rows, panels int)
+func cutPanelsAVX512F32(dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakAVX512F32(rounds int)
 
 //go:noescape
-func transposeStripAVX512F64(dst, src *float64, dstStride, srcStride, rows, cols int)
+func transposeStripAVX512F64(dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int)
 
 //go:noescape
-func cutPanelsAVX512F64(dst, src *float64, panelSize, srcStride, rows, panels int)
+func cutPanelsAVX512F64(dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakAVX512F64(rounds int)
 
 func init() {
-	products32[isaAVX2].transposeStrip = transposeStripAVX2F32
-	products32[isaAVX2].stripRows = 8
-	products32[isaAVX2].cutPanels = cutPanelsAVX2F32
-	products32[isaAVX2].peak, products32[isaAVX2].peakTerms = peakAVX2F32, 96
-	products64[isaAVX2].transposeStrip = transposeStripAVX2F64
-	products64[isaAVX2].stripRows = 4
-	products64[isaAVX2].cutPanels = cutPanelsAVX2F64
-	products64[isaAVX2].peak, products64[isaAVX2].peakTerms = peakAVX2F64, 48
-	products32[isaAVX512].transposeStrip = transposeStripAVX512F32
-	products32[isaAVX512].stripRows = 16
-	products32[isaAVX512].cutPanels = cutPanelsAVX512F32
-	products32[isaAVX512].peak, products32[isaAVX512].peakTerms = peakAVX512F32, 384
-	products64[isaAVX512].transposeStrip = transposeStripAVX512F64
-	products64[isaAVX512].stripRows = 8
-	products64[isaAVX512].cutPanels = cutPanelsAVX512F64
-	products64[isaAVX512].peak, products64[isaAVX512].peakTerms = peakAVX512F64, 192
+	products[0][isaAVX2].transposeStrip = transposeStripAVX2F32
+	products[0][isaAVX2].stripRows = 8
+	products[0][isaAVX2].cutPanels = cutPanelsAVX2F32
+	products[0][isaAVX2].peak, products[0][isaAVX2].peakTerms = peakAVX2F32, 96
+	products[1][isaAVX2].transposeStrip = transposeStripAVX2F64
+	products[1][isaAVX2].stripRows = 4
+	products[1][isaAVX2].cutPanels = cutPanelsAVX2F64
+	products[1][isaAVX2].peak, products[1][isaAVX2].peakTerms = peakAVX2F64, 48
+	products[0][isaAVX512].transposeStrip = transposeStripAVX512F32
+	products[0][isaAVX512].stripRows = 16
+	products[0][isaAVX512].cutPanels = cutPanelsAVX512F32
+	products[0][isaAVX512].peak, products[0][isaAVX512].peakTerms = peakAVX512F32, 384
+	products[1][isaAVX512].transposeStrip = transposeStripAVX512F64
+	products[1][isaAVX512].stripRows = 8
+	products[1][isaAVX512].cutPanels = cutPanelsAVX512F64
+	products[1][isaAVX512].peak, products[1][isaAVX512].peakTerms = peakAVX512F64, 192
 }

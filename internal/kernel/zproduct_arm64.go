@@ -4,31 +4,33 @@
 
 package kernel
 
-//go:noescape
-func transposeStripNEONF32(dst, src *float32, dstStride, srcStride, rows, cols int)
+import "unsafe"
 
 //go:noescape
-func cutPanelsNEONF32(dst, src *float32, panelSize, srcStride, rows, panels int)
+func transposeStripNEONF32(dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsNEONF32(dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakNEONF32(rounds int)
 
 //go:noescape
-func transposeStripNEONF64(dst, src *float64, dstStride, srcStride, rows, cols int)
+func transposeStripNEONF64(dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int)
 
 //go:noescape
-func cutPanelsNEONF64(dst, src *float64, panelSize, srcStride, rows, panels int)
+func cutPanelsNEONF64(dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakNEONF64(rounds int)
 
 func init() {
-	products32[isaNEON].transposeStrip = transposeStripNEONF32
-	products32[isaNEON].stripRows = 4
-	products32[isaNEON].cutPanels = cutPanelsNEONF32
-	products32[isaNEON].peak, products32[isaNEON].peakTerms = peakNEONF32, 96
-	products64[isaNEON].transposeStrip = transposeStripNEONF64
-	products64[isaNEON].stripRows = 2
-	products64[isaNEON].cutPanels = cutPanelsNEONF64
-	products64[isaNEON].peak, products64[isaNEON].peakTerms = peakNEONF64, 48
+	products[0][isaNEON].transposeStrip = transposeStripNEONF32
+	products[0][isaNEON].stripRows = 4
+	products[0][isaNEON].cutPanels = cutPanelsNEONF32
+	products[0][isaNEON].peak, products[0][isaNEON].peakTerms = peakNEONF32, 96
+	products[1][isaNEON].transposeStrip = transposeStripNEONF64
+	products[1][isaNEON].stripRows = 2
+	products[1][isaNEON].cutPanels = cutPanelsNEONF64
+	products[1][isaNEON].peak, products[1][isaNEON].peakTerms = peakNEONF64, 48
 }

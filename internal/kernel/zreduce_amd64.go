@@ -4,53 +4,55 @@
 
 package kernel
 
-//go:noescape
-func shortRowsAVX2F32(dst, src *float32, rows, cols, stride, op, ahead int)
+import "unsafe"
 
 //go:noescape
-func longRowsAVX2F32(dst, src *float32, rows, cols, stride, op, ahead int)
+func shortRowsAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX2F32(dst, src *float32, rows, cols, stride, op, ahead int)
+func longRowsAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsAVX2F64(dst, src *float64, rows, cols, stride, op, ahead int)
+func columnsAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsAVX2F64(dst, src *float64, rows, cols, stride, op, ahead int)
+func shortRowsAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX2F64(dst, src *float64, rows, cols, stride, op, ahead int)
+func longRowsAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsAVX512F32(dst, src *float32, rows, cols, stride, op, ahead int)
+func columnsAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsAVX512F32(dst, src *float32, rows, cols, stride, op, ahead int)
+func shortRowsAVX512F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX512F32(dst, src *float32, rows, cols, stride, op, ahead int)
+func longRowsAVX512F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsAVX512F64(dst, src *float64, rows, cols, stride, op, ahead int)
+func columnsAVX512F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsAVX512F64(dst, src *float64, rows, cols, stride, op, ahead int)
+func shortRowsAVX512F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsAVX512F64(dst, src *float64, rows, cols, stride, op, ahead int)
+func longRowsAVX512F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
+
+//go:noescape
+func columnsAVX512F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 func init() {
-	folds32[isaAVX2].shortRows = shortRowsAVX2F32
-	folds32[isaAVX2].longRows = longRowsAVX2F32
-	folds32[isaAVX2].columns = columnsAVX2F32
-	folds64[isaAVX2].shortRows = shortRowsAVX2F64
-	folds64[isaAVX2].longRows = longRowsAVX2F64
-	folds64[isaAVX2].columns = columnsAVX2F64
-	folds32[isaAVX512].shortRows = shortRowsAVX512F32
-	folds32[isaAVX512].longRows = longRowsAVX512F32
-	folds32[isaAVX512].columns = columnsAVX512F32
-	folds64[isaAVX512].shortRows = shortRowsAVX512F64
-	folds64[isaAVX512].longRows = longRowsAVX512F64
-	folds64[isaAVX512].columns = columnsAVX512F64
+	foldTable[0][isaAVX2].shortRows = shortRowsAVX2F32
+	foldTable[0][isaAVX2].longRows = longRowsAVX2F32
+	foldTable[0][isaAVX2].columns = columnsAVX2F32
+	foldTable[1][isaAVX2].shortRows = shortRowsAVX2F64
+	foldTable[1][isaAVX2].longRows = longRowsAVX2F64
+	foldTable[1][isaAVX2].columns = columnsAVX2F64
+	foldTable[0][isaAVX512].shortRows = shortRowsAVX512F32
+	foldTable[0][isaAVX512].longRows = longRowsAVX512F32
+	foldTable[0][isaAVX512].columns = columnsAVX512F32
+	foldTable[1][isaAVX512].shortRows = shortRowsAVX512F64
+	foldTable[1][isaAVX512].longRows = longRowsAVX512F64
+	foldTable[1][isaAVX512].columns = columnsAVX512F64
 }

@@ -4,29 +4,31 @@
 
 package kernel
 
-//go:noescape
-func shortRowsNEONF32(dst, src *float32, rows, cols, stride, op, ahead int)
+import "unsafe"
 
 //go:noescape
-func longRowsNEONF32(dst, src *float32, rows, cols, stride, op, ahead int)
+func shortRowsNEONF32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsNEONF32(dst, src *float32, rows, cols, stride, op, ahead int)
+func longRowsNEONF32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func shortRowsNEONF64(dst, src *float64, rows, cols, stride, op, ahead int)
+func columnsNEONF32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longRowsNEONF64(dst, src *float64, rows, cols, stride, op, ahead int)
+func shortRowsNEONF64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func columnsNEONF64(dst, src *float64, rows, cols, stride, op, ahead int)
+func longRowsNEONF64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
+
+//go:noescape
+func columnsNEONF64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 func init() {
-	folds32[isaNEON].shortRows = shortRowsNEONF32
-	folds32[isaNEON].longRows = longRowsNEONF32
-	folds32[isaNEON].columns = columnsNEONF32
-	folds64[isaNEON].shortRows = shortRowsNEONF64
-	folds64[isaNEON].longRows = longRowsNEONF64
-	folds64[isaNEON].columns = columnsNEONF64
+	foldTable[0][isaNEON].shortRows = shortRowsNEONF32
+	foldTable[0][isaNEON].longRows = longRowsNEONF32
+	foldTable[0][isaNEON].columns = columnsNEONF32
+	foldTable[1][isaNEON].shortRows = shortRowsNEONF64
+	foldTable[1][isaNEON].longRows = longRowsNEONF64
+	foldTable[1][isaNEON].columns = columnsNEONF64
 }

@@ -4,85 +4,87 @@
 
 package kernel
 
-//go:noescape
-func broadcastAVX2F32(c, a, b *float32, args *tileArgs)
+import "unsafe"
 
 //go:noescape
-func rowBroadcastAVX2F32(c, a, b *float32, args *tileArgs)
+func broadcastAVX2F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func dotAVX2F32(c, a, b *float32, args *tileArgs)
+func rowBroadcastAVX2F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowDotAVX2F32(c, a, b *float32, args *tileArgs)
+func dotAVX2F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func sparseAVX2F32(to, from, a, b *float32, args *tileArgs)
+func rowDotAVX2F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func broadcastAVX2F64(c, a, b *float64, args *tileArgs)
+func sparseAVX2F32(to, from, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowBroadcastAVX2F64(c, a, b *float64, args *tileArgs)
+func broadcastAVX2F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func dotAVX2F64(c, a, b *float64, args *tileArgs)
+func rowBroadcastAVX2F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowDotAVX2F64(c, a, b *float64, args *tileArgs)
+func dotAVX2F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func sparseAVX2F64(to, from, a, b *float64, args *tileArgs)
+func rowDotAVX2F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func broadcastAVX512F32(c, a, b *float32, args *tileArgs)
+func sparseAVX2F64(to, from, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowBroadcastAVX512F32(c, a, b *float32, args *tileArgs)
+func broadcastAVX512F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func dotAVX512F32(c, a, b *float32, args *tileArgs)
+func rowBroadcastAVX512F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowDotAVX512F32(c, a, b *float32, args *tileArgs)
+func dotAVX512F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func sparseAVX512F32(to, from, a, b *float32, args *tileArgs)
+func rowDotAVX512F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func broadcastAVX512F64(c, a, b *float64, args *tileArgs)
+func sparseAVX512F32(to, from, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowBroadcastAVX512F64(c, a, b *float64, args *tileArgs)
+func broadcastAVX512F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func dotAVX512F64(c, a, b *float64, args *tileArgs)
+func rowBroadcastAVX512F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowDotAVX512F64(c, a, b *float64, args *tileArgs)
+func dotAVX512F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func sparseAVX512F64(to, from, a, b *float64, args *tileArgs)
+func rowDotAVX512F64(c, a, b unsafe.Pointer, args *tileArgs)
+
+//go:noescape
+func sparseAVX512F64(to, from, a, b unsafe.Pointer, args *tileArgs)
 
 func setVectorTiles() {
-	tiles32[isaAVX2][broadcast].set(broadcastAVX2F32, 6, 2, 8)
-	tiles32[isaAVX2][rowBroadcast].set(rowBroadcastAVX2F32, 1, 4, 8)
-	tiles32[isaAVX2][dot].set(dotAVX2F32, 3, 4, 1)
-	tiles32[isaAVX2][rowDot].set(rowDotAVX2F32, 1, 8, 1)
-	tiles32[isaAVX2][broadcast].sparse = sparseAVX2F32
-	tiles64[isaAVX2][broadcast].set(broadcastAVX2F64, 6, 2, 4)
-	tiles64[isaAVX2][rowBroadcast].set(rowBroadcastAVX2F64, 1, 4, 4)
-	tiles64[isaAVX2][dot].set(dotAVX2F64, 3, 4, 1)
-	tiles64[isaAVX2][rowDot].set(rowDotAVX2F64, 1, 8, 1)
-	tiles64[isaAVX2][broadcast].sparse = sparseAVX2F64
-	tiles32[isaAVX512][broadcast].set(broadcastAVX512F32, 6, 4, 16)
-	tiles32[isaAVX512][rowBroadcast].set(rowBroadcastAVX512F32, 1, 4, 16)
-	tiles32[isaAVX512][dot].set(dotAVX512F32, 6, 4, 1)
-	tiles32[isaAVX512][rowDot].set(rowDotAVX512F32, 1, 8, 1)
-	tiles32[isaAVX512][broadcast].sparse = sparseAVX512F32
-	tiles64[isaAVX512][broadcast].set(broadcastAVX512F64, 6, 4, 8)
-	tiles64[isaAVX512][rowBroadcast].set(rowBroadcastAVX512F64, 1, 4, 8)
-	tiles64[isaAVX512][dot].set(dotAVX512F64, 6, 4, 1)
-	tiles64[isaAVX512][rowDot].set(rowDotAVX512F64, 1, 8, 1)
-	tiles64[isaAVX512][broadcast].sparse = sparseAVX512F64
+	tiles[0][isaAVX2][broadcast].set(broadcastAVX2F32, 4, 6, 2, 8)
+	tiles[0][isaAVX2][rowBroadcast].set(rowBroadcastAVX2F32, 4, 1, 4, 8)
+	tiles[0][isaAVX2][dot].set(dotAVX2F32, 4, 3, 4, 1)
+	tiles[0][isaAVX2][rowDot].set(rowDotAVX2F32, 4, 1, 8, 1)
+	tiles[0][isaAVX2][broadcast].sparse = sparseAVX2F32
+	tiles[1][isaAVX2][broadcast].set(broadcastAVX2F64, 8, 6, 2, 4)
+	tiles[1][isaAVX2][rowBroadcast].set(rowBroadcastAVX2F64, 8, 1, 4, 4)
+	tiles[1][isaAVX2][dot].set(dotAVX2F64, 8, 3, 4, 1)
+	tiles[1][isaAVX2][rowDot].set(rowDotAVX2F64, 8, 1, 8, 1)
+	tiles[1][isaAVX2][broadcast].sparse = sparseAVX2F64
+	tiles[0][isaAVX512][broadcast].set(broadcastAVX512F32, 4, 6, 4, 16)
+	tiles[0][isaAVX512][rowBroadcast].set(rowBroadcastAVX512F32, 4, 1, 4, 16)
+	tiles[0][isaAVX512][dot].set(dotAVX512F32, 4, 6, 4, 1)
+	tiles[0][isaAVX512][rowDot].set(rowDotAVX512F32, 4, 1, 8, 1)
+	tiles[0][isaAVX512][broadcast].sparse = sparseAVX512F32
+	tiles[1][isaAVX512][broadcast].set(broadcastAVX512F64, 8, 6, 4, 8)
+	tiles[1][isaAVX512][rowBroadcast].set(rowBroadcastAVX512F64, 8, 1, 4, 8)
+	tiles[1][isaAVX512][dot].set(dotAVX512F64, 8, 6, 4, 1)
+	tiles[1][isaAVX512][rowDot].set(rowDotAVX512F64, 8, 1, 8, 1)
+	tiles[1][isaAVX512][broadcast].sparse = sparseAVX512F64
 }

@@ -4,37 +4,39 @@
 
 package kernel
 
-//go:noescape
-func broadcastNEONF32(c, a, b *float32, args *tileArgs)
+import "unsafe"
 
 //go:noescape
-func rowBroadcastNEONF32(c, a, b *float32, args *tileArgs)
+func broadcastNEONF32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func dotNEONF32(c, a, b *float32, args *tileArgs)
+func rowBroadcastNEONF32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowDotNEONF32(c, a, b *float32, args *tileArgs)
+func dotNEONF32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func broadcastNEONF64(c, a, b *float64, args *tileArgs)
+func rowDotNEONF32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowBroadcastNEONF64(c, a, b *float64, args *tileArgs)
+func broadcastNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func dotNEONF64(c, a, b *float64, args *tileArgs)
+func rowBroadcastNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
-func rowDotNEONF64(c, a, b *float64, args *tileArgs)
+func dotNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
+
+//go:noescape
+func rowDotNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
 
 func setVectorTiles() {
-	tiles32[isaNEON][broadcast].set(broadcastNEONF32, 6, 4, 4)
-	tiles32[isaNEON][rowBroadcast].set(rowBroadcastNEONF32, 1, 4, 4)
-	tiles32[isaNEON][dot].set(dotNEONF32, 6, 4, 1)
-	tiles32[isaNEON][rowDot].set(rowDotNEONF32, 1, 8, 1)
-	tiles64[isaNEON][broadcast].set(broadcastNEONF64, 6, 4, 2)
-	tiles64[isaNEON][rowBroadcast].set(rowBroadcastNEONF64, 1, 4, 2)
-	tiles64[isaNEON][dot].set(dotNEONF64, 6, 4, 1)
-	tiles64[isaNEON][rowDot].set(rowDotNEONF64, 1, 8, 1)
+	tiles[0][isaNEON][broadcast].set(broadcastNEONF32, 4, 6, 4, 4)
+	tiles[0][isaNEON][rowBroadcast].set(rowBroadcastNEONF32, 4, 1, 4, 4)
+	tiles[0][isaNEON][dot].set(dotNEONF32, 4, 6, 4, 1)
+	tiles[0][isaNEON][rowDot].set(rowDotNEONF32, 4, 1, 8, 1)
+	tiles[1][isaNEON][broadcast].set(broadcastNEONF64, 8, 6, 4, 2)
+	tiles[1][isaNEON][rowBroadcast].set(rowBroadcastNEONF64, 8, 1, 4, 2)
+	tiles[1][isaNEON][dot].set(dotNEONF64, 8, 6, 4, 1)
+	tiles[1][isaNEON][rowDot].set(rowDotNEONF64, 8, 1, 8, 1)
 }

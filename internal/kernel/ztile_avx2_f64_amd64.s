@@ -1328,16 +1328,6 @@ row98: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
 tile99: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip100 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip100: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1348,8 +1338,8 @@ skip100: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip101 \
-loop102: \
+	JLE skip100 \
+loop101: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPD 32(R10), Y14, Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -1364,15 +1354,15 @@ loop102: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop102 \
-skip101: \
+	JGT loop101 \
+skip100: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip103 \
+	JEQ skip102 \
 	VADDPD (R8), Y2, Y2 \
 	VMASKMOVPD 32(R8), Y14, Y15 \
 	VADDPD Y15, Y3, Y3 \
@@ -1382,7 +1372,7 @@ skip101: \
 	VADDPD (R8)(DI*2), Y6, Y6 \
 	VMASKMOVPD 32(R8)(DI*2), Y14, Y15 \
 	VADDPD Y15, Y7, Y7 \
-skip103: \
+skip102: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7 \
 	VMOVUPS Y2, (R8) \
@@ -1408,20 +1398,10 @@ skip97:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x2 \
-row104: \
+row103: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile105: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip106 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip106: \
+tile104: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1432,8 +1412,8 @@ skip106: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip107 \
-loop108: \
+	JLE skip105 \
+loop106: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -1448,22 +1428,22 @@ loop108: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop108 \
-skip107: \
+	JGT loop106 \
+skip105: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip109 \
+	JEQ skip107 \
 	VADDPD (R8), Y2, Y2 \
 	VADDPD 32(R8), Y3, Y3 \
 	VADDPD (R8)(DI*1), Y4, Y4 \
 	VADDPD 32(R8)(DI*1), Y5, Y5 \
 	VADDPD (R8)(DI*2), Y6, Y6 \
 	VADDPD 32(R8)(DI*2), Y7, Y7 \
-skip109: \
+skip107: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5; VADDPD Y15, Y6, Y6; VADDPD Y15, Y7, Y7 \
 	VMOVUPS Y2, (R8) \
@@ -1476,25 +1456,25 @@ skip109: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile105 \
+	JGT tile104 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row104 \
+	JGT row103 \
 	VZEROUPPER \
 	RET \
 skip96: \
 	CMPQ R10, $1 \
-	JLT skip110
+	JLT skip108
 	DO_broadcast3x2
 
 #define DO_broadcast3x1Masked \
-row111: \
+row109: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile112: \
+tile110: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1502,8 +1482,8 @@ tile112: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip113 \
-loop114: \
+	JLE skip111 \
+loop112: \
 	VMASKMOVPD (R10), Y14, Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
@@ -1514,22 +1494,22 @@ loop114: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop114 \
-skip113: \
+	JGT loop112 \
+skip111: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip115 \
+	JEQ skip113 \
 	VMASKMOVPD (R8), Y14, Y15 \
 	VADDPD Y15, Y1, Y1 \
 	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
 	VADDPD Y15, Y2, Y2 \
 	VMASKMOVPD (R8)(DI*2), Y14, Y15 \
 	VADDPD Y15, Y3, Y3 \
-skip115: \
+skip113: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMASKMOVPD Y1, Y14, (R8) \
@@ -1539,23 +1519,23 @@ skip115: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile112 \
+	JGT tile110 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row111 \
+	JGT row109 \
 	VZEROUPPER \
 	RET \
-skip110:
+skip108:
 	DO_broadcast3x1Masked
 
 #define DO_broadcast3x1 \
-row116: \
+row114: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile117: \
+tile115: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -1563,8 +1543,8 @@ tile117: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip118 \
-loop119: \
+	JLE skip116 \
+loop117: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
@@ -1575,19 +1555,19 @@ loop119: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop119 \
-skip118: \
+	JGT loop117 \
+skip116: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip120 \
+	JEQ skip118 \
 	VADDPD (R8), Y1, Y1 \
 	VADDPD (R8)(DI*1), Y2, Y2 \
 	VADDPD (R8)(DI*2), Y3, Y3 \
-skip120: \
+skip118: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMOVUPS Y1, (R8) \
@@ -1597,36 +1577,27 @@ skip120: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile117 \
+	JGT tile115 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row116 \
+	JGT row114 \
 	VZEROUPPER \
 	RET \
 skip95: \
 	CMPQ R9, $2 \
-	JLT skip121 \
+	JLT skip119 \
 	CMPQ R10, $1 \
-	JLT skip122
+	JLT skip120
 	DO_broadcast3x1
 
 #define DO_broadcast2x2Masked \
-row123: \
+row121: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile124: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip125 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip125: \
+tile122: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1635,8 +1606,8 @@ skip125: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip126 \
-loop127: \
+	JLE skip123 \
+loop124: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPD 32(R10), Y14, Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -1648,22 +1619,22 @@ loop127: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop127 \
-skip126: \
+	JGT loop124 \
+skip123: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip128 \
+	JEQ skip125 \
 	VADDPD (R8), Y2, Y2 \
 	VMASKMOVPD 32(R8), Y14, Y15 \
 	VADDPD Y15, Y3, Y3 \
 	VADDPD (R8)(DI*1), Y4, Y4 \
 	VMASKMOVPD 32(R8)(DI*1), Y14, Y15 \
 	VADDPD Y15, Y5, Y5 \
-skip128: \
+skip125: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5 \
 	VMOVUPS Y2, (R8) \
@@ -1674,32 +1645,23 @@ skip128: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile124 \
+	JGT tile122 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row123 \
+	JGT row121 \
 	VZEROUPPER \
 	RET \
-skip122:
+skip120:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x2 \
-row129: \
+row126: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile130: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip131 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip131: \
+tile127: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -1708,8 +1670,8 @@ skip131: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip132 \
-loop133: \
+	JLE skip128 \
+loop129: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -1721,20 +1683,20 @@ loop133: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop133 \
-skip132: \
+	JGT loop129 \
+skip128: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip134 \
+	JEQ skip130 \
 	VADDPD (R8), Y2, Y2 \
 	VADDPD 32(R8), Y3, Y3 \
 	VADDPD (R8)(DI*1), Y4, Y4 \
 	VADDPD 32(R8)(DI*1), Y5, Y5 \
-skip134: \
+skip130: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3; VADDPD Y15, Y4, Y4; VADDPD Y15, Y5, Y5 \
 	VMOVUPS Y2, (R8) \
@@ -1745,33 +1707,33 @@ skip134: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile130 \
+	JGT tile127 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row129 \
+	JGT row126 \
 	VZEROUPPER \
 	RET \
-skip121: \
+skip119: \
 	CMPQ R10, $1 \
-	JLT skip135
+	JLT skip131
 	DO_broadcast2x2
 
 #define DO_broadcast2x1Masked \
-row136: \
+row132: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile137: \
+tile133: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip138 \
-loop139: \
+	JLE skip134 \
+loop135: \
 	VMASKMOVPD (R10), Y14, Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
@@ -1780,20 +1742,20 @@ loop139: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop139 \
-skip138: \
+	JGT loop135 \
+skip134: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip140 \
+	JEQ skip136 \
 	VMASKMOVPD (R8), Y14, Y15 \
 	VADDPD Y15, Y1, Y1 \
 	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
 	VADDPD Y15, Y2, Y2 \
-skip140: \
+skip136: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2 \
 	VMASKMOVPD Y1, Y14, (R8) \
@@ -1802,31 +1764,31 @@ skip140: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile137 \
+	JGT tile133 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row136 \
+	JGT row132 \
 	VZEROUPPER \
 	RET \
-skip135:
+skip131:
 	DO_broadcast2x1Masked
 
 #define DO_broadcast2x1 \
-row141: \
+row137: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile142: \
+tile138: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip143 \
-loop144: \
+	JLE skip139 \
+loop140: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
@@ -1835,18 +1797,18 @@ loop144: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop144 \
-skip143: \
+	JGT loop140 \
+skip139: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip145 \
+	JEQ skip141 \
 	VADDPD (R8), Y1, Y1 \
 	VADDPD (R8)(DI*1), Y2, Y2 \
-skip145: \
+skip141: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y1, Y1; VADDPD Y15, Y2, Y2 \
 	VMOVUPS Y1, (R8) \
@@ -1855,35 +1817,35 @@ skip145: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile142 \
+	JGT tile138 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row141 \
+	JGT row137 \
 	VZEROUPPER \
 	RET \
 skip94: \
 	CMPQ R9, $2 \
-	JLT skip146 \
+	JLT skip142 \
 	CMPQ R10, $1 \
-	JLT skip147
+	JLT skip143
 	DO_broadcast2x1
 
 #define DO_broadcast1x2Masked \
-row148: \
+row144: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile149: \
+tile145: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip150 \
-loop151: \
+	JLE skip146 \
+loop147: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPD 32(R10), Y14, Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -1892,19 +1854,19 @@ loop151: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop151 \
-skip150: \
+	JGT loop147 \
+skip146: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip152 \
+	JEQ skip148 \
 	VADDPD (R8), Y2, Y2 \
 	VMASKMOVPD 32(R8), Y14, Y15 \
 	VADDPD Y15, Y3, Y3 \
-skip152: \
+skip148: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMOVUPS Y2, (R8) \
@@ -1913,31 +1875,31 @@ skip152: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile149 \
+	JGT tile145 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row148 \
+	JGT row144 \
 	VZEROUPPER \
 	RET \
-skip147:
+skip143:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x2 \
-row153: \
+row149: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile154: \
+tile150: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip155 \
-loop156: \
+	JLE skip151 \
+loop152: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -1946,18 +1908,18 @@ loop156: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop156 \
-skip155: \
+	JGT loop152 \
+skip151: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip157 \
+	JEQ skip153 \
 	VADDPD (R8), Y2, Y2 \
 	VADDPD 32(R8), Y3, Y3 \
-skip157: \
+skip153: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y2, Y2; VADDPD Y15, Y3, Y3 \
 	VMOVUPS Y2, (R8) \
@@ -1966,50 +1928,50 @@ skip157: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile154 \
+	JGT tile150 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row153 \
+	JGT row149 \
 	VZEROUPPER \
 	RET \
-skip146: \
+skip142: \
 	CMPQ R10, $1 \
-	JLT skip158
+	JLT skip154
 	DO_broadcast1x2
 
 #define DO_broadcast1x1Masked \
-row159: \
+row155: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile160: \
+tile156: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip161 \
-loop162: \
+	JLE skip157 \
+loop158: \
 	VMASKMOVPD (R10), Y14, Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop162 \
-skip161: \
+	JGT loop158 \
+skip157: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip163 \
+	JEQ skip159 \
 	VMASKMOVPD (R8), Y14, Y15 \
 	VADDPD Y15, Y1, Y1 \
-skip163: \
+skip159: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y1, Y1 \
 	VMASKMOVPD Y1, Y14, (R8) \
@@ -2017,47 +1979,47 @@ skip163: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile160 \
+	JGT tile156 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row159 \
+	JGT row155 \
 	VZEROUPPER \
 	RET \
-skip158:
+skip154:
 	DO_broadcast1x1Masked
 
 #define DO_broadcast1x1 \
-row164: \
+row160: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile165: \
+tile161: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip166 \
-loop167: \
+	JLE skip162 \
+loop163: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop167 \
-skip166: \
+	JGT loop163 \
+skip162: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip168 \
+	JEQ skip164 \
 	VADDPD (R8), Y1, Y1 \
-skip168: \
+skip164: \
 	VXORPS X15, X15, X15 \
 	VADDPD Y15, Y1, Y1 \
 	VMOVUPS Y1, (R8) \
@@ -2065,13 +2027,13 @@ skip168: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile165 \
+	JGT tile161 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row164 \
+	JGT row160 \
 	VZEROUPPER \
 	RET
 	DO_broadcast1x1

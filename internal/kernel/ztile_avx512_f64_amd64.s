@@ -1981,25 +1981,6 @@ row110: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
 tile111: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip112 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-	PREFETCHT0 192(R8)(DI*2) \
-skip112: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2016,8 +1997,8 @@ skip112: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip113 \
-loop114: \
+	JLE skip112 \
+loop113: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -2040,15 +2021,15 @@ loop114: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop114 \
-skip113: \
+	JGT loop113 \
+skip112: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip115 \
+	JEQ skip114 \
 	VADDPD (R8), Z4, Z4 \
 	VADDPD 64(R8), Z5, Z5 \
 	VADDPD 128(R8), Z6, Z6 \
@@ -2064,7 +2045,7 @@ skip113: \
 	VADDPD 128(R8)(DI*2), Z14, Z14 \
 	VMOVUPD.Z 192(R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z15, Z15 \
-skip115: \
+skip114: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11; VADDPD Z31, Z12, Z12; VADDPD Z31, Z13, Z13; VADDPD Z31, Z14, Z14; VADDPD Z31, Z15, Z15 \
 	VMOVUPS Z4, (R8) \
@@ -2096,26 +2077,10 @@ skip109:
 	DO_broadcast3x4Masked
 
 #define DO_broadcast3x3Masked \
-row116: \
+row115: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile117: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip118 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-	PREFETCHT0 128(R8)(DI*2) \
-skip118: \
+tile116: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -2129,8 +2094,8 @@ skip118: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip119 \
-loop120: \
+	JLE skip117 \
+loop118: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPD.Z 128(R10), K7, Z2 \
@@ -2149,15 +2114,15 @@ loop120: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop120 \
-skip119: \
+	JGT loop118 \
+skip117: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip121 \
+	JEQ skip119 \
 	VADDPD (R8), Z3, Z3 \
 	VADDPD 64(R8), Z4, Z4 \
 	VMOVUPD.Z 128(R8), K7, Z31 \
@@ -2170,7 +2135,7 @@ skip119: \
 	VADDPD 64(R8)(DI*2), Z10, Z10 \
 	VMOVUPD.Z 128(R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z11, Z11 \
-skip121: \
+skip119: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11 \
 	VMOVUPS Z3, (R8) \
@@ -2186,38 +2151,25 @@ skip121: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile117 \
+	JGT tile116 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row116 \
+	JGT row115 \
 	VZEROUPPER \
 	RET \
 skip108: \
 	CMPQ R9, $2 \
-	JLT skip122
+	JLT skip120
 	DO_broadcast3x3Masked
 
 #define DO_broadcast3x2Masked \
-row123: \
+row121: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile124: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip125 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-	PREFETCHT0 64(R8)(DI*2) \
-skip125: \
+tile122: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2228,8 +2180,8 @@ skip125: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip126 \
-loop127: \
+	JLE skip123 \
+loop124: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPD.Z 64(R10), K7, Z1 \
 	VBROADCASTSD (R8), Z31 \
@@ -2244,15 +2196,15 @@ loop127: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop127 \
-skip126: \
+	JGT loop124 \
+skip123: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip128 \
+	JEQ skip125 \
 	VADDPD (R8), Z2, Z2 \
 	VMOVUPD.Z 64(R8), K7, Z31 \
 	VADDPD Z31, Z3, Z3 \
@@ -2262,7 +2214,7 @@ skip126: \
 	VADDPD (R8)(DI*2), Z6, Z6 \
 	VMOVUPD.Z 64(R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z7, Z7 \
-skip128: \
+skip125: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7 \
 	VMOVUPS Z2, (R8) \
@@ -2275,33 +2227,23 @@ skip128: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile124 \
+	JGT tile122 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row123 \
+	JGT row121 \
 	VZEROUPPER \
 	RET \
-skip122:
+skip120:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x1Masked \
-row129: \
+row126: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile130: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip131 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 (R8)(DI*2) \
-skip131: \
+tile127: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
@@ -2309,8 +2251,8 @@ skip131: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip132 \
-loop133: \
+	JLE skip128 \
+loop129: \
 	VMOVUPD.Z (R10), K7, Z0 \
 	VBROADCASTSD (R8), Z31 \
 	VFMADD231PD Z31, Z0, Z1 \
@@ -2321,22 +2263,22 @@ loop133: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop133 \
-skip132: \
+	JGT loop129 \
+skip128: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip134 \
+	JEQ skip130 \
 	VMOVUPD.Z (R8), K7, Z31 \
 	VADDPD Z31, Z1, Z1 \
 	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z2, Z2 \
 	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
 	VADDPD Z31, Z3, Z3 \
-skip134: \
+skip130: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z1, Z1; VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3 \
 	VMOVUPD Z1, K7, (R8) \
@@ -2346,42 +2288,27 @@ skip134: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile130 \
+	JGT tile127 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row129 \
+	JGT row126 \
 	VZEROUPPER \
 	RET \
 skip107: \
 	CMPQ R9, $3 \
-	JLT skip135 \
+	JLT skip131 \
 	CMPQ R9, $4 \
-	JLT skip136
+	JLT skip132
 	DO_broadcast3x1Masked
 
 #define DO_broadcast2x4Masked \
-row137: \
+row133: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile138: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip139 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 192(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-	PREFETCHT0 192(R8)(DI*1) \
-skip139: \
+tile134: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2394,8 +2321,8 @@ skip139: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip140 \
-loop141: \
+	JLE skip135 \
+loop136: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -2413,15 +2340,15 @@ loop141: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop141 \
-skip140: \
+	JGT loop136 \
+skip135: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip142 \
+	JEQ skip137 \
 	VADDPD (R8), Z4, Z4 \
 	VADDPD 64(R8), Z5, Z5 \
 	VADDPD 128(R8), Z6, Z6 \
@@ -2432,7 +2359,7 @@ skip140: \
 	VADDPD 128(R8)(DI*1), Z10, Z10 \
 	VMOVUPD.Z 192(R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z11, Z11 \
-skip142: \
+skip137: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8; VADDPD Z31, Z9, Z9; VADDPD Z31, Z10, Z10; VADDPD Z31, Z11, Z11 \
 	VMOVUPS Z4, (R8) \
@@ -2447,36 +2374,23 @@ skip142: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $256, DX \
 	DECQ SI \
-	JGT tile138 \
+	JGT tile134 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row137 \
+	JGT row133 \
 	VZEROUPPER \
 	RET \
-skip136:
+skip132:
 	DO_broadcast2x4Masked
 
 #define DO_broadcast2x3Masked \
-row143: \
+row138: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile144: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip145 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 128(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-	PREFETCHT0 128(R8)(DI*1) \
-skip145: \
+tile139: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -2487,8 +2401,8 @@ skip145: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip146 \
-loop147: \
+	JLE skip140 \
+loop141: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPD.Z 128(R10), K7, Z2 \
@@ -2503,15 +2417,15 @@ loop147: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop147 \
-skip146: \
+	JGT loop141 \
+skip140: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip148 \
+	JEQ skip142 \
 	VADDPD (R8), Z3, Z3 \
 	VADDPD 64(R8), Z4, Z4 \
 	VMOVUPD.Z 128(R8), K7, Z31 \
@@ -2520,7 +2434,7 @@ skip146: \
 	VADDPD 64(R8)(DI*1), Z7, Z7 \
 	VMOVUPD.Z 128(R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z8, Z8 \
-skip148: \
+skip142: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7; VADDPD Z31, Z8, Z8 \
 	VMOVUPS Z3, (R8) \
@@ -2533,36 +2447,25 @@ skip148: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile144 \
+	JGT tile139 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row143 \
+	JGT row138 \
 	VZEROUPPER \
 	RET \
-skip135: \
+skip131: \
 	CMPQ R9, $2 \
-	JLT skip149
+	JLT skip143
 	DO_broadcast2x3Masked
 
 #define DO_broadcast2x2Masked \
-row150: \
+row144: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile151: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip152 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 64(R8) \
-	PREFETCHT0 (R8)(DI*1) \
-	PREFETCHT0 64(R8)(DI*1) \
-skip152: \
+tile145: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2571,8 +2474,8 @@ skip152: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip153 \
-loop154: \
+	JLE skip146 \
+loop147: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPD.Z 64(R10), K7, Z1 \
 	VBROADCASTSD (R8), Z31 \
@@ -2584,22 +2487,22 @@ loop154: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop154 \
-skip153: \
+	JGT loop147 \
+skip146: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip155 \
+	JEQ skip148 \
 	VADDPD (R8), Z2, Z2 \
 	VMOVUPD.Z 64(R8), K7, Z31 \
 	VADDPD Z31, Z3, Z3 \
 	VADDPD (R8)(DI*1), Z4, Z4 \
 	VMOVUPD.Z 64(R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z5, Z5 \
-skip155: \
+skip148: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5 \
 	VMOVUPS Z2, (R8) \
@@ -2610,40 +2513,31 @@ skip155: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile151 \
+	JGT tile145 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row150 \
+	JGT row144 \
 	VZEROUPPER \
 	RET \
-skip149:
+skip143:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x1Masked \
-row156: \
+row149: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile157: \
-	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $64 \
-	JLT skip158 \
-	MOVQ (tileArgs_cRow+0)(AX), DI \
-	SHLQ $3, DI \
-	MOVQ DX, R8 \
-	PREFETCHT0 (R8) \
-	PREFETCHT0 (R8)(DI*1) \
-skip158: \
+tile150: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip159 \
-loop160: \
+	JLE skip151 \
+loop152: \
 	VMOVUPD.Z (R10), K7, Z0 \
 	VBROADCASTSD (R8), Z31 \
 	VFMADD231PD Z31, Z0, Z1 \
@@ -2652,20 +2546,20 @@ loop160: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop160 \
-skip159: \
+	JGT loop152 \
+skip151: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip161 \
+	JEQ skip153 \
 	VMOVUPD.Z (R8), K7, Z31 \
 	VADDPD Z31, Z1, Z1 \
 	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
 	VADDPD Z31, Z2, Z2 \
-skip161: \
+skip153: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z1, Z1; VADDPD Z31, Z2, Z2 \
 	VMOVUPD Z1, K7, (R8) \
@@ -2674,27 +2568,27 @@ skip161: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile157 \
+	JGT tile150 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row156 \
+	JGT row149 \
 	VZEROUPPER \
 	RET \
 skip106: \
 	CMPQ R9, $3 \
-	JLT skip162 \
+	JLT skip154 \
 	CMPQ R9, $4 \
-	JLT skip163
+	JLT skip155
 	DO_broadcast2x1Masked
 
 #define DO_broadcast1x4Masked \
-row164: \
+row156: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile165: \
+tile157: \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
 	VXORPS X6, X6, X6 \
@@ -2703,8 +2597,8 @@ tile165: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip166 \
-loop167: \
+	JLE skip158 \
+loop159: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -2717,21 +2611,21 @@ loop167: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop167 \
-skip166: \
+	JGT loop159 \
+skip158: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip168 \
+	JEQ skip160 \
 	VADDPD (R8), Z4, Z4 \
 	VADDPD 64(R8), Z5, Z5 \
 	VADDPD 128(R8), Z6, Z6 \
 	VMOVUPD.Z 192(R8), K7, Z31 \
 	VADDPD Z31, Z7, Z7 \
-skip168: \
+skip160: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5; VADDPD Z31, Z6, Z6; VADDPD Z31, Z7, Z7 \
 	VMOVUPS Z4, (R8) \
@@ -2742,23 +2636,23 @@ skip168: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $256, DX \
 	DECQ SI \
-	JGT tile165 \
+	JGT tile157 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row164 \
+	JGT row156 \
 	VZEROUPPER \
 	RET \
-skip163:
+skip155:
 	DO_broadcast1x4Masked
 
 #define DO_broadcast1x3Masked \
-row169: \
+row161: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile170: \
+tile162: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -2766,8 +2660,8 @@ tile170: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip171 \
-loop172: \
+	JLE skip163 \
+loop164: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPD.Z 128(R10), K7, Z2 \
@@ -2778,20 +2672,20 @@ loop172: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop172 \
-skip171: \
+	JGT loop164 \
+skip163: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip173 \
+	JEQ skip165 \
 	VADDPD (R8), Z3, Z3 \
 	VADDPD 64(R8), Z4, Z4 \
 	VMOVUPD.Z 128(R8), K7, Z31 \
 	VADDPD Z31, Z5, Z5 \
-skip173: \
+skip165: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z3, Z3; VADDPD Z31, Z4, Z4; VADDPD Z31, Z5, Z5 \
 	VMOVUPS Z3, (R8) \
@@ -2801,33 +2695,33 @@ skip173: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile170 \
+	JGT tile162 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row169 \
+	JGT row161 \
 	VZEROUPPER \
 	RET \
-skip162: \
+skip154: \
 	CMPQ R9, $2 \
-	JLT skip174
+	JLT skip166
 	DO_broadcast1x3Masked
 
 #define DO_broadcast1x2Masked \
-row175: \
+row167: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile176: \
+tile168: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip177 \
-loop178: \
+	JLE skip169 \
+loop170: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPD.Z 64(R10), K7, Z1 \
 	VBROADCASTSD (R8), Z31 \
@@ -2836,19 +2730,19 @@ loop178: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop178 \
-skip177: \
+	JGT loop170 \
+skip169: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip179 \
+	JEQ skip171 \
 	VADDPD (R8), Z2, Z2 \
 	VMOVUPD.Z 64(R8), K7, Z31 \
 	VADDPD Z31, Z3, Z3 \
-skip179: \
+skip171: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z2, Z2; VADDPD Z31, Z3, Z3 \
 	VMOVUPS Z2, (R8) \
@@ -2857,48 +2751,48 @@ skip179: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile176 \
+	JGT tile168 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row175 \
+	JGT row167 \
 	VZEROUPPER \
 	RET \
-skip174:
+skip166:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x1Masked \
-row180: \
+row172: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile181: \
+tile173: \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	TESTQ DI, DI \
-	JLE skip182 \
-loop183: \
+	JLE skip174 \
+loop175: \
 	VMOVUPD.Z (R10), K7, Z0 \
 	VBROADCASTSD (R8), Z31 \
 	VFMADD231PD Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop183 \
-skip182: \
+	JGT loop175 \
+skip174: \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
 	MOVQ DX, R8 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip184 \
+	JEQ skip176 \
 	VMOVUPD.Z (R8), K7, Z31 \
 	VADDPD Z31, Z1, Z1 \
-skip184: \
+skip176: \
 	VXORPS X31, X31, X31 \
 	VADDPD Z31, Z1, Z1 \
 	VMOVUPD Z1, K7, (R8) \
@@ -2906,13 +2800,13 @@ skip184: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile181 \
+	JGT tile173 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row180 \
+	JGT row172 \
 	VZEROUPPER \
 	RET
 	DO_broadcast1x1Masked

@@ -5536,18 +5536,6 @@ row566: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
 tile567: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip568 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip568: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -5564,26 +5552,26 @@ skip568: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip569 \
-loop570: \
+	BLE skip568 \
+loop569: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole571 \
-	TBNZ $1, R25, pair573 \
+	BGE whole570 \
+	TBNZ $1, R25, pair572 \
 	FMOVS (R26), F3 \
-	JMP moved572 \
-pair573: \
+	JMP moved571 \
+pair572: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved572 \
+	TBZ $0, R25, moved571 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved572 \
-whole571: \
+	JMP moved571 \
+whole570: \
 	FMOVQ (R26), F3 \
-moved572: \
+moved571: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -5604,15 +5592,15 @@ moved572: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop570 \
-skip569: \
+	BGT loop569 \
+skip568: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip574 \
+	BEQ skip573 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5621,19 +5609,19 @@ skip569: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole575 \
-	TBNZ $1, R25, pair577 \
+	BGE whole574 \
+	TBNZ $1, R25, pair576 \
 	FMOVS (R26), F31 \
-	JMP moved576 \
-pair577: \
+	JMP moved575 \
+pair576: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved576 \
+	TBZ $0, R25, moved575 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved576 \
-whole575: \
+	JMP moved575 \
+whole574: \
 	FMOVQ (R26), F31 \
-moved576: \
+moved575: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5647,19 +5635,19 @@ moved576: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole578 \
-	TBNZ $1, R25, pair580 \
+	BGE whole577 \
+	TBNZ $1, R25, pair579 \
 	FMOVS (R26), F31 \
-	JMP moved579 \
-pair580: \
+	JMP moved578 \
+pair579: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved579 \
+	TBZ $0, R25, moved578 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved579 \
-whole578: \
+	JMP moved578 \
+whole577: \
 	FMOVQ (R26), F31 \
-moved579: \
+moved578: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5673,39 +5661,39 @@ moved579: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole581 \
-	TBNZ $1, R25, pair583 \
+	BGE whole580 \
+	TBNZ $1, R25, pair582 \
 	FMOVS (R26), F31 \
-	JMP moved582 \
-pair583: \
+	JMP moved581 \
+pair582: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved582 \
+	TBZ $0, R25, moved581 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved582 \
-whole581: \
+	JMP moved581 \
+whole580: \
 	FMOVQ (R26), F31 \
-moved582: \
+moved581: \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-skip574: \
+skip573: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole584 \
-	TBNZ $1, R25, pair586 \
+	BGE whole583 \
+	TBNZ $1, R25, pair585 \
 	FMOVS F7, (R26) \
-	JMP moved585 \
-pair586: \
+	JMP moved584 \
+pair585: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved585 \
+	TBZ $0, R25, moved584 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved585 \
-whole584: \
+	JMP moved584 \
+whole583: \
 	FMOVQ F7, (R26) \
-moved585: \
+moved584: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -5715,19 +5703,19 @@ moved585: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole587 \
-	TBNZ $1, R25, pair589 \
+	BGE whole586 \
+	TBNZ $1, R25, pair588 \
 	FMOVS F11, (R26) \
-	JMP moved588 \
-pair589: \
+	JMP moved587 \
+pair588: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved588 \
+	TBZ $0, R25, moved587 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved588 \
-whole587: \
+	JMP moved587 \
+whole586: \
 	FMOVQ F11, (R26) \
-moved588: \
+moved587: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -5737,19 +5725,19 @@ moved588: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole590 \
-	TBNZ $1, R25, pair592 \
+	BGE whole589 \
+	TBNZ $1, R25, pair591 \
 	FMOVS F15, (R26) \
-	JMP moved591 \
-pair592: \
+	JMP moved590 \
+pair591: \
 	FMOVD F15, (R26) \
-	TBZ $0, R25, moved591 \
+	TBZ $0, R25, moved590 \
 	ADD $8, R26, R26 \
 	VST1 V15.S[2], (R26) \
-	JMP moved591 \
-whole590: \
+	JMP moved590 \
+whole589: \
 	FMOVQ F15, (R26) \
-moved591: \
+moved590: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
@@ -5772,22 +5760,10 @@ skip565:
 	DO_broadcast3x4Masked
 
 #define DO_broadcast3x4 \
-row593: \
+row592: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile594: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip595 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip595: \
+tile593: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -5804,8 +5780,8 @@ skip595: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip596 \
-loop597: \
+	BLE skip594 \
+loop595: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -5830,15 +5806,15 @@ loop597: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop597 \
-skip596: \
+	BGT loop595 \
+skip594: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip598 \
+	BEQ skip596 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5871,7 +5847,7 @@ skip596: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
-skip598: \
+skip596: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -5897,7 +5873,7 @@ skip598: \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile594 \
+	BGT tile593 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -5908,18 +5884,18 @@ skip598: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row593 \
+	BGT row592 \
 	RET \
 skip564: \
 	CMP $1, R8 \
-	BLT skip599
+	BLT skip597
 	DO_broadcast3x4
 
 #define DO_broadcast3x3Masked \
-row600: \
+row598: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile601: \
+tile599: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -5933,25 +5909,25 @@ tile601: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip602 \
-loop603: \
+	BLE skip600 \
+loop601: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole604 \
-	TBNZ $1, R25, pair606 \
+	BGE whole602 \
+	TBNZ $1, R25, pair604 \
 	FMOVS (R26), F2 \
-	JMP moved605 \
-pair606: \
+	JMP moved603 \
+pair604: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved605 \
+	TBZ $0, R25, moved603 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved605 \
-whole604: \
+	JMP moved603 \
+whole602: \
 	FMOVQ (R26), F2 \
-moved605: \
+moved603: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -5969,34 +5945,34 @@ moved605: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop603 \
-skip602: \
+	BGT loop601 \
+skip600: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip607 \
+	BEQ skip605 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole608 \
-	TBNZ $1, R25, pair610 \
+	BGE whole606 \
+	TBNZ $1, R25, pair608 \
 	FMOVS (R26), F31 \
-	JMP moved609 \
-pair610: \
+	JMP moved607 \
+pair608: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved609 \
+	TBZ $0, R25, moved607 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved609 \
-whole608: \
+	JMP moved607 \
+whole606: \
 	FMOVQ (R26), F31 \
-moved609: \
+moved607: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6007,19 +5983,19 @@ moved609: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole611 \
-	TBNZ $1, R25, pair613 \
+	BGE whole609 \
+	TBNZ $1, R25, pair611 \
 	FMOVS (R26), F31 \
-	JMP moved612 \
-pair613: \
+	JMP moved610 \
+pair611: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved612 \
+	TBZ $0, R25, moved610 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved612 \
-whole611: \
+	JMP moved610 \
+whole609: \
 	FMOVQ (R26), F31 \
-moved612: \
+moved610: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6030,38 +6006,38 @@ moved612: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole614 \
-	TBNZ $1, R25, pair616 \
+	BGE whole612 \
+	TBNZ $1, R25, pair614 \
 	FMOVS (R26), F31 \
-	JMP moved615 \
-pair616: \
+	JMP moved613 \
+pair614: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved615 \
+	TBZ $0, R25, moved613 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved615 \
-whole614: \
+	JMP moved613 \
+whole612: \
 	FMOVQ (R26), F31 \
-moved615: \
+moved613: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip607: \
+skip605: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole617 \
-	TBNZ $1, R25, pair619 \
+	BGE whole615 \
+	TBNZ $1, R25, pair617 \
 	FMOVS F5, (R26) \
-	JMP moved618 \
-pair619: \
+	JMP moved616 \
+pair617: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved618 \
+	TBZ $0, R25, moved616 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved618 \
-whole617: \
+	JMP moved616 \
+whole615: \
 	FMOVQ F5, (R26) \
-moved618: \
+moved616: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -6069,19 +6045,19 @@ moved618: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole620 \
-	TBNZ $1, R25, pair622 \
+	BGE whole618 \
+	TBNZ $1, R25, pair620 \
 	FMOVS F8, (R26) \
-	JMP moved621 \
-pair622: \
+	JMP moved619 \
+pair620: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved621 \
+	TBZ $0, R25, moved619 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved621 \
-whole620: \
+	JMP moved619 \
+whole618: \
 	FMOVQ F8, (R26) \
-moved621: \
+moved619: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -6089,25 +6065,25 @@ moved621: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole623 \
-	TBNZ $1, R25, pair625 \
+	BGE whole621 \
+	TBNZ $1, R25, pair623 \
 	FMOVS F11, (R26) \
-	JMP moved624 \
-pair625: \
+	JMP moved622 \
+pair623: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved624 \
+	TBZ $0, R25, moved622 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved624 \
-whole623: \
+	JMP moved622 \
+whole621: \
 	FMOVQ F11, (R26) \
-moved624: \
+moved622: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile601 \
+	BGT tile599 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6118,16 +6094,16 @@ moved624: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row600 \
+	BGT row598 \
 	RET \
-skip599:
+skip597:
 	DO_broadcast3x3Masked
 
 #define DO_broadcast3x3 \
-row626: \
+row624: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile627: \
+tile625: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6141,8 +6117,8 @@ tile627: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip628 \
-loop629: \
+	BLE skip626 \
+loop627: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6163,15 +6139,15 @@ loop629: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop629 \
-skip628: \
+	BGT loop627 \
+skip626: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip630 \
+	BEQ skip628 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6196,7 +6172,7 @@ skip628: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip630: \
+skip628: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -6217,7 +6193,7 @@ skip630: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile627 \
+	BGT tile625 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6228,20 +6204,20 @@ skip630: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row626 \
+	BGT row624 \
 	RET \
 skip563: \
 	CMP $2, R7 \
-	BLT skip631 \
+	BLT skip629 \
 	CMP $1, R8 \
-	BLT skip632
+	BLT skip630
 	DO_broadcast3x3
 
 #define DO_broadcast3x2Masked \
-row633: \
+row631: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile634: \
+tile632: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6252,24 +6228,24 @@ tile634: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip635 \
-loop636: \
+	BLE skip633 \
+loop634: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole637 \
-	TBNZ $1, R25, pair639 \
+	BGE whole635 \
+	TBNZ $1, R25, pair637 \
 	FMOVS (R26), F1 \
-	JMP moved638 \
-pair639: \
+	JMP moved636 \
+pair637: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved638 \
+	TBZ $0, R25, moved636 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved638 \
-whole637: \
+	JMP moved636 \
+whole635: \
 	FMOVQ (R26), F1 \
-moved638: \
+moved636: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -6284,32 +6260,32 @@ moved638: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop636 \
-skip635: \
+	BGT loop634 \
+skip633: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip640 \
+	BEQ skip638 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole641 \
-	TBNZ $1, R25, pair643 \
+	BGE whole639 \
+	TBNZ $1, R25, pair641 \
 	FMOVS (R26), F31 \
-	JMP moved642 \
-pair643: \
+	JMP moved640 \
+pair641: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved642 \
+	TBZ $0, R25, moved640 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved642 \
-whole641: \
+	JMP moved640 \
+whole639: \
 	FMOVQ (R26), F31 \
-moved642: \
+moved640: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6317,19 +6293,19 @@ moved642: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole644 \
-	TBNZ $1, R25, pair646 \
+	BGE whole642 \
+	TBNZ $1, R25, pair644 \
 	FMOVS (R26), F31 \
-	JMP moved645 \
-pair646: \
+	JMP moved643 \
+pair644: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved645 \
+	TBZ $0, R25, moved643 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved645 \
-whole644: \
+	JMP moved643 \
+whole642: \
 	FMOVQ (R26), F31 \
-moved645: \
+moved643: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6337,79 +6313,79 @@ moved645: \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole647 \
-	TBNZ $1, R25, pair649 \
+	BGE whole645 \
+	TBNZ $1, R25, pair647 \
 	FMOVS (R26), F31 \
-	JMP moved648 \
-pair649: \
+	JMP moved646 \
+pair647: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved648 \
+	TBZ $0, R25, moved646 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved648 \
-whole647: \
+	JMP moved646 \
+whole645: \
 	FMOVQ (R26), F31 \
-moved648: \
+moved646: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip640: \
+skip638: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole650 \
-	TBNZ $1, R25, pair652 \
+	BGE whole648 \
+	TBNZ $1, R25, pair650 \
 	FMOVS F3, (R26) \
-	JMP moved651 \
-pair652: \
+	JMP moved649 \
+pair650: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved651 \
+	TBZ $0, R25, moved649 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved651 \
-whole650: \
+	JMP moved649 \
+whole648: \
 	FMOVQ F3, (R26) \
-moved651: \
+moved649: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole653 \
-	TBNZ $1, R25, pair655 \
+	BGE whole651 \
+	TBNZ $1, R25, pair653 \
 	FMOVS F5, (R26) \
-	JMP moved654 \
-pair655: \
+	JMP moved652 \
+pair653: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved654 \
+	TBZ $0, R25, moved652 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved654 \
-whole653: \
+	JMP moved652 \
+whole651: \
 	FMOVQ F5, (R26) \
-moved654: \
+moved652: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole656 \
-	TBNZ $1, R25, pair658 \
+	BGE whole654 \
+	TBNZ $1, R25, pair656 \
 	FMOVS F7, (R26) \
-	JMP moved657 \
-pair658: \
+	JMP moved655 \
+pair656: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved657 \
+	TBZ $0, R25, moved655 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved657 \
-whole656: \
+	JMP moved655 \
+whole654: \
 	FMOVQ F7, (R26) \
-moved657: \
+moved655: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile634 \
+	BGT tile632 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6420,16 +6396,16 @@ moved657: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row633 \
+	BGT row631 \
 	RET \
-skip632:
+skip630:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x2 \
-row659: \
+row657: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile660: \
+tile658: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6440,8 +6416,8 @@ tile660: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip661 \
-loop662: \
+	BLE skip659 \
+loop660: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -6458,15 +6434,15 @@ loop662: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop662 \
-skip661: \
+	BGT loop660 \
+skip659: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip663 \
+	BEQ skip661 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6483,7 +6459,7 @@ skip661: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip663: \
+skip661: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -6499,7 +6475,7 @@ skip663: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile660 \
+	BGT tile658 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6510,18 +6486,18 @@ skip663: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row659 \
+	BGT row657 \
 	RET \
-skip631: \
+skip629: \
 	CMP $1, R8 \
-	BLT skip664
+	BLT skip662
 	DO_broadcast3x2
 
 #define DO_broadcast3x1Masked \
-row665: \
+row663: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile666: \
+tile664: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -6529,22 +6505,22 @@ tile666: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip667 \
-loop668: \
+	BLE skip665 \
+loop666: \
 	CMP $4, R25 \
-	BGE whole669 \
-	TBNZ $1, R25, pair671 \
+	BGE whole667 \
+	TBNZ $1, R25, pair669 \
 	FMOVS (R8), F0 \
-	JMP moved670 \
-pair671: \
+	JMP moved668 \
+pair669: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved670 \
+	TBZ $0, R25, moved668 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved670 \
-whole669: \
+	JMP moved668 \
+whole667: \
 	FMOVQ (R8), F0 \
-moved670: \
+moved668: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R9<<0, R6, R26 \
@@ -6556,113 +6532,113 @@ moved670: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop668 \
-skip667: \
+	BGT loop666 \
+skip665: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip672 \
+	BEQ skip670 \
 	CMP $4, R25 \
-	BGE whole673 \
-	TBNZ $1, R25, pair675 \
+	BGE whole671 \
+	TBNZ $1, R25, pair673 \
 	FMOVS (R6), F31 \
-	JMP moved674 \
-pair675: \
+	JMP moved672 \
+pair673: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved674 \
+	TBZ $0, R25, moved672 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved674 \
-whole673: \
+	JMP moved672 \
+whole671: \
 	FMOVQ (R6), F31 \
-moved674: \
+moved672: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole676 \
-	TBNZ $1, R25, pair678 \
+	BGE whole674 \
+	TBNZ $1, R25, pair676 \
 	FMOVS (R26), F31 \
-	JMP moved677 \
-pair678: \
+	JMP moved675 \
+pair676: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved677 \
+	TBZ $0, R25, moved675 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved677 \
-whole676: \
+	JMP moved675 \
+whole674: \
 	FMOVQ (R26), F31 \
-moved677: \
+moved675: \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole679 \
-	TBNZ $1, R25, pair681 \
+	BGE whole677 \
+	TBNZ $1, R25, pair679 \
 	FMOVS (R26), F31 \
-	JMP moved680 \
-pair681: \
+	JMP moved678 \
+pair679: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved680 \
+	TBZ $0, R25, moved678 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved680 \
-whole679: \
+	JMP moved678 \
+whole677: \
 	FMOVQ (R26), F31 \
-moved680: \
+moved678: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip672: \
+skip670: \
 	CMP $4, R25 \
-	BGE whole682 \
-	TBNZ $1, R25, pair684 \
+	BGE whole680 \
+	TBNZ $1, R25, pair682 \
 	FMOVS F1, (R6) \
-	JMP moved683 \
-pair684: \
+	JMP moved681 \
+pair682: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved683 \
+	TBZ $0, R25, moved681 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved683 \
-whole682: \
+	JMP moved681 \
+whole680: \
 	FMOVQ F1, (R6) \
-moved683: \
+moved681: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole685 \
-	TBNZ $1, R25, pair687 \
+	BGE whole683 \
+	TBNZ $1, R25, pair685 \
 	FMOVS F2, (R26) \
-	JMP moved686 \
-pair687: \
+	JMP moved684 \
+pair685: \
 	FMOVD F2, (R26) \
-	TBZ $0, R25, moved686 \
+	TBZ $0, R25, moved684 \
 	ADD $8, R26, R26 \
 	VST1 V2.S[2], (R26) \
-	JMP moved686 \
-whole685: \
+	JMP moved684 \
+whole683: \
 	FMOVQ F2, (R26) \
-moved686: \
+moved684: \
 	ADD R5<<1, R6, R26 \
 	CMP $4, R25 \
-	BGE whole688 \
-	TBNZ $1, R25, pair690 \
+	BGE whole686 \
+	TBNZ $1, R25, pair688 \
 	FMOVS F3, (R26) \
-	JMP moved689 \
-pair690: \
+	JMP moved687 \
+pair688: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved689 \
+	TBZ $0, R25, moved687 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved689 \
-whole688: \
+	JMP moved687 \
+whole686: \
 	FMOVQ F3, (R26) \
-moved689: \
+moved687: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile666 \
+	BGT tile664 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6673,16 +6649,16 @@ moved689: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row665 \
+	BGT row663 \
 	RET \
-skip664:
+skip662:
 	DO_broadcast3x1Masked
 
 #define DO_broadcast3x1 \
-row691: \
+row689: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile692: \
+tile690: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -6690,8 +6666,8 @@ tile692: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip693 \
-loop694: \
+	BLE skip691 \
+loop692: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -6704,15 +6680,15 @@ loop694: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop694 \
-skip693: \
+	BGT loop692 \
+skip691: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip695 \
+	BEQ skip693 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -6721,7 +6697,7 @@ skip693: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip695: \
+skip693: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -6732,7 +6708,7 @@ skip695: \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile692 \
+	BGT tile690 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6743,32 +6719,22 @@ skip695: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row691 \
+	BGT row689 \
 	RET \
 skip562: \
 	CMP $3, R7 \
-	BLT skip696 \
+	BLT skip694 \
 	CMP $4, R7 \
-	BLT skip697 \
+	BLT skip695 \
 	CMP $1, R8 \
-	BLT skip698
+	BLT skip696
 	DO_broadcast3x1
 
 #define DO_broadcast2x4Masked \
-row699: \
+row697: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile700: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip701 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip701: \
+tile698: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6781,26 +6747,26 @@ skip701: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip702 \
-loop703: \
+	BLE skip699 \
+loop700: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole704 \
-	TBNZ $1, R25, pair706 \
+	BGE whole701 \
+	TBNZ $1, R25, pair703 \
 	FMOVS (R26), F3 \
-	JMP moved705 \
-pair706: \
+	JMP moved702 \
+pair703: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved705 \
+	TBZ $0, R25, moved702 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved705 \
-whole704: \
+	JMP moved702 \
+whole701: \
 	FMOVQ (R26), F3 \
-moved705: \
+moved702: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -6815,15 +6781,15 @@ moved705: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop703 \
-skip702: \
+	BGT loop700 \
+skip699: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip707 \
+	BEQ skip704 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6831,6 +6797,32 @@ skip702: \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole705 \
+	TBNZ $1, R25, pair707 \
+	FMOVS (R26), F31 \
+	JMP moved706 \
+pair707: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved706 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved706 \
+whole705: \
+	FMOVQ (R26), F31 \
+moved706: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
 	CMP $4, R25 \
 	BGE whole708 \
 	TBNZ $1, R25, pair710 \
@@ -6845,52 +6837,26 @@ pair710: \
 whole708: \
 	FMOVQ (R26), F31 \
 moved709: \
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 16(R26), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD R5<<0, R6, R26 \
-	FMOVQ 32(R26), F31 \
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
-	ADD R5<<0, R6, R26 \
-	ADD $48, R26, R26 \
-	CMP $4, R25 \
-	BGE whole711 \
-	TBNZ $1, R25, pair713 \
-	FMOVS (R26), F31 \
-	JMP moved712 \
-pair713: \
-	FMOVD (R26), F31 \
-	TBZ $0, R25, moved712 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V31.S[2] \
-	JMP moved712 \
-whole711: \
-	FMOVQ (R26), F31 \
-moved712: \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip707: \
+skip704: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole714 \
-	TBNZ $1, R25, pair716 \
+	BGE whole711 \
+	TBNZ $1, R25, pair713 \
 	FMOVS F7, (R26) \
-	JMP moved715 \
-pair716: \
+	JMP moved712 \
+pair713: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved715 \
+	TBZ $0, R25, moved712 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved715 \
-whole714: \
+	JMP moved712 \
+whole711: \
 	FMOVQ F7, (R26) \
-moved715: \
+moved712: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -6900,25 +6866,25 @@ moved715: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $4, R25 \
-	BGE whole717 \
-	TBNZ $1, R25, pair719 \
+	BGE whole714 \
+	TBNZ $1, R25, pair716 \
 	FMOVS F11, (R26) \
-	JMP moved718 \
-pair719: \
+	JMP moved715 \
+pair716: \
 	FMOVD F11, (R26) \
-	TBZ $0, R25, moved718 \
+	TBZ $0, R25, moved715 \
 	ADD $8, R26, R26 \
 	VST1 V11.S[2], (R26) \
-	JMP moved718 \
-whole717: \
+	JMP moved715 \
+whole714: \
 	FMOVQ F11, (R26) \
-moved718: \
+moved715: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile700 \
+	BGT tile698 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -6929,26 +6895,16 @@ moved718: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row699 \
+	BGT row697 \
 	RET \
-skip698:
+skip696:
 	DO_broadcast2x4Masked
 
 #define DO_broadcast2x4 \
-row720: \
+row717: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile721: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip722 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip722: \
+tile718: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6961,8 +6917,8 @@ skip722: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip723 \
-loop724: \
+	BLE skip719 \
+loop720: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6981,15 +6937,15 @@ loop724: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop724 \
-skip723: \
+	BGT loop720 \
+skip719: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip725 \
+	BEQ skip721 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7010,7 +6966,7 @@ skip723: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
-skip725: \
+skip721: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -7028,7 +6984,7 @@ skip725: \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile721 \
+	BGT tile718 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7039,18 +6995,18 @@ skip725: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row720 \
+	BGT row717 \
 	RET \
-skip697: \
+skip695: \
 	CMP $1, R8 \
-	BLT skip726
+	BLT skip722
 	DO_broadcast2x4
 
 #define DO_broadcast2x3Masked \
-row727: \
+row723: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile728: \
+tile724: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7061,25 +7017,25 @@ tile728: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip729 \
-loop730: \
+	BLE skip725 \
+loop726: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole731 \
-	TBNZ $1, R25, pair733 \
+	BGE whole727 \
+	TBNZ $1, R25, pair729 \
 	FMOVS (R26), F2 \
-	JMP moved732 \
-pair733: \
+	JMP moved728 \
+pair729: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved732 \
+	TBZ $0, R25, moved728 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved732 \
-whole731: \
+	JMP moved728 \
+whole727: \
 	FMOVQ (R26), F2 \
-moved732: \
+moved728: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -7092,34 +7048,34 @@ moved732: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop730 \
-skip729: \
+	BGT loop726 \
+skip725: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip734 \
+	BEQ skip730 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole735 \
-	TBNZ $1, R25, pair737 \
+	BGE whole731 \
+	TBNZ $1, R25, pair733 \
 	FMOVS (R26), F31 \
-	JMP moved736 \
-pair737: \
+	JMP moved732 \
+pair733: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved736 \
+	TBZ $0, R25, moved732 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved736 \
-whole735: \
+	JMP moved732 \
+whole731: \
 	FMOVQ (R26), F31 \
-moved736: \
+moved732: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -7130,38 +7086,38 @@ moved736: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole738 \
-	TBNZ $1, R25, pair740 \
+	BGE whole734 \
+	TBNZ $1, R25, pair736 \
 	FMOVS (R26), F31 \
-	JMP moved739 \
-pair740: \
+	JMP moved735 \
+pair736: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved739 \
+	TBZ $0, R25, moved735 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved739 \
-whole738: \
+	JMP moved735 \
+whole734: \
 	FMOVQ (R26), F31 \
-moved739: \
+moved735: \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip734: \
+skip730: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole741 \
-	TBNZ $1, R25, pair743 \
+	BGE whole737 \
+	TBNZ $1, R25, pair739 \
 	FMOVS F5, (R26) \
-	JMP moved742 \
-pair743: \
+	JMP moved738 \
+pair739: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved742 \
+	TBZ $0, R25, moved738 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved742 \
-whole741: \
+	JMP moved738 \
+whole737: \
 	FMOVQ F5, (R26) \
-moved742: \
+moved738: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -7169,25 +7125,25 @@ moved742: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $4, R25 \
-	BGE whole744 \
-	TBNZ $1, R25, pair746 \
+	BGE whole740 \
+	TBNZ $1, R25, pair742 \
 	FMOVS F8, (R26) \
-	JMP moved745 \
-pair746: \
+	JMP moved741 \
+pair742: \
 	FMOVD F8, (R26) \
-	TBZ $0, R25, moved745 \
+	TBZ $0, R25, moved741 \
 	ADD $8, R26, R26 \
 	VST1 V8.S[2], (R26) \
-	JMP moved745 \
-whole744: \
+	JMP moved741 \
+whole740: \
 	FMOVQ F8, (R26) \
-moved745: \
+moved741: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile728 \
+	BGT tile724 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7198,16 +7154,16 @@ moved745: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row727 \
+	BGT row723 \
 	RET \
-skip726:
+skip722:
 	DO_broadcast2x3Masked
 
 #define DO_broadcast2x3 \
-row747: \
+row743: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile748: \
+tile744: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7218,8 +7174,8 @@ tile748: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip749 \
-loop750: \
+	BLE skip745 \
+loop746: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7235,15 +7191,15 @@ loop750: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop750 \
-skip749: \
+	BGT loop746 \
+skip745: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip751 \
+	BEQ skip747 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7259,7 +7215,7 @@ skip749: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
-skip751: \
+skip747: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -7274,7 +7230,7 @@ skip751: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile748 \
+	BGT tile744 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7285,20 +7241,20 @@ skip751: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row747 \
+	BGT row743 \
 	RET \
-skip696: \
+skip694: \
 	CMP $2, R7 \
-	BLT skip752 \
+	BLT skip748 \
 	CMP $1, R8 \
-	BLT skip753
+	BLT skip749
 	DO_broadcast2x3
 
 #define DO_broadcast2x2Masked \
-row754: \
+row750: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile755: \
+tile751: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -7307,24 +7263,24 @@ tile755: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip756 \
-loop757: \
+	BLE skip752 \
+loop753: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole758 \
-	TBNZ $1, R25, pair760 \
+	BGE whole754 \
+	TBNZ $1, R25, pair756 \
 	FMOVS (R26), F1 \
-	JMP moved759 \
-pair760: \
+	JMP moved755 \
+pair756: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved759 \
+	TBZ $0, R25, moved755 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved759 \
-whole758: \
+	JMP moved755 \
+whole754: \
 	FMOVQ (R26), F1 \
-moved759: \
+moved755: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -7335,32 +7291,32 @@ moved759: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop757 \
-skip756: \
+	BGT loop753 \
+skip752: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip761 \
+	BEQ skip757 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole762 \
-	TBNZ $1, R25, pair764 \
+	BGE whole758 \
+	TBNZ $1, R25, pair760 \
 	FMOVS (R26), F31 \
-	JMP moved763 \
-pair764: \
+	JMP moved759 \
+pair760: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved763 \
+	TBZ $0, R25, moved759 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved763 \
-whole762: \
+	JMP moved759 \
+whole758: \
 	FMOVQ (R26), F31 \
-moved763: \
+moved759: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -7368,61 +7324,61 @@ moved763: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole765 \
-	TBNZ $1, R25, pair767 \
+	BGE whole761 \
+	TBNZ $1, R25, pair763 \
 	FMOVS (R26), F31 \
-	JMP moved766 \
-pair767: \
+	JMP moved762 \
+pair763: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved766 \
+	TBZ $0, R25, moved762 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved766 \
-whole765: \
+	JMP moved762 \
+whole761: \
 	FMOVQ (R26), F31 \
-moved766: \
+moved762: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip761: \
+skip757: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole768 \
-	TBNZ $1, R25, pair770 \
+	BGE whole764 \
+	TBNZ $1, R25, pair766 \
 	FMOVS F3, (R26) \
-	JMP moved769 \
-pair770: \
+	JMP moved765 \
+pair766: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved769 \
+	TBZ $0, R25, moved765 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved769 \
-whole768: \
+	JMP moved765 \
+whole764: \
 	FMOVQ F3, (R26) \
-moved769: \
+moved765: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $4, R25 \
-	BGE whole771 \
-	TBNZ $1, R25, pair773 \
+	BGE whole767 \
+	TBNZ $1, R25, pair769 \
 	FMOVS F5, (R26) \
-	JMP moved772 \
-pair773: \
+	JMP moved768 \
+pair769: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved772 \
+	TBZ $0, R25, moved768 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved772 \
-whole771: \
+	JMP moved768 \
+whole767: \
 	FMOVQ F5, (R26) \
-moved772: \
+moved768: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile755 \
+	BGT tile751 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7433,16 +7389,16 @@ moved772: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row754 \
+	BGT row750 \
 	RET \
-skip753:
+skip749:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x2 \
-row774: \
+row770: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile775: \
+tile771: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -7451,8 +7407,8 @@ tile775: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip776 \
-loop777: \
+	BLE skip772 \
+loop773: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -7465,15 +7421,15 @@ loop777: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop777 \
-skip776: \
+	BGT loop773 \
+skip772: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip778 \
+	BEQ skip774 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7484,7 +7440,7 @@ skip776: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip778: \
+skip774: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -7496,7 +7452,7 @@ skip778: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile775 \
+	BGT tile771 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7507,124 +7463,124 @@ skip778: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row774 \
+	BGT row770 \
 	RET \
-skip752: \
+skip748: \
 	CMP $1, R8 \
-	BLT skip779
+	BLT skip775
 	DO_broadcast2x2
 
 #define DO_broadcast2x1Masked \
-row780: \
+row776: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile781: \
+tile777: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip782 \
-loop783: \
+	BLE skip778 \
+loop779: \
+	CMP $4, R25 \
+	BGE whole780 \
+	TBNZ $1, R25, pair782 \
+	FMOVS (R8), F0 \
+	JMP moved781 \
+pair782: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved781 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved781 \
+whole780: \
+	FMOVQ (R8), F0 \
+moved781: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUBS $1, R5 \
+	BGT loop779 \
+skip778: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip783 \
 	CMP $4, R25 \
 	BGE whole784 \
 	TBNZ $1, R25, pair786 \
-	FMOVS (R8), F0 \
+	FMOVS (R6), F31 \
 	JMP moved785 \
 pair786: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved785 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved785 \
-whole784: \
-	FMOVQ (R8), F0 \
-moved785: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R9<<0, R6, R26 \
-	VLD1R (R26), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V2.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUBS $1, R5 \
-	BGT loop783 \
-skip782: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip787 \
-	CMP $4, R25 \
-	BGE whole788 \
-	TBNZ $1, R25, pair790 \
-	FMOVS (R6), F31 \
-	JMP moved789 \
-pair790: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved789 \
+	TBZ $0, R25, moved785 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved789 \
-whole788: \
+	JMP moved785 \
+whole784: \
 	FMOVQ (R6), F31 \
-moved789: \
+moved785: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole791 \
-	TBNZ $1, R25, pair793 \
+	BGE whole787 \
+	TBNZ $1, R25, pair789 \
 	FMOVS (R26), F31 \
-	JMP moved792 \
-pair793: \
+	JMP moved788 \
+pair789: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved792 \
+	TBZ $0, R25, moved788 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved792 \
-whole791: \
+	JMP moved788 \
+whole787: \
 	FMOVQ (R26), F31 \
-moved792: \
+moved788: \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip787: \
+skip783: \
 	CMP $4, R25 \
-	BGE whole794 \
-	TBNZ $1, R25, pair796 \
+	BGE whole790 \
+	TBNZ $1, R25, pair792 \
 	FMOVS F1, (R6) \
-	JMP moved795 \
-pair796: \
+	JMP moved791 \
+pair792: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved795 \
+	TBZ $0, R25, moved791 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved795 \
-whole794: \
+	JMP moved791 \
+whole790: \
 	FMOVQ F1, (R6) \
-moved795: \
+moved791: \
 	ADD R5<<0, R6, R26 \
 	CMP $4, R25 \
-	BGE whole797 \
-	TBNZ $1, R25, pair799 \
+	BGE whole793 \
+	TBNZ $1, R25, pair795 \
 	FMOVS F2, (R26) \
-	JMP moved798 \
-pair799: \
+	JMP moved794 \
+pair795: \
 	FMOVD F2, (R26) \
-	TBZ $0, R25, moved798 \
+	TBZ $0, R25, moved794 \
 	ADD $8, R26, R26 \
 	VST1 V2.S[2], (R26) \
-	JMP moved798 \
-whole797: \
+	JMP moved794 \
+whole793: \
 	FMOVQ F2, (R26) \
-moved798: \
+moved794: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile781 \
+	BGT tile777 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7635,24 +7591,24 @@ moved798: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row780 \
+	BGT row776 \
 	RET \
-skip779:
+skip775:
 	DO_broadcast2x1Masked
 
 #define DO_broadcast2x1 \
-row800: \
+row796: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile801: \
+tile797: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip802 \
-loop803: \
+	BLE skip798 \
+loop799: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -7662,21 +7618,21 @@ loop803: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop803 \
-skip802: \
+	BGT loop799 \
+skip798: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip804 \
+	BEQ skip800 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
-skip804: \
+skip800: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -7685,7 +7641,7 @@ skip804: \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile801 \
+	BGT tile797 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7696,22 +7652,22 @@ skip804: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row800 \
+	BGT row796 \
 	RET \
 skip561: \
 	CMP $3, R7 \
-	BLT skip805 \
+	BLT skip801 \
 	CMP $4, R7 \
-	BLT skip806 \
+	BLT skip802 \
 	CMP $1, R8 \
-	BLT skip807
+	BLT skip803
 	DO_broadcast2x1
 
 #define DO_broadcast1x4Masked \
-row808: \
+row804: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile809: \
+tile805: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -7720,26 +7676,26 @@ tile809: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip810 \
-loop811: \
+	BLE skip806 \
+loop807: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $4, R25 \
-	BGE whole812 \
-	TBNZ $1, R25, pair814 \
+	BGE whole808 \
+	TBNZ $1, R25, pair810 \
 	FMOVS (R26), F3 \
-	JMP moved813 \
-pair814: \
+	JMP moved809 \
+pair810: \
 	FMOVD (R26), F3 \
-	TBZ $0, R25, moved813 \
+	TBZ $0, R25, moved809 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V3.S[2] \
-	JMP moved813 \
-whole812: \
+	JMP moved809 \
+whole808: \
 	FMOVQ (R26), F3 \
-moved813: \
+moved809: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -7748,15 +7704,15 @@ moved813: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop811 \
-skip810: \
+	BGT loop807 \
+skip806: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip815 \
+	BEQ skip811 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7765,45 +7721,45 @@ skip810: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole816 \
-	TBNZ $1, R25, pair818 \
+	BGE whole812 \
+	TBNZ $1, R25, pair814 \
 	FMOVS (R26), F31 \
-	JMP moved817 \
-pair818: \
+	JMP moved813 \
+pair814: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved817 \
+	TBZ $0, R25, moved813 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved817 \
-whole816: \
+	JMP moved813 \
+whole812: \
 	FMOVQ (R26), F31 \
-moved817: \
+moved813: \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip815: \
+skip811: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $4, R25 \
-	BGE whole819 \
-	TBNZ $1, R25, pair821 \
+	BGE whole815 \
+	TBNZ $1, R25, pair817 \
 	FMOVS F7, (R26) \
-	JMP moved820 \
-pair821: \
+	JMP moved816 \
+pair817: \
 	FMOVD F7, (R26) \
-	TBZ $0, R25, moved820 \
+	TBZ $0, R25, moved816 \
 	ADD $8, R26, R26 \
 	VST1 V7.S[2], (R26) \
-	JMP moved820 \
-whole819: \
+	JMP moved816 \
+whole815: \
 	FMOVQ F7, (R26) \
-moved820: \
+moved816: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile809 \
+	BGT tile805 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7814,16 +7770,16 @@ moved820: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row808 \
+	BGT row804 \
 	RET \
-skip807:
+skip803:
 	DO_broadcast1x4Masked
 
 #define DO_broadcast1x4 \
-row822: \
+row818: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile823: \
+tile819: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -7832,8 +7788,8 @@ tile823: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip824 \
-loop825: \
+	BLE skip820 \
+loop821: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7846,15 +7802,15 @@ loop825: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop825 \
-skip824: \
+	BGT loop821 \
+skip820: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip826 \
+	BEQ skip822 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7863,7 +7819,7 @@ skip824: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip826: \
+skip822: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -7873,7 +7829,7 @@ skip826: \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile823 \
+	BGT tile819 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7884,18 +7840,18 @@ skip826: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row822 \
+	BGT row818 \
 	RET \
-skip806: \
+skip802: \
 	CMP $1, R8 \
-	BLT skip827
+	BLT skip823
 	DO_broadcast1x4
 
 #define DO_broadcast1x3Masked \
-row828: \
+row824: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile829: \
+tile825: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7903,25 +7859,25 @@ tile829: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip830 \
-loop831: \
+	BLE skip826 \
+loop827: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole832 \
-	TBNZ $1, R25, pair834 \
+	BGE whole828 \
+	TBNZ $1, R25, pair830 \
 	FMOVS (R26), F2 \
-	JMP moved833 \
-pair834: \
+	JMP moved829 \
+pair830: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved833 \
+	TBZ $0, R25, moved829 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved833 \
-whole832: \
+	JMP moved829 \
+whole828: \
 	FMOVQ (R26), F2 \
-moved833: \
+moved829: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -7929,59 +7885,59 @@ moved833: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop831 \
-skip830: \
+	BGT loop827 \
+skip826: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip835 \
+	BEQ skip831 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole836 \
-	TBNZ $1, R25, pair838 \
+	BGE whole832 \
+	TBNZ $1, R25, pair834 \
 	FMOVS (R26), F31 \
-	JMP moved837 \
-pair838: \
+	JMP moved833 \
+pair834: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved837 \
+	TBZ $0, R25, moved833 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved837 \
-whole836: \
+	JMP moved833 \
+whole832: \
 	FMOVQ (R26), F31 \
-moved837: \
+moved833: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip835: \
+skip831: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole839 \
-	TBNZ $1, R25, pair841 \
+	BGE whole835 \
+	TBNZ $1, R25, pair837 \
 	FMOVS F5, (R26) \
-	JMP moved840 \
-pair841: \
+	JMP moved836 \
+pair837: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved840 \
+	TBZ $0, R25, moved836 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved840 \
-whole839: \
+	JMP moved836 \
+whole835: \
 	FMOVQ F5, (R26) \
-moved840: \
+moved836: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile829 \
+	BGT tile825 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -7992,16 +7948,16 @@ moved840: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row828 \
+	BGT row824 \
 	RET \
-skip827:
+skip823:
 	DO_broadcast1x3Masked
 
 #define DO_broadcast1x3 \
-row842: \
+row838: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile843: \
+tile839: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -8009,8 +7965,8 @@ tile843: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip844 \
-loop845: \
+	BLE skip840 \
+loop841: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8021,22 +7977,22 @@ loop845: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop845 \
-skip844: \
+	BGT loop841 \
+skip840: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip846 \
+	BEQ skip842 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip846: \
+skip842: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -8045,7 +8001,7 @@ skip846: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile843 \
+	BGT tile839 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8056,100 +8012,100 @@ skip846: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row842 \
+	BGT row838 \
 	RET \
-skip805: \
+skip801: \
 	CMP $2, R7 \
-	BLT skip847 \
+	BLT skip843 \
 	CMP $1, R8 \
-	BLT skip848
+	BLT skip844
 	DO_broadcast1x3
 
 #define DO_broadcast1x2Masked \
-row849: \
+row845: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile850: \
+tile846: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip851 \
-loop852: \
+	BLE skip847 \
+loop848: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole853 \
-	TBNZ $1, R25, pair855 \
+	BGE whole849 \
+	TBNZ $1, R25, pair851 \
 	FMOVS (R26), F1 \
-	JMP moved854 \
-pair855: \
+	JMP moved850 \
+pair851: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved854 \
+	TBZ $0, R25, moved850 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved854 \
-whole853: \
+	JMP moved850 \
+whole849: \
 	FMOVQ (R26), F1 \
-moved854: \
+moved850: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop852 \
-skip851: \
+	BGT loop848 \
+skip847: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip856 \
+	BEQ skip852 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole857 \
-	TBNZ $1, R25, pair859 \
+	BGE whole853 \
+	TBNZ $1, R25, pair855 \
 	FMOVS (R26), F31 \
-	JMP moved858 \
-pair859: \
+	JMP moved854 \
+pair855: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved858 \
+	TBZ $0, R25, moved854 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved858 \
-whole857: \
+	JMP moved854 \
+whole853: \
 	FMOVQ (R26), F31 \
-moved858: \
+moved854: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip856: \
+skip852: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole860 \
-	TBNZ $1, R25, pair862 \
+	BGE whole856 \
+	TBNZ $1, R25, pair858 \
 	FMOVS F3, (R26) \
-	JMP moved861 \
-pair862: \
+	JMP moved857 \
+pair858: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved861 \
+	TBZ $0, R25, moved857 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved861 \
-whole860: \
+	JMP moved857 \
+whole856: \
 	FMOVQ F3, (R26) \
-moved861: \
+moved857: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile850 \
+	BGT tile846 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8160,24 +8116,24 @@ moved861: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row849 \
+	BGT row845 \
 	RET \
-skip848:
+skip844:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x2 \
-row863: \
+row859: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile864: \
+tile860: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip865 \
-loop866: \
+	BLE skip861 \
+loop862: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -8186,20 +8142,20 @@ loop866: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop866 \
-skip865: \
+	BGT loop862 \
+skip861: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip867 \
+	BEQ skip863 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip867: \
+skip863: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
@@ -8207,7 +8163,7 @@ skip867: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile864 \
+	BGT tile860 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8218,89 +8174,89 @@ skip867: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row863 \
+	BGT row859 \
 	RET \
-skip847: \
+skip843: \
 	CMP $1, R8 \
-	BLT skip868
+	BLT skip864
 	DO_broadcast1x2
 
 #define DO_broadcast1x1Masked \
-row869: \
+row865: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile870: \
+tile866: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip871 \
-loop872: \
+	BLE skip867 \
+loop868: \
+	CMP $4, R25 \
+	BGE whole869 \
+	TBNZ $1, R25, pair871 \
+	FMOVS (R8), F0 \
+	JMP moved870 \
+pair871: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved870 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved870 \
+whole869: \
+	FMOVQ (R8), F0 \
+moved870: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUBS $1, R5 \
+	BGT loop868 \
+skip867: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip872 \
 	CMP $4, R25 \
 	BGE whole873 \
 	TBNZ $1, R25, pair875 \
-	FMOVS (R8), F0 \
+	FMOVS (R6), F31 \
 	JMP moved874 \
 pair875: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved874 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved874 \
-whole873: \
-	FMOVQ (R8), F0 \
-moved874: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUBS $1, R5 \
-	BGT loop872 \
-skip871: \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip876 \
-	CMP $4, R25 \
-	BGE whole877 \
-	TBNZ $1, R25, pair879 \
-	FMOVS (R6), F31 \
-	JMP moved878 \
-pair879: \
 	FMOVD (R6), F31 \
-	TBZ $0, R25, moved878 \
+	TBZ $0, R25, moved874 \
 	ADD $8, R6, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved878 \
-whole877: \
+	JMP moved874 \
+whole873: \
 	FMOVQ (R6), F31 \
-moved878: \
+moved874: \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip876: \
+skip872: \
 	CMP $4, R25 \
-	BGE whole880 \
-	TBNZ $1, R25, pair882 \
+	BGE whole876 \
+	TBNZ $1, R25, pair878 \
 	FMOVS F1, (R6) \
-	JMP moved881 \
-pair882: \
+	JMP moved877 \
+pair878: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved881 \
+	TBZ $0, R25, moved877 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved881 \
-whole880: \
+	JMP moved877 \
+whole876: \
 	FMOVQ F1, (R6) \
-moved881: \
+moved877: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile870 \
+	BGT tile866 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8311,48 +8267,48 @@ moved881: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row869 \
+	BGT row865 \
 	RET \
-skip868:
+skip864:
 	DO_broadcast1x1Masked
 
 #define DO_broadcast1x1 \
-row883: \
+row879: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile884: \
+tile880: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip885 \
-loop886: \
+	BLE skip881 \
+loop882: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop886 \
-skip885: \
+	BGT loop882 \
+skip881: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip887 \
+	BEQ skip883 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip887: \
+skip883: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile884 \
+	BGT tile880 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8363,7 +8319,7 @@ skip887: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row883 \
+	BGT row879 \
 	RET
 	DO_broadcast1x1
 

@@ -4612,18 +4612,6 @@ row434: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
 tile435: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip436 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip436: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -4640,19 +4628,19 @@ skip436: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip437 \
-loop438: \
+	BLE skip436 \
+loop437: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole439 \
+	BGE whole438 \
 	FMOVD (R26), F3 \
-	JMP moved440 \
-whole439: \
+	JMP moved439 \
+whole438: \
 	FMOVQ (R26), F3 \
-moved440: \
+moved439: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -4673,15 +4661,15 @@ moved440: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop438 \
-skip437: \
+	BGT loop437 \
+skip436: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip441 \
+	BEQ skip440 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -4690,12 +4678,12 @@ skip437: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole442 \
+	BGE whole441 \
 	FMOVD (R26), F31 \
-	JMP moved443 \
-whole442: \
+	JMP moved442 \
+whole441: \
 	FMOVQ (R26), F31 \
-moved443: \
+moved442: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4709,12 +4697,12 @@ moved443: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole444 \
+	BGE whole443 \
 	FMOVD (R26), F31 \
-	JMP moved445 \
-whole444: \
+	JMP moved444 \
+whole443: \
 	FMOVQ (R26), F31 \
-moved445: \
+moved444: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -4728,25 +4716,25 @@ moved445: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole446 \
+	BGE whole445 \
 	FMOVD (R26), F31 \
-	JMP moved447 \
-whole446: \
+	JMP moved446 \
+whole445: \
 	FMOVQ (R26), F31 \
-moved447: \
+moved446: \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-skip441: \
+skip440: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole448 \
+	BGE whole447 \
 	FMOVD F7, (R26) \
-	JMP moved449 \
-whole448: \
+	JMP moved448 \
+whole447: \
 	FMOVQ F7, (R26) \
-moved449: \
+moved448: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -4756,12 +4744,12 @@ moved449: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole450 \
+	BGE whole449 \
 	FMOVD F11, (R26) \
-	JMP moved451 \
-whole450: \
+	JMP moved450 \
+whole449: \
 	FMOVQ F11, (R26) \
-moved451: \
+moved450: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F12, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -4771,12 +4759,12 @@ moved451: \
 	ADD R5<<1, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole452 \
+	BGE whole451 \
 	FMOVD F15, (R26) \
-	JMP moved453 \
-whole452: \
+	JMP moved452 \
+whole451: \
 	FMOVQ F15, (R26) \
-moved453: \
+moved452: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
@@ -4799,22 +4787,10 @@ skip433:
 	DO_broadcast3x4Masked
 
 #define DO_broadcast3x4 \
-row454: \
+row453: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile455: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip456 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R5<<1, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip456: \
+tile454: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -4831,8 +4807,8 @@ skip456: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip457 \
-loop458: \
+	BLE skip455 \
+loop456: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -4857,15 +4833,15 @@ loop458: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop458 \
-skip457: \
+	BGT loop456 \
+skip455: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip459 \
+	BEQ skip457 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -4898,7 +4874,7 @@ skip457: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
-skip459: \
+skip457: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -4924,7 +4900,7 @@ skip459: \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile455 \
+	BGT tile454 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -4935,18 +4911,18 @@ skip459: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row454 \
+	BGT row453 \
 	RET \
 skip432: \
 	CMP $1, R8 \
-	BLT skip460
+	BLT skip458
 	DO_broadcast3x4
 
 #define DO_broadcast3x3Masked \
-row461: \
+row459: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile462: \
+tile460: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -4960,18 +4936,18 @@ tile462: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip463 \
-loop464: \
+	BLE skip461 \
+loop462: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole465 \
+	BGE whole463 \
 	FMOVD (R26), F2 \
-	JMP moved466 \
-whole465: \
+	JMP moved464 \
+whole463: \
 	FMOVQ (R26), F2 \
-moved466: \
+moved464: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -4989,27 +4965,27 @@ moved466: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop464 \
-skip463: \
+	BGT loop462 \
+skip461: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip467 \
+	BEQ skip465 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole468 \
+	BGE whole466 \
 	FMOVD (R26), F31 \
-	JMP moved469 \
-whole468: \
+	JMP moved467 \
+whole466: \
 	FMOVQ (R26), F31 \
-moved469: \
+moved467: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5020,12 +4996,12 @@ moved469: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole470 \
+	BGE whole468 \
 	FMOVD (R26), F31 \
-	JMP moved471 \
-whole470: \
+	JMP moved469 \
+whole468: \
 	FMOVQ (R26), F31 \
-moved471: \
+moved469: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5036,24 +5012,24 @@ moved471: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole472 \
+	BGE whole470 \
 	FMOVD (R26), F31 \
-	JMP moved473 \
-whole472: \
+	JMP moved471 \
+whole470: \
 	FMOVQ (R26), F31 \
-moved473: \
+moved471: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip467: \
+skip465: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole474 \
+	BGE whole472 \
 	FMOVD F5, (R26) \
-	JMP moved475 \
-whole474: \
+	JMP moved473 \
+whole472: \
 	FMOVQ F5, (R26) \
-moved475: \
+moved473: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -5061,12 +5037,12 @@ moved475: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole476 \
+	BGE whole474 \
 	FMOVD F8, (R26) \
-	JMP moved477 \
-whole476: \
+	JMP moved475 \
+whole474: \
 	FMOVQ F8, (R26) \
-moved477: \
+moved475: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F9, (R26) \
 	ADD R5<<1, R6, R26 \
@@ -5074,18 +5050,18 @@ moved477: \
 	ADD R5<<1, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole478 \
+	BGE whole476 \
 	FMOVD F11, (R26) \
-	JMP moved479 \
-whole478: \
+	JMP moved477 \
+whole476: \
 	FMOVQ F11, (R26) \
-moved479: \
+moved477: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile462 \
+	BGT tile460 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5096,16 +5072,16 @@ moved479: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row461 \
+	BGT row459 \
 	RET \
-skip460:
+skip458:
 	DO_broadcast3x3Masked
 
 #define DO_broadcast3x3 \
-row480: \
+row478: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile481: \
+tile479: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -5119,8 +5095,8 @@ tile481: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip482 \
-loop483: \
+	BLE skip480 \
+loop481: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -5141,15 +5117,15 @@ loop483: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop483 \
-skip482: \
+	BGT loop481 \
+skip480: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip484 \
+	BEQ skip482 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5174,7 +5150,7 @@ skip482: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip484: \
+skip482: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -5195,7 +5171,7 @@ skip484: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile481 \
+	BGT tile479 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5206,20 +5182,20 @@ skip484: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row480 \
+	BGT row478 \
 	RET \
 skip431: \
 	CMP $2, R7 \
-	BLT skip485 \
+	BLT skip483 \
 	CMP $1, R8 \
-	BLT skip486
+	BLT skip484
 	DO_broadcast3x3
 
 #define DO_broadcast3x2Masked \
-row487: \
+row485: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile488: \
+tile486: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -5230,17 +5206,17 @@ tile488: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip489 \
-loop490: \
+	BLE skip487 \
+loop488: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole491 \
+	BGE whole489 \
 	FMOVD (R26), F1 \
-	JMP moved492 \
-whole491: \
+	JMP moved490 \
+whole489: \
 	FMOVQ (R26), F1 \
-moved492: \
+moved490: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -5255,18 +5231,31 @@ moved492: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop490 \
-skip489: \
+	BGT loop488 \
+skip487: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip493 \
+	BEQ skip491 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole492 \
+	FMOVD (R26), F31 \
+	JMP moved493 \
+whole492: \
+	FMOVQ (R26), F31 \
+moved493: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
 	CMP $2, R25 \
 	BGE whole494 \
 	FMOVD (R26), F31 \
@@ -5274,11 +5263,11 @@ skip489: \
 whole494: \
 	FMOVQ (R26), F31 \
 moved495: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-	ADD R5<<0, R6, R26 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
-	ADD R5<<0, R6, R26 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
 	BGE whole496 \
@@ -5287,58 +5276,45 @@ moved495: \
 whole496: \
 	FMOVQ (R26), F31 \
 moved497: \
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-	ADD R5<<1, R6, R26 \
-	FMOVQ (R26), F31 \
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
-	ADD R5<<1, R6, R26 \
-	ADD $16, R26, R26 \
-	CMP $2, R25 \
-	BGE whole498 \
-	FMOVD (R26), F31 \
-	JMP moved499 \
-whole498: \
-	FMOVQ (R26), F31 \
-moved499: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip493: \
+skip491: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole500 \
+	BGE whole498 \
 	FMOVD F3, (R26) \
-	JMP moved501 \
-whole500: \
+	JMP moved499 \
+whole498: \
 	FMOVQ F3, (R26) \
-moved501: \
+moved499: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole502 \
+	BGE whole500 \
 	FMOVD F5, (R26) \
-	JMP moved503 \
-whole502: \
+	JMP moved501 \
+whole500: \
 	FMOVQ F5, (R26) \
-moved503: \
+moved501: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<1, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole504 \
+	BGE whole502 \
 	FMOVD F7, (R26) \
-	JMP moved505 \
-whole504: \
+	JMP moved503 \
+whole502: \
 	FMOVQ F7, (R26) \
-moved505: \
+moved503: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile488 \
+	BGT tile486 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5349,16 +5325,16 @@ moved505: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row487 \
+	BGT row485 \
 	RET \
-skip486:
+skip484:
 	DO_broadcast3x2Masked
 
 #define DO_broadcast3x2 \
-row506: \
+row504: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile507: \
+tile505: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -5369,8 +5345,8 @@ tile507: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip508 \
-loop509: \
+	BLE skip506 \
+loop507: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -5387,15 +5363,15 @@ loop509: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop509 \
-skip508: \
+	BGT loop507 \
+skip506: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip510 \
+	BEQ skip508 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5412,7 +5388,7 @@ skip508: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip510: \
+skip508: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -5428,7 +5404,7 @@ skip510: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile507 \
+	BGT tile505 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5439,18 +5415,18 @@ skip510: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row506 \
+	BGT row504 \
 	RET \
-skip485: \
+skip483: \
 	CMP $1, R8 \
-	BLT skip511
+	BLT skip509
 	DO_broadcast3x2
 
 #define DO_broadcast3x1Masked \
-row512: \
+row510: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile513: \
+tile511: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -5458,15 +5434,15 @@ tile513: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip514 \
-loop515: \
+	BLE skip512 \
+loop513: \
 	CMP $2, R25 \
-	BGE whole516 \
+	BGE whole514 \
 	FMOVD (R8), F0 \
-	JMP moved517 \
-whole516: \
+	JMP moved515 \
+whole514: \
 	FMOVQ (R8), F0 \
-moved517: \
+moved515: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R9<<0, R6, R26 \
@@ -5478,24 +5454,33 @@ moved517: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop515 \
-skip514: \
+	BGT loop513 \
+skip512: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip518 \
+	BEQ skip516 \
 	CMP $2, R25 \
-	BGE whole519 \
+	BGE whole517 \
 	FMOVD (R6), F31 \
-	JMP moved520 \
-whole519: \
+	JMP moved518 \
+whole517: \
 	FMOVQ (R6), F31 \
-moved520: \
+moved518: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole519 \
+	FMOVD (R26), F31 \
+	JMP moved520 \
+whole519: \
+	FMOVQ (R26), F31 \
+moved520: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
 	BGE whole521 \
 	FMOVD (R26), F31 \
@@ -5503,46 +5488,37 @@ moved520: \
 whole521: \
 	FMOVQ (R26), F31 \
 moved522: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-	ADD R5<<1, R6, R26 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip516: \
 	CMP $2, R25 \
 	BGE whole523 \
-	FMOVD (R26), F31 \
+	FMOVD F1, (R6) \
 	JMP moved524 \
 whole523: \
-	FMOVQ (R26), F31 \
-moved524: \
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip518: \
-	CMP $2, R25 \
-	BGE whole525 \
-	FMOVD F1, (R6) \
-	JMP moved526 \
-whole525: \
 	FMOVQ F1, (R6) \
-moved526: \
+moved524: \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
-	BGE whole527 \
+	BGE whole525 \
 	FMOVD F2, (R26) \
-	JMP moved528 \
-whole527: \
+	JMP moved526 \
+whole525: \
 	FMOVQ F2, (R26) \
-moved528: \
+moved526: \
 	ADD R5<<1, R6, R26 \
 	CMP $2, R25 \
-	BGE whole529 \
+	BGE whole527 \
 	FMOVD F3, (R26) \
-	JMP moved530 \
-whole529: \
+	JMP moved528 \
+whole527: \
 	FMOVQ F3, (R26) \
-moved530: \
+moved528: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile513 \
+	BGT tile511 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5553,16 +5529,16 @@ moved530: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row512 \
+	BGT row510 \
 	RET \
-skip511:
+skip509:
 	DO_broadcast3x1Masked
 
 #define DO_broadcast3x1 \
-row531: \
+row529: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile532: \
+tile530: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
@@ -5570,8 +5546,8 @@ tile532: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip533 \
-loop534: \
+	BLE skip531 \
+loop532: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -5584,15 +5560,15 @@ loop534: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop534 \
-skip533: \
+	BGT loop532 \
+skip531: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip535 \
+	BEQ skip533 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
@@ -5601,7 +5577,7 @@ skip533: \
 	ADD R5<<1, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip535: \
+skip533: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -5612,7 +5588,7 @@ skip535: \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile532 \
+	BGT tile530 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5623,32 +5599,22 @@ skip535: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row531 \
+	BGT row529 \
 	RET \
 skip430: \
 	CMP $3, R7 \
-	BLT skip536 \
+	BLT skip534 \
 	CMP $4, R7 \
-	BLT skip537 \
+	BLT skip535 \
 	CMP $1, R8 \
-	BLT skip538
+	BLT skip536
 	DO_broadcast3x1
 
 #define DO_broadcast2x4Masked \
-row539: \
+row537: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile540: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip541 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip541: \
+tile538: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -5661,19 +5627,19 @@ skip541: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip542 \
-loop543: \
+	BLE skip539 \
+loop540: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole544 \
+	BGE whole541 \
 	FMOVD (R26), F3 \
-	JMP moved545 \
-whole544: \
+	JMP moved542 \
+whole541: \
 	FMOVQ (R26), F3 \
-moved545: \
+moved542: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -5688,15 +5654,15 @@ moved545: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop543 \
-skip542: \
+	BGT loop540 \
+skip539: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip546 \
+	BEQ skip543 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5705,12 +5671,12 @@ skip542: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole547 \
+	BGE whole544 \
 	FMOVD (R26), F31 \
-	JMP moved548 \
-whole547: \
+	JMP moved545 \
+whole544: \
 	FMOVQ (R26), F31 \
-moved548: \
+moved545: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5724,25 +5690,25 @@ moved548: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole549 \
+	BGE whole546 \
 	FMOVD (R26), F31 \
-	JMP moved550 \
-whole549: \
+	JMP moved547 \
+whole546: \
 	FMOVQ (R26), F31 \
-moved550: \
+moved547: \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip546: \
+skip543: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole551 \
+	BGE whole548 \
 	FMOVD F7, (R26) \
-	JMP moved552 \
-whole551: \
+	JMP moved549 \
+whole548: \
 	FMOVQ F7, (R26) \
-moved552: \
+moved549: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F8, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -5752,18 +5718,18 @@ moved552: \
 	ADD R5<<0, R6, R26 \
 	ADD $48, R26, R26 \
 	CMP $2, R25 \
-	BGE whole553 \
+	BGE whole550 \
 	FMOVD F11, (R26) \
-	JMP moved554 \
-whole553: \
+	JMP moved551 \
+whole550: \
 	FMOVQ F11, (R26) \
-moved554: \
+moved551: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile540 \
+	BGT tile538 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5774,26 +5740,16 @@ moved554: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row539 \
+	BGT row537 \
 	RET \
-skip538:
+skip536:
 	DO_broadcast2x4Masked
 
 #define DO_broadcast2x4 \
-row555: \
+row552: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile556: \
-	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $64, R5 \
-	BLT skip557 \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $3, R5, R5 \
-	MOVD R3, R6 \
-	PRFM (R6), PLDL1KEEP \
-	ADD R5<<0, R6, R26 \
-	PRFM (R26), PLDL1KEEP \
-skip557: \
+tile553: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -5806,8 +5762,8 @@ skip557: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip558 \
-loop559: \
+	BLE skip554 \
+loop555: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -5826,15 +5782,15 @@ loop559: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop559 \
-skip558: \
+	BGT loop555 \
+skip554: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip560 \
+	BEQ skip556 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -5855,7 +5811,7 @@ skip558: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 48(R26), F31 \
 	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
-skip560: \
+skip556: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -5873,7 +5829,7 @@ skip560: \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile556 \
+	BGT tile553 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -5884,18 +5840,18 @@ skip560: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row555 \
+	BGT row552 \
 	RET \
-skip537: \
+skip535: \
 	CMP $1, R8 \
-	BLT skip561
+	BLT skip557
 	DO_broadcast2x4
 
 #define DO_broadcast2x3Masked \
-row562: \
+row558: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile563: \
+tile559: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -5906,18 +5862,18 @@ tile563: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip564 \
-loop565: \
+	BLE skip560 \
+loop561: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole566 \
+	BGE whole562 \
 	FMOVD (R26), F2 \
-	JMP moved567 \
-whole566: \
+	JMP moved563 \
+whole562: \
 	FMOVQ (R26), F2 \
-moved567: \
+moved563: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -5930,27 +5886,27 @@ moved567: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop565 \
-skip564: \
+	BGT loop561 \
+skip560: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip568 \
+	BEQ skip564 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole569 \
+	BGE whole565 \
 	FMOVD (R26), F31 \
-	JMP moved570 \
-whole569: \
+	JMP moved566 \
+whole565: \
 	FMOVQ (R26), F31 \
-moved570: \
+moved566: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -5961,24 +5917,24 @@ moved570: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole571 \
+	BGE whole567 \
 	FMOVD (R26), F31 \
-	JMP moved572 \
-whole571: \
+	JMP moved568 \
+whole567: \
 	FMOVQ (R26), F31 \
-moved572: \
+moved568: \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip568: \
+skip564: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole573 \
+	BGE whole569 \
 	FMOVD F5, (R26) \
-	JMP moved574 \
-whole573: \
+	JMP moved570 \
+whole569: \
 	FMOVQ F5, (R26) \
-moved574: \
+moved570: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F6, (R26) \
 	ADD R5<<0, R6, R26 \
@@ -5986,18 +5942,18 @@ moved574: \
 	ADD R5<<0, R6, R26 \
 	ADD $32, R26, R26 \
 	CMP $2, R25 \
-	BGE whole575 \
+	BGE whole571 \
 	FMOVD F8, (R26) \
-	JMP moved576 \
-whole575: \
+	JMP moved572 \
+whole571: \
 	FMOVQ F8, (R26) \
-moved576: \
+moved572: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile563 \
+	BGT tile559 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6008,16 +5964,16 @@ moved576: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row562 \
+	BGT row558 \
 	RET \
-skip561:
+skip557:
 	DO_broadcast2x3Masked
 
 #define DO_broadcast2x3 \
-row577: \
+row573: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile578: \
+tile574: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6028,8 +5984,8 @@ tile578: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip579 \
-loop580: \
+	BLE skip575 \
+loop576: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6045,15 +6001,15 @@ loop580: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop580 \
-skip579: \
+	BGT loop576 \
+skip575: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip581 \
+	BEQ skip577 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6069,7 +6025,7 @@ skip579: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 32(R26), F31 \
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
-skip581: \
+skip577: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -6084,7 +6040,7 @@ skip581: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile578 \
+	BGT tile574 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6095,20 +6051,20 @@ skip581: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row577 \
+	BGT row573 \
 	RET \
-skip536: \
+skip534: \
 	CMP $2, R7 \
-	BLT skip582 \
+	BLT skip578 \
 	CMP $1, R8 \
-	BLT skip583
+	BLT skip579
 	DO_broadcast2x3
 
 #define DO_broadcast2x2Masked \
-row584: \
+row580: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile585: \
+tile581: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6117,17 +6073,17 @@ tile585: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip586 \
-loop587: \
+	BLE skip582 \
+loop583: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole588 \
+	BGE whole584 \
 	FMOVD (R26), F1 \
-	JMP moved589 \
-whole588: \
+	JMP moved585 \
+whole584: \
 	FMOVQ (R26), F1 \
-moved589: \
+moved585: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
@@ -6138,25 +6094,25 @@ moved589: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop587 \
-skip586: \
+	BGT loop583 \
+skip582: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip590 \
+	BEQ skip586 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole591 \
+	BGE whole587 \
 	FMOVD (R26), F31 \
-	JMP moved592 \
-whole591: \
+	JMP moved588 \
+whole587: \
 	FMOVQ (R26), F31 \
-moved592: \
+moved588: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
@@ -6164,40 +6120,40 @@ moved592: \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole593 \
+	BGE whole589 \
 	FMOVD (R26), F31 \
-	JMP moved594 \
-whole593: \
+	JMP moved590 \
+whole589: \
 	FMOVQ (R26), F31 \
-moved594: \
+moved590: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip590: \
+skip586: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole595 \
+	BGE whole591 \
 	FMOVD F3, (R26) \
-	JMP moved596 \
-whole595: \
+	JMP moved592 \
+whole591: \
 	FMOVQ F3, (R26) \
-moved596: \
+moved592: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F4, (R26) \
 	ADD R5<<0, R6, R26 \
 	ADD $16, R26, R26 \
 	CMP $2, R25 \
-	BGE whole597 \
+	BGE whole593 \
 	FMOVD F5, (R26) \
-	JMP moved598 \
-whole597: \
+	JMP moved594 \
+whole593: \
 	FMOVQ F5, (R26) \
-moved598: \
+moved594: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile585 \
+	BGT tile581 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6208,16 +6164,16 @@ moved598: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row584 \
+	BGT row580 \
 	RET \
-skip583:
+skip579:
 	DO_broadcast2x2Masked
 
 #define DO_broadcast2x2 \
-row599: \
+row595: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile600: \
+tile596: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -6226,8 +6182,8 @@ tile600: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip601 \
-loop602: \
+	BLE skip597 \
+loop598: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -6240,15 +6196,15 @@ loop602: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop602 \
-skip601: \
+	BGT loop598 \
+skip597: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip603 \
+	BEQ skip599 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6259,7 +6215,7 @@ skip601: \
 	ADD R5<<0, R6, R26 \
 	FMOVQ 16(R26), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip603: \
+skip599: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	ADD R5<<0, R6, R26 \
@@ -6271,7 +6227,7 @@ skip603: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile600 \
+	BGT tile596 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6282,33 +6238,33 @@ skip603: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row599 \
+	BGT row595 \
 	RET \
-skip582: \
+skip578: \
 	CMP $1, R8 \
-	BLT skip604
+	BLT skip600
 	DO_broadcast2x2
 
 #define DO_broadcast2x1Masked \
-row605: \
+row601: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile606: \
+tile602: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip607 \
-loop608: \
+	BLE skip603 \
+loop604: \
 	CMP $2, R25 \
-	BGE whole609 \
+	BGE whole605 \
 	FMOVD (R8), F0 \
-	JMP moved610 \
-whole609: \
+	JMP moved606 \
+whole605: \
 	FMOVQ (R8), F0 \
-moved610: \
+moved606: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R9<<0, R6, R26 \
@@ -6317,54 +6273,54 @@ moved610: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop608 \
-skip607: \
+	BGT loop604 \
+skip603: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip611 \
+	BEQ skip607 \
+	CMP $2, R25 \
+	BGE whole608 \
+	FMOVD (R6), F31 \
+	JMP moved609 \
+whole608: \
+	FMOVQ (R6), F31 \
+moved609: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole610 \
+	FMOVD (R26), F31 \
+	JMP moved611 \
+whole610: \
+	FMOVQ (R26), F31 \
+moved611: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip607: \
 	CMP $2, R25 \
 	BGE whole612 \
-	FMOVD (R6), F31 \
+	FMOVD F1, (R6) \
 	JMP moved613 \
 whole612: \
-	FMOVQ (R6), F31 \
+	FMOVQ F1, (R6) \
 moved613: \
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	CMP $2, R25 \
 	BGE whole614 \
-	FMOVD (R26), F31 \
+	FMOVD F2, (R26) \
 	JMP moved615 \
 whole614: \
-	FMOVQ (R26), F31 \
-moved615: \
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip611: \
-	CMP $2, R25 \
-	BGE whole616 \
-	FMOVD F1, (R6) \
-	JMP moved617 \
-whole616: \
-	FMOVQ F1, (R6) \
-moved617: \
-	ADD R5<<0, R6, R26 \
-	CMP $2, R25 \
-	BGE whole618 \
-	FMOVD F2, (R26) \
-	JMP moved619 \
-whole618: \
 	FMOVQ F2, (R26) \
-moved619: \
+moved615: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile606 \
+	BGT tile602 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6375,24 +6331,24 @@ moved619: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row605 \
+	BGT row601 \
 	RET \
-skip604:
+skip600:
 	DO_broadcast2x1Masked
 
 #define DO_broadcast2x1 \
-row620: \
+row616: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile621: \
+tile617: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip622 \
-loop623: \
+	BLE skip618 \
+loop619: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -6402,21 +6358,21 @@ loop623: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop623 \
-skip622: \
+	BGT loop619 \
+skip618: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip624 \
+	BEQ skip620 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
 	ADD R5<<0, R6, R26 \
 	FMOVQ (R26), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
-skip624: \
+skip620: \
 	FMOVQ F1, (R6) \
 	ADD R5<<0, R6, R26 \
 	FMOVQ F2, (R26) \
@@ -6425,7 +6381,7 @@ skip624: \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile621 \
+	BGT tile617 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6436,22 +6392,22 @@ skip624: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row620 \
+	BGT row616 \
 	RET \
 skip429: \
 	CMP $3, R7 \
-	BLT skip625 \
+	BLT skip621 \
 	CMP $4, R7 \
-	BLT skip626 \
+	BLT skip622 \
 	CMP $1, R8 \
-	BLT skip627
+	BLT skip623
 	DO_broadcast2x1
 
 #define DO_broadcast1x4Masked \
-row628: \
+row624: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile629: \
+tile625: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6460,19 +6416,19 @@ tile629: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip630 \
-loop631: \
+	BLE skip626 \
+loop627: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
 	ADD $48, R8, R26 \
 	CMP $2, R25 \
-	BGE whole632 \
+	BGE whole628 \
 	FMOVD (R26), F3 \
-	JMP moved633 \
-whole632: \
+	JMP moved629 \
+whole628: \
 	FMOVQ (R26), F3 \
-moved633: \
+moved629: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V4.D2 \
 	VFMLA V31.D2, V1.D2, V5.D2 \
@@ -6481,15 +6437,15 @@ moved633: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop631 \
-skip630: \
+	BGT loop627 \
+skip626: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip634 \
+	BEQ skip630 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6498,31 +6454,31 @@ skip630: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole635 \
+	BGE whole631 \
 	FMOVD (R26), F31 \
-	JMP moved636 \
-whole635: \
+	JMP moved632 \
+whole631: \
 	FMOVQ (R26), F31 \
-moved636: \
+moved632: \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip634: \
+skip630: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
 	ADD $48, R6, R26 \
 	CMP $2, R25 \
-	BGE whole637 \
+	BGE whole633 \
 	FMOVD F7, (R26) \
-	JMP moved638 \
-whole637: \
+	JMP moved634 \
+whole633: \
 	FMOVQ F7, (R26) \
-moved638: \
+moved634: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile629 \
+	BGT tile625 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6533,16 +6489,16 @@ moved638: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row628 \
+	BGT row624 \
 	RET \
-skip627:
+skip623:
 	DO_broadcast1x4Masked
 
 #define DO_broadcast1x4 \
-row639: \
+row635: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile640: \
+tile636: \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
 	VMOVI $0, V6.B16 \
@@ -6551,8 +6507,8 @@ tile640: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip641 \
-loop642: \
+	BLE skip637 \
+loop638: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6565,15 +6521,15 @@ loop642: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop642 \
-skip641: \
+	BGT loop638 \
+skip637: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip643 \
+	BEQ skip639 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -6582,7 +6538,7 @@ skip641: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip643: \
+skip639: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -6592,7 +6548,7 @@ skip643: \
 	MOVD R26, R2 \
 	ADD $64, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile640 \
+	BGT tile636 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6603,18 +6559,18 @@ skip643: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row639 \
+	BGT row635 \
 	RET \
-skip626: \
+skip622: \
 	CMP $1, R8 \
-	BLT skip644
+	BLT skip640
 	DO_broadcast1x4
 
 #define DO_broadcast1x3Masked \
-row645: \
+row641: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile646: \
+tile642: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6622,18 +6578,18 @@ tile646: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip647 \
-loop648: \
+	BLE skip643 \
+loop644: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole649 \
+	BGE whole645 \
 	FMOVD (R26), F2 \
-	JMP moved650 \
-whole649: \
+	JMP moved646 \
+whole645: \
 	FMOVQ (R26), F2 \
-moved650: \
+moved646: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
@@ -6641,45 +6597,45 @@ moved650: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop648 \
-skip647: \
+	BGT loop644 \
+skip643: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip651 \
+	BEQ skip647 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole652 \
+	BGE whole648 \
 	FMOVD (R26), F31 \
-	JMP moved653 \
-whole652: \
+	JMP moved649 \
+whole648: \
 	FMOVQ (R26), F31 \
-moved653: \
+moved649: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip651: \
+skip647: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole654 \
+	BGE whole650 \
 	FMOVD F5, (R26) \
-	JMP moved655 \
-whole654: \
+	JMP moved651 \
+whole650: \
 	FMOVQ F5, (R26) \
-moved655: \
+moved651: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile646 \
+	BGT tile642 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6690,16 +6646,16 @@ moved655: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row645 \
+	BGT row641 \
 	RET \
-skip644:
+skip640:
 	DO_broadcast1x3Masked
 
 #define DO_broadcast1x3 \
-row656: \
+row652: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile657: \
+tile653: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -6707,8 +6663,8 @@ tile657: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip658 \
-loop659: \
+	BLE skip654 \
+loop655: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -6719,22 +6675,22 @@ loop659: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop659 \
-skip658: \
+	BGT loop655 \
+skip654: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip660 \
+	BEQ skip656 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip660: \
+skip656: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -6743,7 +6699,7 @@ skip660: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile657 \
+	BGT tile653 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6754,79 +6710,79 @@ skip660: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row656 \
+	BGT row652 \
 	RET \
-skip625: \
+skip621: \
 	CMP $2, R7 \
-	BLT skip661 \
+	BLT skip657 \
 	CMP $1, R8 \
-	BLT skip662
+	BLT skip658
 	DO_broadcast1x3
 
 #define DO_broadcast1x2Masked \
-row663: \
+row659: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile664: \
+tile660: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip665 \
-loop666: \
+	BLE skip661 \
+loop662: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole667 \
+	BGE whole663 \
 	FMOVD (R26), F1 \
-	JMP moved668 \
-whole667: \
+	JMP moved664 \
+whole663: \
 	FMOVQ (R26), F1 \
-moved668: \
+moved664: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop666 \
-skip665: \
+	BGT loop662 \
+skip661: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip669 \
+	BEQ skip665 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole670 \
+	BGE whole666 \
 	FMOVD (R26), F31 \
-	JMP moved671 \
-whole670: \
+	JMP moved667 \
+whole666: \
 	FMOVQ (R26), F31 \
-moved671: \
+moved667: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip669: \
+skip665: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole672 \
+	BGE whole668 \
 	FMOVD F3, (R26) \
-	JMP moved673 \
-whole672: \
+	JMP moved669 \
+whole668: \
 	FMOVQ F3, (R26) \
-moved673: \
+moved669: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile664 \
+	BGT tile660 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6837,24 +6793,24 @@ moved673: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row663 \
+	BGT row659 \
 	RET \
-skip662:
+skip658:
 	DO_broadcast1x2Masked
 
 #define DO_broadcast1x2 \
-row674: \
+row670: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile675: \
+tile671: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip676 \
-loop677: \
+	BLE skip672 \
+loop673: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -6863,20 +6819,20 @@ loop677: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop677 \
-skip676: \
+	BGT loop673 \
+skip672: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip678 \
+	BEQ skip674 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip678: \
+skip674: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
@@ -6884,7 +6840,7 @@ skip678: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile675 \
+	BGT tile671 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6895,68 +6851,68 @@ skip678: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row674 \
+	BGT row670 \
 	RET \
-skip661: \
+skip657: \
 	CMP $1, R8 \
-	BLT skip679
+	BLT skip675
 	DO_broadcast1x2
 
 #define DO_broadcast1x1Masked \
-row680: \
+row676: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile681: \
+tile677: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip682 \
-loop683: \
+	BLE skip678 \
+loop679: \
 	CMP $2, R25 \
-	BGE whole684 \
+	BGE whole680 \
 	FMOVD (R8), F0 \
-	JMP moved685 \
-whole684: \
+	JMP moved681 \
+whole680: \
 	FMOVQ (R8), F0 \
-moved685: \
+moved681: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop683 \
-skip682: \
+	BGT loop679 \
+skip678: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip686 \
+	BEQ skip682 \
 	CMP $2, R25 \
-	BGE whole687 \
+	BGE whole683 \
 	FMOVD (R6), F31 \
-	JMP moved688 \
-whole687: \
+	JMP moved684 \
+whole683: \
 	FMOVQ (R6), F31 \
-moved688: \
+moved684: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip686: \
+skip682: \
 	CMP $2, R25 \
-	BGE whole689 \
+	BGE whole685 \
 	FMOVD F1, (R6) \
-	JMP moved690 \
-whole689: \
+	JMP moved686 \
+whole685: \
 	FMOVQ F1, (R6) \
-moved690: \
+moved686: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile681 \
+	BGT tile677 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -6967,48 +6923,48 @@ moved690: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row680 \
+	BGT row676 \
 	RET \
-skip679:
+skip675:
 	DO_broadcast1x1Masked
 
 #define DO_broadcast1x1 \
-row691: \
+row687: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile692: \
+tile688: \
 	VMOVI $0, V1.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $0, R5 \
-	BLE skip693 \
-loop694: \
+	BLE skip689 \
+loop690: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop694 \
-skip693: \
+	BGT loop690 \
+skip689: \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
 	MOVD R3, R6 \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip695 \
+	BEQ skip691 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip695: \
+skip691: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile692 \
+	BGT tile688 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7019,7 +6975,7 @@ skip695: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row691 \
+	BGT row687 \
 	RET
 	DO_broadcast1x1
 

@@ -76,13 +76,10 @@ func (a *Array) set(i, value int) {
 	}
 }
 
-// number is an element, or the bits of one.
-type number interface{ Element | uint32 | uint64 }
-
 // convert has many callers, and inlining its loops would only make the binary larger.
 //
 //go:noinline
-func convert[To, From number](dst []To, src []From) {
+func convert[To, From kernel.Word](dst []To, src []From) {
 	i := 0
 	for ; i+8 <= len(src); i += 8 {
 		to, from := (*[8]To)(dst[i:i+8]), (*[8]From)(src[i:i+8])

@@ -193,7 +193,7 @@ func (l *List) Pointwise(f PointFunction, args []Ref) Ref {
 	for _, x := range args {
 		shape, _ = BroadcastShape(shape, x.Dims)
 	}
-	l.routines[pointwise] = lineRoutine{(*lineStep[float32]).pointwise, (*lineStep[float64]).pointwise}
+	l.routines[pointwise] = runPointwise
 	in, result := l.eachElement(pointwise, shape, args...)
 	in.function = f
 	return result
@@ -201,7 +201,7 @@ func (l *List) Pointwise(f PointFunction, args []Ref) Ref {
 
 // ToFloat converts integers to numbers. If bound > 0, each must lie in [0, bound).
 func (l *List) ToFloat(x Ref, bound int) Ref {
-	l.routines[toFloat] = lineRoutine{(*lineStep[float32]).toFloat, (*lineStep[float64]).toFloat}
+	l.enter(toFloat, runToFloat[float32], runToFloat[float64])
 	in, result := l.eachElement(toFloat, x.Shape(), x)
 	in.n = bound
 	return result
@@ -209,7 +209,7 @@ func (l *List) ToFloat(x Ref, bound int) Ref {
 
 // ToInt converts whole numbers to integers.
 func (l *List) ToInt(x Ref) Ref {
-	l.routines[toInt] = lineRoutine{(*lineStep[float32]).toInt, (*lineStep[float64]).toInt}
+	l.enter(toInt, runToInt[float32], runToInt[float64])
 	in, result := l.eachElement(toInt, x.Shape(), x)
 	in.integer = true
 	return result
@@ -217,14 +217,14 @@ func (l *List) ToInt(x Ref) Ref {
 
 // Positions returns the numbers from 0 up to n.
 func (l *List) Positions(n int) Ref {
-	l.routines[positions] = lineRoutine{(*lineStep[float32]).positions, (*lineStep[float64]).positions}
+	l.enter(positions, runPositions[float32], runPositions[float64])
 	_, result := l.eachElement(positions, []int{n})
 	return result
 }
 
 // Uniform returns random draw number n of a run, in [0, 1).
 func (l *List) Uniform(n int, shape []int) Ref {
-	l.routines[uniform] = lineRoutine{(*lineStep[float32]).uniform, (*lineStep[float64]).uniform}
+	l.enter(uniform, runUniform[float32], runUniform[float64])
 	in, result := l.eachElement(uniform, shape)
 	in.n = n
 	return result

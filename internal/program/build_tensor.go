@@ -64,20 +64,20 @@ func (l *List) Reduce(op kernel.Op, x Ref, axes Axes) Ref {
 
 func (l *List) length(x, squares Ref) Ref {
 	sums := l.Reduce(kernel.Add, l.Reshape(squares, x.Shape()...), 1<<1)
-	l.routines[root] = lineRoutine{(*lineStep[float32]).root, (*lineStep[float64]).root}
+	l.enter(root, runRoot[float32], runRoot[float64])
 	_, result := l.add(root, l.RowMajor(sums.Shape()...), x, l.contiguous(sums))
 	return result
 }
 
 // CumSum returns the running sums of x along an axis.
 func (l *List) CumSum(x Ref, axis int) Ref {
-	l.routines[cumSum] = lineRoutine{(*lineStep[float32]).cumSum, (*lineStep[float64]).cumSum}
+	l.enter(cumSum, runCumSum[float32], runCumSum[float64])
 	return l.along(cumSum, x, axis, x.Dims[axis].Size)
 }
 
 // ArgMax returns the first greatest position along an axis, which it leaves with size 1.
 func (l *List) ArgMax(x Ref, axis int) Ref {
-	l.routines[argMax] = lineRoutine{(*lineStep[float32]).argMax, (*lineStep[float64]).argMax}
+	l.enter(argMax, runArgMax[float32], runArgMax[float64])
 	result := l.along(argMax, x, axis, 1)
 	l.instrs[result.base].integer = true
 	return result
@@ -85,13 +85,13 @@ func (l *List) ArgMax(x Ref, axis int) Ref {
 
 // Gather reads x along an axis at indices, whose shape is that of x on the other axes.
 func (l *List) Gather(x, indices Ref, axis int) Ref {
-	l.routines[gather] = lineRoutine{(*lineStep[float32]).gather, (*lineStep[float64]).gather}
+	l.enter(gather, runGather[float32], runGather[float64])
 	return l.typedAs(l.along(gather, x, axis, indices.Dims[axis].Size, indices), x)
 }
 
 // ScatterAdd adds x into zeros at indices, of the shape of x, along an axis of length n.
 func (l *List) ScatterAdd(x, indices Ref, axis, n int) Ref {
-	l.routines[scatterAdd] = lineRoutine{(*lineStep[float32]).scatterAdd, (*lineStep[float64]).scatterAdd}
+	l.enter(scatterAdd, runScatterAdd[float32], runScatterAdd[float64])
 	return l.along(scatterAdd, x, axis, n, indices)
 }
 
@@ -118,11 +118,7 @@ func (l *List) along(k kind, x Ref, axis, n int, indices ...Ref) Ref {
 
 // Product multiplies (batch..., m, k) by (batch..., k, n), broadcasting the batch axes.
 func (l *List) Product(a, b Ref) Ref {
-	if l.precision == single {
-		l.multiplier = productMaker[float32]{}
-	} else {
-		l.multiplier = productMaker[float64]{}
-	}
+	l.multiplier = productMaker{}
 	return l.product(a, b)
 }
 
@@ -224,7 +220,7 @@ func (l *List) Opaque(f ArrayFunction, shape []int, args []Ref) Ref {
 	for i, x := range args {
 		whole[i] = l.contiguous(x)
 	}
-	l.routines[opaque] = lineRoutine{(*lineStep[float32]).opaque, (*lineStep[float64]).opaque}
+	l.routines[opaque] = runOpaque
 	in, result := l.add(opaque, l.RowMajor(shape...), whole...)
 	in.function = f
 	return result

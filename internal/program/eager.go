@@ -73,7 +73,7 @@ func (e *Evaluator) Mark() Mark { return Mark{e.list.mark(), e.memory.arenaMark,
 // Rewind forgets all that was added or evaluated since the mark. The zero Mark is the start.
 func (e *Evaluator) Rewind(m Mark) {
 	for _, at := range e.evaluated[m.evaluated:] {
-		e.frame.buffers[at] = nil
+		e.frame.buffers[at] = memory{}
 	}
 	e.list.rewind(m.list)
 	e.memory.arenaMark, e.evaluated = m.memory, e.evaluated[:m.evaluated]
@@ -92,7 +92,7 @@ func (e *Evaluator) allocate(at id) memory {
 // take returns memory that is not nil, even for no elements.
 func (e *Evaluator) take(elements int) memory {
 	p := e.list.precision
-	return memoryOf(e.memory.take(p.words(padded(elements + 1))))[:p.bytes(elements)]
+	return kernel.FloatsOf(e.memory.take(padded(elements+1)/p.Within(8))).As(p.Precision, elements)
 }
 
 // Data copies an array into the list.
@@ -112,9 +112,9 @@ func (e *Evaluator) elements(x Ref) (memory, error) {
 	x = e.list.contiguous(x)
 	buffer, err := e.from(x)
 	if err != nil {
-		return nil, err
+		return memory{}, err
 	}
-	return buffer[:e.list.precision.bytes(x.Size())], nil
+	return buffer.Upto(x.Size()), nil
 }
 
 // from evaluates x, and returns its buffer from its first element on.
@@ -123,15 +123,15 @@ func (e *Evaluator) from(x Ref) (memory, error) {
 	switch in := &e.list.instrs[x.base]; {
 	case in.kind == variable && in.n == in.variable.Version:
 		buffer = e.list.precision.share(&in.variable.Data)
-	case in.kind == variable || int(x.base) >= len(e.frame.buffers) || e.frame.buffers[x.base] == nil:
+	case in.kind == variable || int(x.base) >= len(e.frame.buffers) || e.frame.buffers[x.base].IsNil():
 		if err := e.Eval(e.frame.draws, x); err != nil {
-			return nil, err
+			return memory{}, err
 		}
 		fallthrough
 	default:
 		buffer = e.frame.buffers[x.base]
 	}
-	return buffer[e.list.precision.bytes(int(x.Offset)):], nil
+	return buffer.From(int(x.Offset)), nil
 }
 
 // Read evaluates x and copies it into dst.
@@ -151,7 +151,7 @@ func (e *Evaluator) Borrow(x Ref) (borrowed Array, err error) {
 		return borrowed, e.Read(&borrowed, x)
 	}
 	src, err := e.elements(x)
-	return e.list.precision.array(src), err
+	return arrayOf(src), err
 }
 
 // Eval runs whatever the tensors need that has not run yet.
@@ -198,9 +198,9 @@ func (e *Evaluator) findPending(tensors []Ref) (err error) {
 		switch in := &e.list.instrs[x.base]; {
 		case e.list.Stale(x) != nil:
 			err = StaleError(in.variable)
-		case e.frame.buffers[x.base] != nil || e.fusion[x.base].pending || in.kind == input:
+		case !e.frame.buffers[x.base].IsNil() || e.fusion[x.base].pending || in.kind == input:
 		case in.kind == constant:
-			e.list.precision.setFirst(e.allocate(x.base), in.value)
+			e.allocate(x.base).Set(0, in.value)
 		case in.kind == variable:
 			e.bind(x.base, e.list.precision.share(&in.variable.Data))
 		default:

@@ -60,20 +60,20 @@ func (x *executable) Start() Run {
 	r := &cpuRun{program: x, staging: make([]memory, x.inputs+len(x.integer)), results: make([]*Array, len(x.integer))}
 	r.frame.precision, r.frame.buffers = x.precision, slices.Clone(x.common)
 	r.frame.reserve(&x.sizes)
-	r.frame.buffers[scratchBuffer] = x.precision.zeros(x.sizes.scratch)
+	r.frame.buffers[scratchBuffer] = x.precision.Zeros(x.sizes.scratch)
 	return r
 }
 
 func (r *cpuRun) stage(port, size int) memory {
-	if r.staging[port] == nil {
-		r.staging[port] = r.frame.precision.zeros(size)
+	if r.staging[port].IsNil() {
+		r.staging[port] = r.frame.precision.Zeros(size)
 	}
 	return r.staging[port]
 }
 
 func (r *cpuRun) SetInput(i int, a *Array) {
 	buffer := r.frame.precision.share(a)
-	if buffer == nil || overlapsAny(buffer, r.program.updated) {
+	if buffer.IsNil() || overlapsAny(buffer, r.program.updated) {
 		buffer = r.stage(i, a.Len())
 		r.frame.load(buffer, a)
 	}
@@ -84,7 +84,7 @@ func (r *cpuRun) SetInput(i int, a *Array) {
 // an earlier output.
 func (r *cpuRun) SetOutput(i int, a *Array) {
 	buffer := r.frame.precision.share(a)
-	if buffer == nil || r.program.integer[i] != (a.Ints != nil) || overlapsAny(buffer, r.frame.buffers[firstPort:][:r.program.inputs+i]) {
+	if buffer.IsNil() || r.program.integer[i] != (a.Ints != nil) || overlapsAny(buffer, r.frame.buffers[firstPort:][:r.program.inputs+i]) {
 		buffer, r.results[i] = r.stage(r.program.inputs+i, a.Len()), a
 	}
 	r.frame.buffers[firstPort+r.program.inputs+i] = buffer
@@ -92,11 +92,11 @@ func (r *cpuRun) SetOutput(i int, a *Array) {
 
 func overlapsAny(buffer memory, others []memory) bool {
 	const notWorthLooking = 64 // staging is cheap beside so many comparisons
-	if len(others) > notWorthLooking && len(buffer)/int(single) < len(others) {
+	if len(others) > notWorthLooking && buffer.Len() < len(others) {
 		return true
 	}
 	for _, other := range others {
-		if buffer.overlaps(other) {
+		if buffer.Overlaps(other) {
 			return true
 		}
 	}

@@ -43,71 +43,44 @@ func (f *frame) reserve(sizes *frameSizes) {
 	if sizes.local > f.localSize {
 		f.localSize = sizes.local
 		for _, t := range f.threads {
-			t.local = f.newLocal()
+			f.precision.Scratch(&t.local, sizes.local)
 		}
 	}
-	if f.precision.bytes(sizes.partials) > len(f.partials) {
-		f.partials = f.precision.zeros(sizes.partials)
+	if sizes.partials > f.partials.Len() {
+		f.partials = f.precision.Zeros(sizes.partials)
 	}
 	if sizes.sums > len(f.sums) {
 		f.sums = kernel.Aligned[float64](sizes.sums)
 	}
 }
 
+func (f *frame) addThread() {
+	t := &thread{frame: f}
+	if f.threads = append(f.threads, t); f.localSize > 0 {
+		f.precision.Scratch(&t.local, f.localSize)
+	}
+}
+
 // thread is one thread's own memory.
 type thread struct {
+	err   error // which the caller reads
+	_     apart
 	frame *frame
 	local memory
-	wide  []float64
-	lists [][]float64
+	// Scratch, in the frame's precision and in float64.
+	spare, wide memory
+	lists       [][]float64
 	// chunk is the part of the loop in hand, and firstSlab says that this slab starts it.
 	chunk     int
 	firstSlab bool
-	worker    any // the *worker that this is part of
-	_         apart
-	err       error // which the caller reads
-	_         apart
+	operands  [kernel.MaxOperands]kernel.Operand
+	machine   kernel.Machine
+	workspace kernel.Workspace
 }
 
-// worker is a thread as a step sees it, in the step's precision.
-type worker[T kernel.Float] struct {
-	thread
-	spare     []T
-	operands  [kernel.MaxOperands]kernel.Operand[T]
-	machine   kernel.Machine[T]
-	workspace kernel.Workspace[T]
-}
-
-// reserve makes a thread's scratch at least n long.
-func reserve[T kernel.Float](scratch *[]T, n int) {
-	if len(*scratch) < n {
-		*scratch = kernel.Private[T](max(n, 2*len(*scratch)))
-	}
-}
-
-func workerOf[T kernel.Float](t *thread) *worker[T] { return t.worker.(*worker[T]) }
-
-func (f *frame) addThread() {
-	var t *thread
-	if f.precision == single {
-		t = newThread[float32]()
-	} else {
-		t = newThread[float64]()
-	}
-	t.frame, t.local, f.threads = f, f.newLocal(), append(f.threads, t)
-}
-
-func (f *frame) newLocal() memory {
-	if f.localSize == 0 {
-		return nil
-	}
-	return memoryOf(kernel.Private[float64](f.precision.words(f.localSize)))
-}
-
-func newThread[T kernel.Float]() *thread {
-	w := new(worker[T])
-	w.worker = w
-	return &w.thread
+// scratchOf returns n elements of a thread's scratch, which hold whatever they did.
+func scratchOf[T kernel.Float](kept *memory, n int) []T {
+	return kernel.Elements[T](kernel.Precision(bytesOf[T]()).Scratch(kept, n))[:n]
 }
 
 // place is where a step finds a tensor: at offset + row*stride in a buffer.
@@ -123,14 +96,22 @@ func (t *thread) find(p place, row int) (buffer memory, at int) {
 	return t.frame.buffers[p.buffer], p.offset + row*p.stride
 }
 
-func (w *worker[T]) locate(p place, row int) ([]T, int) {
-	buffer, at := w.find(p, row)
-	return elementsOf[T](buffer), at
+// from returns the memory of a tensor from a row on.
+func (t *thread) from(p place, row int) memory {
+	buffer, at := t.find(p, row)
+	return buffer.From(at)
 }
 
-func (w *worker[T]) slice(p place, row int) []T {
-	buffer, at := w.find(p, row)
-	return elementsOf[T](buffer)[at:]
+func locate[T kernel.Float](t *thread, p place, row int) ([]T, int) {
+	buffer, at := t.find(p, row)
+	return kernel.Elements[T](buffer), at
+}
+
+// slice is from, for a step that reads elements itself.
+//
+//go:noinline
+func slice[T kernel.Float](t *thread, p place, row int) []T {
+	return kernel.Elements[T](t.from(p, row))
 }
 
 // StepError is a failure that depends on the values, such as an index out of range.

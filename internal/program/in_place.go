@@ -51,5 +51,5 @@ func (p *plan) workInPlace() {
 
 func (p *plan) suitsGuest(host, guest id) bool {
 	in := &p.instrs[host]
-	return !in.isUpdate() && in.size > 1 && in.size < beyondCaches/int(p.precision) && (p.slots[guest].local || !p.slots[host].local)
+	return !in.isUpdate() && in.size > 1 && in.size < p.precision.Within(beyondCaches) && (p.slots[guest].local || !p.slots[host].local)
 }

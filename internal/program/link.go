@@ -40,7 +40,7 @@ func eachRun(order []id, key func(id) int32, visit func(run []id)) {
 // bindLeaves fills the buffers that all runs share.
 func (k *linker) bindLeaves() {
 	k.common = append(make([]memory, firstPort+k.Inputs+len(k.Outputs)), k.outside...)
-	k.common[constantBuffer] = k.List.precision.zeros(len(k.constants))
+	k.common[constantBuffer] = k.List.precision.Zeros(len(k.constants))
 	k.List.precision.load(k.common[constantBuffer], &Array{F64: k.constants})
 	for _, buffer := range k.updates {
 		k.updated = append(k.updated, k.common[buffer])
@@ -83,7 +83,7 @@ func (p *plan) mustEnd(phase []id) bool {
 
 func (k *linker) linkLoop(l *loop, order []id, work workload) {
 	first, last := k.slots[order[0]], k.slots[order[len(order)-1]]
-	l.set(work, first.rows, int(last.group-first.group)+1, int(k.List.precision))
+	l.set(work, first.rows, int(last.group-first.group)+1, k.List.precision)
 	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(l, &stepRoom{}, group, s) })
 }
 

@@ -14,7 +14,7 @@ func (f *frame) load(dst memory, src *Array) {
 	// Indices count as converted, since the steps that read them are shared from a small size on.
 	const convertCost = 16
 	cost := cheapOp
-	if src.Ints != nil || f.precision.share(src) == nil {
+	if src.Ints != nil || f.precision.share(src).IsNil() {
 		cost = convertCost
 	}
 	shares := sharesFor(float64(cost) * float64(src.Len()))
@@ -30,5 +30,5 @@ func (f *frame) load(dst memory, src *Array) {
 func (l *loader) Do(share, shares int) {
 	lo, hi := portion{share, shares}.bounds(l.src.Len())
 	part := l.src.Slice(lo, hi)
-	l.precision.load(l.dst[l.precision.bytes(lo):l.precision.bytes(hi)], &part)
+	l.precision.load(l.dst.Upto(hi).From(lo), &part)
 }

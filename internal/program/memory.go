@@ -1,74 +1,44 @@
 package program
 
-import (
-	"unsafe"
+import "github.com/adjoint/adjoint/internal/kernel"
 
-	"github.com/adjoint/adjoint/internal/kernel"
-)
+// memory is elements in a list's precision.
+type memory = kernel.Floats
 
-// memory is elements in a list's precision. Only steps look inside it, so all else is compiled once
-// and not once for each precision.
-type memory []byte
+// precision adds arrays and integers to what the kernels know of a precision.
+type precision struct{ kernel.Precision }
 
-func elementsOf[T number](m memory) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(m))), uintptr(len(m))/unsafe.Sizeof(T(0)))
-}
+var single, double = precision{kernel.Single}, precision{kernel.Double}
 
-func memoryOf[T Element](elements []T) memory {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(elements))), uintptr(len(elements))*unsafe.Sizeof(T(0)))
-}
-
-func (m memory) overlaps(other memory) bool {
-	if len(m) == 0 || len(other) == 0 {
-		return false
+// arrayOf returns the numbers in m, with no copy.
+func arrayOf(m memory) Array {
+	if m.Precision() == kernel.Single {
+		return Array{F32: kernel.Elements[float32](m)}
 	}
-	address := func(p *byte) uintptr { return uintptr(unsafe.Pointer(p)) }
-	return address(&m[0]) <= address(&other[len(other)-1]) && address(&other[0]) <= address(&m[len(m)-1])
-}
-
-// precision is the bytes in an element.
-type precision int
-
-const single, double precision = 4, 8
-
-func (p precision) bytes(elements int) int { return elements * int(p) }
-
-// words returns how many float64 would hold so many elements.
-func (p precision) words(elements int) int { return (p.bytes(elements) + 7) / 8 }
-
-func (p precision) zeros(elements int) memory {
-	return memoryOf(kernel.Aligned[float64](p.words(elements)))[:p.bytes(elements)]
-}
-
-// array returns the numbers in m, with no copy.
-func (p precision) array(m memory) Array {
-	if p == single {
-		return Array{F32: elementsOf[float32](m)}
-	}
-	return Array{F64: elementsOf[float64](m)}
+	return Array{F64: kernel.Elements[float64](m)}
 }
 
 // share returns the memory of an array, or nil if that has to be converted.
 func (p precision) share(a *Array) memory {
 	switch {
 	case p == double:
-		return memoryOf(a.F64)
+		return kernel.FloatsOf(a.F64)
 	case a.Ints != nil:
-		return memoryOf(a.Ints)
+		return kernel.FloatsOf(a.Ints)
 	default:
-		return memoryOf(a.F32)
+		return kernel.FloatsOf(a.F32)
 	}
 }
 
 // load fills dst from an array, and encodes integers.
 func (p precision) load(dst memory, src *Array) {
-	switch numbers := p.array(dst); {
+	switch numbers := arrayOf(dst); {
 	case src.Ints == nil:
 		numbers.CopyFrom(src)
 	case p == single:
-		copy(dst, memoryOf(src.Ints))
+		dst.CopyFrom(kernel.FloatsOf(src.Ints))
 	default:
-		convert(elementsOf[uint64](dst), elementsOf[uint32](memoryOf(src.Ints)))
+		convert(kernel.Elements[uint64](dst), kernel.Elements[uint32](kernel.FloatsOf(src.Ints)))
 	}
 }
 
@@ -76,12 +46,12 @@ func (p precision) load(dst memory, src *Array) {
 func (p precision) unload(dst *Array, src memory, integer bool) {
 	switch {
 	case !integer:
-		numbers := p.array(src)
+		numbers := arrayOf(src)
 		dst.CopyFrom(&numbers)
 	case p == single:
-		dst.CopyFrom(&Array{Ints: elementsOf[int32](src)})
+		dst.CopyFrom(&Array{Ints: kernel.Elements[int32](src)})
 	default:
-		for i, v := range elementsOf[float64](src) {
+		for i, v := range kernel.Elements[float64](src) {
 			dst.set(i, decode(v))
 		}
 	}
@@ -89,23 +59,18 @@ func (p precision) unload(dst *Array, src memory, integer bool) {
 
 // element returns element i of m, which holds encoded integers or numbers.
 func (p precision) element(m memory, i int, integer bool) float64 {
-	if p == single {
-		return valueOf(elementsOf[float32](m)[i], integer)
+	switch {
+	case !integer:
+		return m.At(i)
+	case p == single:
+		return float64(kernel.Elements[int32](m)[i])
+	default:
+		return float64(decode(m.At(i)))
 	}
-	return valueOf(elementsOf[float64](m)[i], integer)
 }
 
-func valueOf[T kernel.Float](v T, integer bool) float64 {
-	if integer {
-		return float64(decode(v))
-	}
-	return float64(v)
-}
-
-func (p precision) setFirst(m memory, value float64) {
-	if p == single {
-		elementsOf[float32](m)[0] = float32(value)
-	} else {
-		elementsOf[float64](m)[0] = value
-	}
+// convertMemory overwrites dst with the numbers in src, whatever their precisions.
+func convertMemory(dst, src memory) {
+	to, from := arrayOf(dst), arrayOf(src)
+	to.CopyFrom(&from)
 }

@@ -44,7 +44,7 @@ func (w *workload) count(l *List, in *instr, s split, stored bool) {
 	}
 	m, n, k := in.matrixSizes()
 	unit := in.extent(s.way) / s.rows
-	grain, cols := l.multiplier.Grain(in)
+	grain, cols := l.multiplier.grain(l, in)
 	other := n * k
 	switch s.way {
 	case byColumns:
@@ -56,7 +56,7 @@ func (w *workload) count(l *List, in *instr, s split, stored bool) {
 	least := 4
 	if min(m, n) > 1 {
 		least = matrixSlabRows
-		if bytes := other * int(l.precision); bytes > largeOperand {
+		if bytes := l.precision.Bytes(other); bytes > largeOperand {
 			least *= 16
 		} else if bytes > slabBytes {
 			least *= 2
@@ -66,7 +66,7 @@ func (w *workload) count(l *List, in *instr, s split, stored bool) {
 }
 
 // set paces a loop of some steps.
-func (l *pace) set(w workload, rows, steps, elementBytes int) {
+func (l *pace) set(w workload, rows, steps int, p precision) {
 	l.rows, l.slab, l.grain, l.chunks = rows, rows, 1, 0
 	l.shares = sharesFor(w.cost)
 	if l.shares == 1 && w.partial == 0 && steps == 1 {
@@ -95,7 +95,7 @@ func (l *pace) set(w workload, rows, steps, elementBytes int) {
 	if w.longRuns || w.cost > lightWork*float64(rows)*float64(w.rowElements) {
 		room = slabBytes
 	}
-	slab := max(room/elementBytes/max(w.rowElements, 1), w.leastSlab, 1)
+	slab := max(p.Within(room)/max(w.rowElements, 1), w.leastSlab, 1)
 	if slab > l.grain {
 		slab = (slab + l.grain - 1) / l.grain * l.grain
 	}

@@ -7,7 +7,7 @@ const leastRecomputed = 2 << 20
 
 // isCheapToRecompute reports whether an instruction is a cheap function of one large leaf.
 func (p *plan) isCheapToRecompute(in *instr) bool {
-	if in.kind != elementwise || opCost(in.op) > cheapOp || in.size < leastRecomputed/int(p.precision) {
+	if in.kind != elementwise || opCost(in.op) > cheapOp || in.size < p.precision.Within(leastRecomputed) {
 		return false
 	}
 	large := slices.DeleteFunc(slices.Clone(in.args), Ref.repeats)

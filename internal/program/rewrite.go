@@ -118,8 +118,8 @@ func (p *plan) foldConstants() {
 	}
 	for _, x := range known {
 		if in := &p.instrs[x.base]; in.kind != data {
-			value := p.precision.zeros(in.size)
-			copy(value, e.frame.buffers[x.base])
+			value := p.precision.Zeros(in.size)
+			value.CopyFrom(e.frame.buffers[x.base])
 			*in = instr{kind: data, integer: in.integer, size: in.size, shape: in.shape, n: p.addArray(value)}
 		}
 	}

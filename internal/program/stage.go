@@ -16,7 +16,7 @@ func (e *Evaluator) run(owner id) error {
 	e.prepareGroup(&e.stage, owner)
 	err := e.frame.runStage(&e.stage)
 	if err != nil {
-		e.frame.buffers[owner] = nil // it has not been evaluated after all
+		e.frame.buffers[owner] = memory{} // it has not been evaluated after all
 	}
 	return err
 }
@@ -61,7 +61,7 @@ func (e *Evaluator) prepareLoop(s *stage, cut split) {
 
 func (s *stage) start(work workload, cut split, steps int, p precision) {
 	l := &s.loop[0]
-	l.set(work, cut.rows, steps, int(p))
+	l.set(work, cut.rows, steps, p)
 	s.phase, l.steps, s.owners = phase{s.loop[:], l.shares, work.partial}, l.steps[:0], s.owners[:0]
 }
 

@@ -49,10 +49,10 @@ type member struct {
 
 // stepRoom keeps the memory of a step for the next one that takes its place.
 type stepRoom struct {
-	fused   *fusedSpec
-	reduce  *reduceSpec
+	fused   *fusedStep
+	reduce  *reduceStep
 	move    *moveSpec
-	line    *lineSpec
+	line    *lineStep
 	product step
 }
 
@@ -82,20 +82,20 @@ func (m *stepMaker) add(l *loop, kept *stepRoom, group []member, s split) {
 			made.step = inPrecision((*scalarStep[float32])(scalars), (*scalarStep[float64])(scalars))
 		} else {
 			m.fuse(room(&kept.fused), group, s)
-			made.step = inPrecision((*fusedStep[float32])(kept.fused), (*fusedStep[float64])(kept.fused))
+			made.step = kept.fused
 		}
 	case product:
-		made = m.list.multiplier.MakeStep(m, kept.product, group[0], s, l.chunks)
+		made = m.list.multiplier.makeStep(m, kept.product, group[0], s, l.chunks)
 		kept.product = made.step
 	case reduce:
 		m.reduce(room(&kept.reduce), at, s, l.chunks)
-		made.step = inPrecision((*reduceStep[float32])(kept.reduce), (*reduceStep[float64])(kept.reduce))
+		made.step = kept.reduce
 	case compact, join, scatter:
 		m.move(room(&kept.move), at, s)
 		made.step = inPrecision((*moveStep[float32])(kept.move), (*moveStep[float64])(kept.move))
 	default:
 		m.line(room(&kept.line), at, s)
-		made.step = inPrecision((*lineStep[float32])(kept.line), (*lineStep[float64])(kept.line))
+		made.step = kept.line
 	}
 	if s.way == byDepth {
 		made.partial = made.step.(partialStep)

@@ -7,9 +7,7 @@ import (
 )
 
 // fusedStep runs a group of elementwise instructions as one routine of the kernel's machine.
-type fusedStep[T kernel.Float] fusedSpec
-
-type fusedSpec struct {
+type fusedStep struct {
 	routine  []kernel.Step
 	operands []fusedOperand
 	// sizes is the group's shape with its axes merged. The first is for one row of the loop.
@@ -22,7 +20,7 @@ type fusedOperand struct {
 	rowStride int   // along the last but one
 }
 
-func (m *stepMaker) fuse(f *fusedSpec, group []member, s split) {
+func (m *stepMaker) fuse(f *fusedStep, group []member, s split) {
 	a := &m.assembler
 	a.assemble(m.list, group)
 	shape := m.list.instrs[group[0].id].shape
@@ -66,7 +64,7 @@ const leastStream = 4096
 
 // markStreams has a routine fetch ahead its operands of full size, if together they overflow the cache.
 // It always does so for a variable that it updates, which other threads are likely to have read.
-func (m *stepMaker) markStreams(f *fusedSpec, size int) {
+func (m *stepMaker) markStreams(f *fusedStep, size int) {
 	var isStream [kernel.MaxOperands]bool
 	operands, streams := m.assembler.operands, 0
 	for i, x := range operands {
@@ -74,7 +72,7 @@ func (m *stepMaker) markStreams(f *fusedSpec, size int) {
 			isStream[i], streams = true, streams+1
 		}
 	}
-	overflows := streams > 0 && size >= kernel.StreamBytes/streams/int(m.list.precision)
+	overflows := streams > 0 && size >= m.list.precision.Within(kernel.StreamBytes)/streams
 	for i, s := range f.routine {
 		if slot, ok := s.VectorSlot(); ok && isStream[slot] && (overflows || m.list.instrs[operands[slot].base].isUpdate()) {
 			f.routine[i], isStream[slot] = s.Streaming(), false
@@ -82,44 +80,43 @@ func (m *stepMaker) markStreams(f *fusedSpec, size int) {
 	}
 }
 
-func (f *fusedStep[T]) Run(t *thread, lo, hi int) {
-	w := workerOf[T](t)
+func (f *fusedStep) Run(t *thread, lo, hi int) {
 	first, rank := (hi-lo)*f.sizes[0], len(f.sizes)
 	if rank > 2 {
-		f.runGrids(w, lo, first)
+		f.runGrids(t, lo, first)
 		return
 	}
-	operands := f.gather(w, lo)
+	operands := f.gather(t, lo)
 	if rank == 1 {
-		w.machine.Run(f.routine, operands, 1, first)
+		t.machine.Run(f.routine, operands, 1, first)
 	} else {
-		w.machine.Run(f.routine, operands, first, f.sizes[1])
+		t.machine.Run(f.routine, operands, first, f.sizes[1])
 	}
 }
 
 // gather returns the operands of a grid that starts at row lo.
-func (f *fusedStep[T]) gather(w *worker[T], lo int) []kernel.Operand[T] {
-	operands := w.operands[:len(f.operands)]
+func (f *fusedStep) gather(t *thread, lo int) []kernel.Operand {
+	operands := t.operands[:len(f.operands)]
 	for i := range operands {
 		o := &f.operands[i]
-		operands[i] = kernel.Operand[T]{Data: w.slice(o.place, lo), RowStride: o.rowStride}
+		operands[i] = kernel.Operand{Data: t.from(o.place, lo), RowStride: o.rowStride}
 	}
 	return operands
 }
 
 // runGrids walks the axes that come before the two that the machine takes.
-func (f *fusedStep[T]) runGrids(w *worker[T], lo, first int) {
-	outer, operands := len(f.sizes)-2, w.operands[:len(f.operands)]
+func (f *fusedStep) runGrids(t *thread, lo, first int) {
+	outer, operands := len(f.sizes)-2, t.operands[:len(f.operands)]
 	for index := append(make([]int, 0, UsualRank), make([]int, outer)...); index[0] < first; {
 		for i := range operands {
 			o := &f.operands[i]
-			buffer, at := w.locate(o.place, lo)
+			buffer, at := t.find(o.place, lo)
 			for axis, position := range index {
 				at += position * o.strides[axis]
 			}
-			operands[i] = kernel.Operand[T]{Data: buffer[at:], RowStride: o.rowStride}
+			operands[i] = kernel.Operand{Data: buffer.From(at), RowStride: o.rowStride}
 		}
-		w.machine.Run(f.routine, operands, f.sizes[outer], f.sizes[outer+1])
+		t.machine.Run(f.routine, operands, f.sizes[outer], f.sizes[outer+1])
 		axis := outer - 1
 		for ; axis > 0 && index[axis] == f.sizes[axis]-1; axis-- {
 			index[axis] = 0

@@ -10,23 +10,23 @@ type indexAxis struct{ size, dense, index, table int }
 // indexBox is a part of the indices: how far into a row of the loop it starts, and its three sizes.
 type indexBox struct{ offset, outer, length, columns int }
 
-func (s *lineStep[T]) gather(w *worker[T], lo, hi int) {
-	dst, src, count := s.rows(w, lo, hi)
-	s.walkIndices(w, dst, src, s.in.args[0].Dims, lo, indexBox{0, count, s.in.shape[1].Size, s.in.shape[2].Size})
+func runGather[T kernel.Float](s *lineStep, t *thread, lo, hi int) {
+	dst, src, count := rowsOf[T](s, t, lo, hi)
+	walkIndices(s, t, dst, src, s.in.args[0].Dims, lo, indexBox{0, count, s.in.shape[1].Size, s.in.shape[2].Size})
 }
 
-func (s *lineStep[T]) scatterAdd(w *worker[T], lo, hi int) {
+func runScatterAdd[T kernel.Float](s *lineStep, t *thread, lo, hi int) {
 	if s.way == byColumns {
-		s.scatterColumns(w, lo, hi)
+		scatterColumns[T](s, t, lo, hi)
 	} else {
-		s.scatterLines(w, lo, (hi-lo)*s.unit, s.in.shape[2].Size)
+		scatterLines[T](s, t, lo, (hi-lo)*s.unit, s.in.shape[2].Size)
 	}
 }
 
 // walkIndices pairs each element of dense with the element of table that its index names. A gather
 // copies one way, and a scatterAdd adds the other way.
-func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Dim, lo int, box indexBox) {
-	indices, first := w.locate(s.args[1], lo)
+func walkIndices[T kernel.Float](s *lineStep, t *thread, dense, table []T, tableDims []Dim, lo int, box indexBox) {
+	indices, first := locate[T](t, s.args[1], lo)
 	at := s.in.args[1].Dims
 	first += box.offset
 	axes := [3]indexAxis{
@@ -42,26 +42,26 @@ func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Di
 	line := indexLine[T]{axes[2], indices, table, tableDims[1].Size, tableDims[2].Size, s.in.kind == scatterAdd}
 	for i := range axes[0].size {
 		for j := range axes[1].size {
-			line.run(w, dense[i*axes[0].dense+j*axes[1].dense:][:line.size], first+i*axes[0].index+j*axes[1].index, i*axes[0].table+j*axes[1].table)
+			line.run(t, dense[i*axes[0].dense+j*axes[1].dense:][:line.size], first+i*axes[0].index+j*axes[1].index, i*axes[0].table+j*axes[1].table)
 		}
 	}
 }
 
 // scatterColumns is a scatterAdd that is cut by columns, since its first axis has one position.
-func (s *lineStep[T]) scatterColumns(w *worker[T], lo, hi int) {
+func scatterColumns[T kernel.Float](s *lineStep, t *thread, lo, hi int) {
 	block := hi - lo
 	if s.in.args[1].Dims[2].Stride != 0 {
 		block = max(1, 64/s.unit) // each column has its own indices, so only a narrow strip stays in cache
 	}
 	for ; lo < hi; lo += block {
-		s.scatterLines(w, lo, 1, min(block, hi-lo)*s.unit)
+		scatterLines[T](s, t, lo, 1, min(block, hi-lo)*s.unit)
 	}
 }
 
 // scatterLines takes many float32 terms a block at a time and adds the blocks up in float64, so that
 // the sum at a much repeated index stays accurate.
-func (s *lineStep[T]) scatterLines(w *worker[T], lo, outer, columns int) {
-	dst, src, at := w.slice(s.dst, lo), w.slice(s.args[0], lo), s.in.args[1].Dims
+func scatterLines[T kernel.Float](s *lineStep, t *thread, lo, outer, columns int) {
+	dst, src, at := slice[T](t, s.dst, lo), slice[T](t, s.args[0], lo), s.in.args[1].Dims
 	length, n, inner := at[1].Size, s.in.shape[1].Size, s.in.shape[2].Size
 	// The part of the table in hand is so many runs of one width, inner apart.
 	runs, width := n, columns
@@ -72,26 +72,26 @@ func (s *lineStep[T]) scatterLines(w *worker[T], lo, outer, columns int) {
 		for i := range runs {
 			clear(table[i*inner:][:box.outer*width])
 		}
-		s.walkIndices(w, terms, table, s.in.shape, lo, box)
+		walkIndices(s, t, terms, table, s.in.shape, lo, box)
 	}
 	const termsPerSum = 16 // in a block, on average
 	if bytesOf[T]() == 8 || length <= longSum || length/termsPerSum <= n {
 		sumInto(dst, src, indexBox{0, outer, length, columns})
 		return
 	}
-	reserve(&w.wide, runs*width)
+	sums := scratchOf[float64](&t.wide, runs*width)
 	for line := range outer {
 		table, block := dst[line*n*inner:], max(longSum, termsPerSum*n)
-		clear(w.wide[:runs*width])
+		clear(sums)
 		for from := 0; from < length; from += block {
 			box := indexBox{line*at[0].Stride + from*at[1].Stride, 1, min(block, length-from), columns}
 			sumInto(table, src[(line*length+from)*inner:], box)
 			for i := range runs {
-				foldInto(kernel.Add, w.wide[i*width:][:width], table[i*inner:])
+				foldInto(kernel.Add, sums[i*width:][:width], table[i*inner:])
 			}
 		}
 		for i := range runs {
-			convert(table[i*inner:], w.wide[i*width:][:width])
+			convert(table[i*inner:], sums[i*width:][:width])
 		}
 	}
 }
@@ -104,12 +104,12 @@ type indexLine[T kernel.Float] struct {
 	adds              bool
 }
 
-func (l *indexLine[T]) run(w *worker[T], dense []T, index, table int) {
+func (l *indexLine[T]) run(t *thread, dense []T, index, table int) {
 	if l.index == 0 && l.table == 1 {
-		switch i := w.checkedIndex(l.indices[index], l.n); {
+		switch i := checkedIndex(t, l.indices[index], l.n); {
 		case i < 0:
 		case l.adds:
-			w.addVector(l.elements[table+i*l.inner:][:len(dense)], dense)
+			addVector(t, l.elements[table+i*l.inner:][:len(dense)], dense)
 		default:
 			copy(dense, l.elements[table+i*l.inner:])
 		}
@@ -120,7 +120,7 @@ func (l *indexLine[T]) run(w *worker[T], dense []T, index, table int) {
 		if done == len(dense) {
 			return
 		}
-		i := w.checkedIndex(l.indices[index+done*l.index], l.n)
+		i := checkedIndex(t, l.indices[index+done*l.index], l.n)
 		switch at := table + done*l.table + i*l.inner; {
 		case i < 0:
 			return
@@ -140,7 +140,7 @@ func (l *indexLine[T]) runInRange(dense []T, index, table int) (done int) {
 		if bytesOf[T]() == 4 {
 			gather = gatherAlongLine[uint32]
 		}
-		done = gather(memoryOf(dense), memoryOf(indices[index:]), memoryOf(elements[table:][:l.n]))
+		done = gather(kernel.FloatsOf(dense), kernel.FloatsOf(indices[index:]), kernel.FloatsOf(elements[table:][:l.n]))
 		index += done
 	}
 	for k := done; k < len(dense); k++ {
@@ -161,7 +161,7 @@ func (l *indexLine[T]) runInRange(dense []T, index, table int) (done int) {
 // gatherAlongLine starts runInRange along the last axis, where everything is contiguous. It moves
 // bits, since integer registers have more room for loads.
 func gatherAlongLine[Bits uint32 | uint64](denseMemory, indexMemory, lineMemory memory) (done int) {
-	dense, indices, line := elementsOf[Bits](denseMemory), elementsOf[Bits](indexMemory), elementsOf[Bits](lineMemory)
+	dense, indices, line := kernel.Elements[Bits](denseMemory), kernel.Elements[Bits](indexMemory), kernel.Elements[Bits](lineMemory)
 	n := uint64(len(line))
 	for ; done+4 <= len(dense); done += 4 {
 		to, at := (*[4]Bits)(dense[done:done+4]), (*[4]Bits)(indices[done:done+4])
@@ -175,10 +175,10 @@ func gatherAlongLine[Bits uint32 | uint64](denseMemory, indexMemory, lineMemory 
 }
 
 // checkedIndex returns the position that v names on an axis of length n, or -1 with a failure.
-func (w *worker[T]) checkedIndex(v T, n int) int {
+func checkedIndex[T kernel.Float](t *thread, v T, n int) int {
 	i := decode(v)
 	if i < -n || i >= n {
-		w.fail("take", "index %d is out of range for an axis of length %d", i, n)
+		t.fail("take", "index %d is out of range for an axis of length %d", i, n)
 		return -1
 	}
 	if i < 0 {

@@ -72,27 +72,26 @@ func mergeMoveAxes(axes []moveAxis, from, to []Dim) []moveAxis {
 }
 
 func (s *moveStep[T]) Run(t *thread, lo, hi int) {
-	w := workerOf[T](t)
-	dst, block := w.slice(s.dst, lo), hi-lo
+	dst, block := slice[T](t, s.dst, lo), hi-lo
 	if s.clips && s.adds {
 		// The zeros should still be in cache when they are added to, but each block looks at every part.
 		block = max(1, max(4096, 256*len(s.parts))/s.width)
 	}
 	for row := lo; row < hi; row += block {
-		s.runRows(w, dst[(row-lo)*s.width:], row, min(row+block, hi))
+		s.runRows(t, dst[(row-lo)*s.width:], row, min(row+block, hi))
 	}
 }
 
-func (s *moveStep[T]) runRows(w *worker[T], dst []T, lo, hi int) {
+func (s *moveStep[T]) runRows(t *thread, dst []T, lo, hi int) {
 	if s.adds {
 		clear(dst[:(hi-lo)*s.width])
 	}
 	for i := range s.parts {
 		p := &s.parts[i]
-		src, from := w.locate(p.src, lo)
+		src, from := locate[T](t, p.src, lo)
 		switch {
 		case len(p.axes) > 0:
-			s.movePart(w, p, dst, src, from, lo, hi)
+			s.movePart(t, p, dst, src, from, lo, hi)
 		case s.adds:
 			dst[p.offset] += src[from]
 		default:
@@ -101,7 +100,7 @@ func (s *moveStep[T]) runRows(w *worker[T], dst []T, lo, hi int) {
 	}
 }
 
-func (s *moveStep[T]) movePart(w *worker[T], p *movePart, dst, src []T, from, lo, hi int) {
+func (s *moveStep[T]) movePart(t *thread, p *movePart, dst, src []T, from, lo, hi int) {
 	axes, to := append(make([]moveAxis, 0, UsualRank), p.axes...), p.offset
 	if first := &axes[0]; s.clips {
 		before := func(row int) int { return min(max(0, row*s.width-p.offset+first.dst-1)/first.dst, p.axes[0].size) }
@@ -113,14 +112,14 @@ func (s *moveStep[T]) movePart(w *worker[T], p *movePart, dst, src []T, from, lo
 	switch {
 	case axes[0].size == 0:
 	case s.adds:
-		w.addStrided(dst, to, src, from, axes)
+		addStrided(t, dst, to, src, from, axes)
 	default:
-		copyStrided(dst[to:], src, from, axes)
+		copyStrided(kernel.FloatsOf(dst[to:]), kernel.FloatsOf(src), from, axes)
 	}
 }
 
 // copyStrided copies into a region with no negative stride. It reorders axes.
-func copyStrided[T kernel.Float](dst, src []T, at int, axes []moveAxis) {
+func copyStrided(dst, src memory, at int, axes []moveAxis) {
 	cols := moveAxis{size: 1}
 	if last := len(axes) - 1; axes[last].dst == 1 {
 		cols, axes = axes[last], axes[:last]
@@ -132,7 +131,7 @@ func copyStrided[T kernel.Float](dst, src []T, at int, axes []moveAxis) {
 	copyGrids(dst, src, at, axes, cols)
 }
 
-func copyGrids[T kernel.Float](dst, src []T, at int, axes []moveAxis, cols moveAxis) {
+func copyGrids(dst, src memory, at int, axes []moveAxis, cols moveAxis) {
 	rows := moveAxis{size: 1}
 	if len(axes) > 0 {
 		rows = axes[0]
@@ -142,7 +141,7 @@ func copyGrids[T kernel.Float](dst, src []T, at int, axes []moveAxis, cols moveA
 		return
 	}
 	for i := range rows.size {
-		copyGrids(dst[i*rows.dst:], src, at+i*rows.src, axes[1:], cols)
+		copyGrids(dst.From(i*rows.dst), src, at+i*rows.src, axes[1:], cols)
 	}
 }
 
@@ -151,14 +150,14 @@ var addRoutine = []kernel.Step{
 }
 
 // addStrided adds into a region, which may name an element more than once.
-func (w *worker[T]) addStrided(dst []T, to int, src []T, from int, axes []moveAxis) {
+func addStrided[T kernel.Float](t *thread, dst []T, to int, src []T, from int, axes []moveAxis) {
 	switch a := axes[0]; {
 	case len(axes) > 1:
 		for i := range a.size {
-			w.addStrided(dst, to+i*a.dst, src, from+i*a.src, axes[1:])
+			addStrided(t, dst, to+i*a.dst, src, from+i*a.src, axes[1:])
 		}
 	case a.src == 1 && a.dst == 1:
-		w.addVector(dst[to:][:a.size], src[from:])
+		addVector(t, dst[to:][:a.size], src[from:])
 	default:
 		for range a.size {
 			dst[to] += src[from]
@@ -167,7 +166,7 @@ func (w *worker[T]) addStrided(dst []T, to int, src []T, from int, axes []moveAx
 	}
 }
 
-func (w *worker[T]) addVector(dst, src []T) {
+func addVector[T kernel.Float](t *thread, dst, src []T) {
 	const worthACall = 32
 	if len(dst) < worthACall {
 		for i := range dst {
@@ -175,6 +174,10 @@ func (w *worker[T]) addVector(dst, src []T) {
 		}
 		return
 	}
-	w.operands[0], w.operands[1] = kernel.Operand[T]{Data: dst}, kernel.Operand[T]{Data: src}
-	w.machine.Run(addRoutine, w.operands[:2], 1, len(dst))
+	t.add(kernel.FloatsOf(dst), kernel.FloatsOf(src))
+}
+
+func (t *thread) add(dst, src memory) {
+	t.operands[0], t.operands[1] = kernel.Operand{Data: dst}, kernel.Operand{Data: src}
+	t.machine.Run(addRoutine, t.operands[:2], 1, dst.Len())
 }

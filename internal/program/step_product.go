@@ -6,13 +6,9 @@ import (
 	"github.com/adjoint/adjoint/internal/kernel"
 )
 
-type productStep[T kernel.Float] struct {
-	productSpec
-	plan    kernel.Product[T]
-	passing bool
-}
-
-type productSpec struct {
+type productStep struct {
+	plan    kernel.Product
+	passing bool // whether only the next step reads the result
 	a, b, c place
 	m, n, k int
 	way     way
@@ -22,9 +18,9 @@ type productSpec struct {
 	partial        int // where the partial results start, for a step cut by depth
 }
 
-func planProduct[T kernel.Float](in *instr) kernel.Product[T] {
+func (l *List) planProduct(in *instr) kernel.Product {
 	m, n, k := in.matrixSizes()
-	return kernel.PlanProduct[T](m, n, k, matrixStrides(in.args[0].Dims), matrixStrides(in.args[1].Dims))
+	return kernel.PlanProduct(l.precision.Precision, m, n, k, matrixStrides(in.args[0].Dims), matrixStrides(in.args[1].Dims))
 }
 
 func matrixStrides(dims []Dim) kernel.Strides {
@@ -34,32 +30,27 @@ func matrixStrides(dims []Dim) kernel.Strides {
 // multiplier is the only way from a list to the matrix kernels, and only [List.Product] makes one.
 // They are a large part of a binary, which the linker can so leave out of a program with no products.
 type multiplier interface {
-	Grain(in *instr) (rows, cols int)
-	// MakeStep reuses the memory of kept, if that is not nil.
-	MakeStep(m *stepMaker, kept step, of member, s split, chunks int) linkedStep
+	grain(l *List, in *instr) (rows, cols int)
+	// makeStep reuses the memory of kept, if that is not nil.
+	makeStep(m *stepMaker, kept step, of member, s split, chunks int) linkedStep
 }
 
-type productMaker[T kernel.Float] struct{}
+type productMaker struct{}
 
-func (productMaker[T]) Grain(in *instr) (rows, cols int) {
-	plan := planProduct[T](in)
+func (productMaker) grain(l *List, in *instr) (rows, cols int) {
+	plan := l.planProduct(in)
 	return plan.Grain()
 }
 
-func (productMaker[T]) MakeStep(m *stepMaker, kept step, of member, s split, chunks int) linkedStep {
-	p, ok := kept.(*productStep[T])
+func (productMaker) makeStep(m *stepMaker, kept step, of member, s split, chunks int) linkedStep {
+	p, ok := kept.(*productStep)
 	if !ok {
-		p = new(productStep[T])
+		p = new(productStep)
 	}
-	m.product(&p.productSpec, of.id, s, chunks)
-	p.plan, p.passing = planProduct[T](&m.list.instrs[of.id]), of.passing
-	return linkedStep{step: p, leader: p}
-}
-
-func (m *stepMaker) product(p *productSpec, at id, s split, chunks int) {
-	in := &m.list.instrs[at]
+	at, in := of.id, &m.list.instrs[of.id]
 	batch := len(in.shape) - 2
-	*p = productSpec{
+	*p = productStep{
+		plan: m.list.planProduct(in), passing: of.passing,
 		a: m.argPlace(in, s, 0), b: m.argPlace(in, s, 1), c: m.place(at, 0, in.size/s.rows),
 		way: s.way, unit: in.extent(s.way) / s.rows, batchA: Ref{Dims: in.args[0].Dims[:batch]}, batchB: Ref{Dims: in.args[1].Dims[:batch]},
 	}
@@ -71,48 +62,47 @@ func (m *stepMaker) product(p *productSpec, at id, s split, chunks int) {
 		p.c.stride, p.partial = 0, m.sizes.partials
 		m.sizes.partials += (chunks - 1) * padded(in.size)
 	}
+	return linkedStep{step: p, leader: p}
 }
 
 // padded rounds a size up to whole cache lines, so that threads do not share one.
 func padded(size int) int { return (size + 15) &^ 15 }
 
-func (p *productStep[T]) Run(t *thread, lo, hi int) {
-	w := workerOf[T](t)
-	a, b, c := w.slice(p.a, lo), w.slice(p.b, lo), w.slice(p.c, lo)
+func (p *productStep) Run(t *thread, lo, hi int) {
+	a, b, c := t.from(p.a, lo), t.from(p.b, lo), t.from(p.c, lo)
 	count := (hi - lo) * p.unit
 	switch {
 	case len(p.batchA.Dims) > 0:
 		for i := range count * (Ref{Dims: p.batchA.Dims[1:]}).Size() {
-			p.plan.Run(&w.workspace, c[i*p.m*p.n:], p.n, a[p.batchA.Position(i):], b[p.batchB.Position(i):], p.m, p.n, p.k, false)
+			p.plan.Run(&t.workspace, c.From(i*p.m*p.n), p.n, a.From(p.batchA.Position(i)), b.From(p.batchB.Position(i)), p.m, p.n, p.k, false)
 		}
 	case p.way == byRows:
-		p.plan.Run(&w.workspace, c, p.n, a, b, count, p.n, p.k, false)
+		p.plan.Run(&t.workspace, c, p.n, a, b, count, p.n, p.k, false)
 	case p.way == byColumns:
-		p.plan.Run(&w.workspace, c, p.n, a, b, p.m, count, p.k, false)
+		p.plan.Run(&t.workspace, c, p.n, a, b, p.m, count, p.k, false)
 	default:
-		p.plan.Run(&w.workspace, p.partialOf(w, w.chunk), p.n, a, b, p.m, p.n, count, !w.firstSlab)
+		p.plan.Run(&t.workspace, p.partialOf(t, t.chunk), p.n, a, b, p.m, p.n, count, !t.firstSlab)
 	}
 }
 
 // wantsEpilogue reports whether so many rows of the result would overflow the cache before
 // the next step came to them.
-func (p *productStep[T]) wantsEpilogue(rows int) bool {
-	return p.way == byRows && len(p.batchA.Dims) == 0 && rows*p.unit*p.n >= largeOperand/bytesOf[T]()
+func (p *productStep) wantsEpilogue(t *thread, rows int) bool {
+	return p.way == byRows && len(p.batchA.Dims) == 0 && rows*p.unit*p.n >= t.frame.precision.Within(largeOperand)
 }
 
 // RunThen runs the product and the next step together, block by block, if that step is
 // elementwise work on the result's grid.
-func (p *productStep[T]) RunThen(t *thread, next step, lo, hi int) bool {
-	w := workerOf[T](t)
-	f, ok := next.(*fusedStep[T])
-	if !ok || !p.wantsEpilogue(hi-lo) {
+func (p *productStep) RunThen(t *thread, next step, lo, hi int) bool {
+	f, ok := next.(*fusedStep)
+	if !ok || !p.wantsEpilogue(t, hi-lo) {
 		return false
 	}
 	flat := slices.Equal(f.sizes, []int{p.unit * p.n})
 	if !flat && !slices.Equal(f.sizes, []int{p.unit, p.n}) {
 		return false
 	}
-	rows, operands := (hi-lo)*p.unit, f.gather(w, lo)
+	rows, operands := (hi-lo)*p.unit, f.gather(t, lo)
 	for i, o := range f.operands {
 		colStride := o.strides[len(o.strides)-1]
 		if flat {
@@ -124,12 +114,12 @@ func (p *productStep[T]) RunThen(t *thread, next step, lo, hi int) bool {
 		}
 		// The product still reads its operands while the epilogue writes. Scratch memory is not
 		// reused within a phase, but a slab's is, and a variable is updated in place.
-		if o.buffer != scratchBuffer && (w.inOneBuffer(o.place, p.a) || w.inOneBuffer(o.place, p.b)) {
+		if o.buffer != scratchBuffer && (t.inOneBuffer(o.place, p.a) || t.inOneBuffer(o.place, p.b)) {
 			return false
 		}
 	}
-	then := kernel.Epilogue[T]{Machine: &w.machine, Routine: f.routine, Operands: operands, Discards: p.passing}
-	p.plan.RunThen(&w.workspace, w.slice(p.c, lo), p.n, w.slice(p.a, lo), w.slice(p.b, lo), rows, p.n, p.k, then)
+	then := kernel.Epilogue{Machine: &t.machine, Routine: f.routine, Operands: operands, Discards: p.passing}
+	p.plan.RunThen(&t.workspace, t.from(p.c, lo), p.n, t.from(p.a, lo), t.from(p.b, lo), rows, p.n, p.k, then)
 	return true
 }
 
@@ -137,22 +127,21 @@ func (p *productStep[T]) RunThen(t *thread, next step, lo, hi int) bool {
 func (t *thread) inOneBuffer(p, q place) bool {
 	x, _ := t.find(p, 0)
 	y, _ := t.find(q, 0)
-	return &x[0] == &y[0]
+	return x.Overlaps(y)
 }
 
 // partialOf returns a chunk's partial result. The first chunk's is the result itself.
-func (p *productStep[T]) partialOf(w *worker[T], chunk int) []T {
+func (p *productStep) partialOf(t *thread, chunk int) memory {
 	size := p.m * p.n
 	if chunk == 0 {
-		return w.slice(p.c, 0)[:size]
+		return t.from(p.c, 0).Upto(size)
 	}
-	return elementsOf[T](w.frame.partials)[p.partial+(chunk-1)*padded(size):][:size]
+	return t.frame.partials.From(p.partial + (chunk-1)*padded(size)).Upto(size)
 }
 
-func (p *productStep[T]) Merge(t *thread, into, from int, of portion) {
+func (p *productStep) Merge(t *thread, into, from int, of portion) {
 	lo, hi := of.bounds(p.m * p.n)
-	w := workerOf[T](t)
-	w.addVector(p.partialOf(w, into)[lo:hi], p.partialOf(w, from)[lo:hi])
+	t.add(p.partialOf(t, into).Upto(hi).From(lo), p.partialOf(t, from).From(lo))
 }
 
-func (*productStep[T]) Finish(*thread, portion) {}
+func (*productStep) Finish(*thread, portion) {}

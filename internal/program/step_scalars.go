@@ -66,20 +66,18 @@ func (m *stepMaker) scalars(group []member) *scalarSpec {
 			s.stores = append(s.stores, scalarTransfer{m.place(g.id, 0, 0), results + int32(i)})
 		}
 	}
-	s.constants = m.list.precision.zeros(len(values))
+	s.constants = m.list.precision.Zeros(len(values))
 	m.list.precision.load(s.constants, &Array{F64: values})
 	return s
 }
 
 func (s *scalarStep[T]) Run(t *thread, _, _ int) {
-	w := workerOf[T](t)
-	constants := elementsOf[T](s.constants)
+	constants := kernel.Elements[T](s.constants)
 	first := len(constants) + len(s.loads)
-	reserve(&w.spare, first+len(s.code))
-	registers := w.spare
+	registers := scratchOf[T](&t.spare, first+len(s.code))
 	copy(registers, constants)
-	for _, t := range s.loads {
-		registers[t.register] = w.slice(t.place, 0)[0]
+	for _, move := range s.loads {
+		registers[move.register] = slice[T](t, move.place, 0)[0]
 	}
 	results := registers[first:][:len(s.code)]
 	for i, in := range s.code {
@@ -96,7 +94,7 @@ func (s *scalarStep[T]) Run(t *thread, _, _ int) {
 			results[i] = T(in.op.At(float64(a), float64(b)))
 		}
 	}
-	for _, t := range s.stores {
-		w.slice(t.place, 0)[0] = registers[t.register]
+	for _, move := range s.stores {
+		slice[T](t, move.place, 0)[0] = registers[move.register]
 	}
 }

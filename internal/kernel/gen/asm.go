@@ -86,6 +86,9 @@ func (a *Asm) Macro(name string, emit func()) {
 // Type returns the Go name of the element type.
 func (a *Asm) Type() string { return fmt.Sprintf("float%d", 8*a.Size) }
 
+// Table returns this file's entry in a Go table, which goes by precision and then by instruction set.
+func (a *Asm) Table(name string) string { return fmt.Sprintf("%s[%d][isa%s]", name, a.Size/8, a.ISA) }
+
 // Symbol returns a name that is unique to the instruction set and the precision.
 func (a *Asm) Symbol(name string) string { return fmt.Sprintf("%s%sF%d", name, a.ISA, 8*a.Size) }
 

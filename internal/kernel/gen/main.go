@@ -61,7 +61,11 @@ func (u unit) write(dir, arch string, sets []ISA) error {
 			inits.WriteString(a.inits.String())
 		}
 	}
-	text := header + "package kernel\n\n" + declarations.String()
+	text := header + "package kernel\n\n"
+	if strings.Contains(declarations.String(), "unsafe.") {
+		text += "import \"unsafe\"\n\n"
+	}
+	text += declarations.String()
 	if inits.Len() > 0 {
 		text += "func " + u.setUp + "() {\n" + inits.String() + "}\n"
 	}

@@ -40,8 +40,8 @@ type tile struct {
 // emitFamily writes one function, which branches to the tile that its arguments name. What
 // start emits comes first, for every tile.
 func emitFamily(a *Asm, name string, rows, units, unitCols int, start, emit func(tile)) {
-	a.Init("tiles%d[isa%s][%s].set(%s, %d, %d, %d)", 8*a.Size, a.ISA, name,
-		a.Func(name, "c, a, b *T, args *tileArgs"), rows, units, unitCols)
+	a.Init("%s[%s].set(%s, %d, %d, %d, %d)", a.Table("tiles"), name,
+		a.Func(name, "c, a, b unsafe.Pointer, args *tileArgs"), a.Size, rows, units, unitCols)
 	const tileRows, tileUnits, edge = firstFree, firstFree + 1, firstFree + 2
 	a.Param(tileArgs, "args")
 	a.Param(tileA, "a")
@@ -64,8 +64,6 @@ func emitFamily(a *Asm, name string, rows, units, unitCols int, start, emit func
 		})
 	})
 }
-
-func productTable(a *Asm) string { return fmt.Sprintf("products%d[isa%s]", 8*a.Size, a.ISA) }
 
 // The general registers of every tile. Those from firstFree on are the tile's own.
 const (
@@ -171,7 +169,7 @@ func (t tile) ifSet(flag string, spare R, body func()) {
 func emitPeak(a *Asm) {
 	const rounds = R(1)
 	sums := Span(1, a.VectorN*3/4)
-	a.Init("%s.peak, %[1]s.peakTerms = %s, %d", productTable(a), a.Func("peak", "rounds int"), len(sums)*a.Lanes)
+	a.Init("%s.peak, %[1]s.peakTerms = %s, %d", a.Table("products"), a.Func("peak", "rounds int"), len(sums)*a.Lanes)
 	a.Param(rounds, "rounds")
 	for _, v := range Span(0, len(sums)+1) {
 		a.Zero(v)

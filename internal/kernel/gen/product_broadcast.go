@@ -41,7 +41,7 @@ func (t broadcastTile) emit(shape tile) {
 }
 
 func (t broadcastTile) prefetchC() {
-	if t.rows == 1 || t.units*t.Width < 64 {
+	if t.rows < 4 || t.units*t.Width < 64 {
 		return
 	}
 	t.LoadInt(termsLeft, tileField("k"))

@@ -14,8 +14,8 @@ func emitTranspose(a *Asm) {
 		at
 	)
 	const prefetchAhead = 256
-	a.Init("%s.transposeStrip = %s", productTable(a), a.Func("transposeStrip", "dst, src *T, dstStride, srcStride, rows, cols int"))
-	a.Init("%s.stripRows = %d", productTable(a), a.Lanes)
+	a.Init("%s.transposeStrip = %s", a.Table("products"), a.Func("transposeStrip", "dst, src unsafe.Pointer, dstStride, srcStride, rows, cols int"))
+	a.Init("%s.stripRows = %d", a.Table("products"), a.Lanes)
 	loadParams(a, "dst", "src", "dstStride", "srcStride", "rows", "cols")
 	inBytes(a, dstStride, srcStride)
 
@@ -82,7 +82,7 @@ func emitPanels(a *Asm, vectors int) {
 		left
 	)
 	const rowsAhead = 4
-	a.Init("%s.cutPanels = %s", productTable(a), a.Func("cutPanels", "dst, src *T, panelSize, srcStride, rows, panels int"))
+	a.Init("%s.cutPanels = %s", a.Table("products"), a.Func("cutPanels", "dst, src unsafe.Pointer, panelSize, srcStride, rows, panels int"))
 	loadParams(a, "dst", "src", "panelSize", "srcStride", "rows", "panels")
 	inBytes(a, panelSize, srcStride)
 	a.Countdown(rows, 1, func() {

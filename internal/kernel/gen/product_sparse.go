@@ -22,13 +22,13 @@ const (
 	sparseBNext
 	sparseNextA
 
-	sparseNextMask = termsLeft
+	sparseNextMask             = termsLeft
 	sparseFactor, sparseZero V = sparseVectors, sparseVectors + 1
 )
 
 func emitSparseTile(a *Asm) {
 	t := sparseTile{tile{Asm: a}, avx{amd64{a}}, Span(0, sparseVectors)}
-	a.Init("tiles%d[isa%s][broadcast].sparse = %s", 8*a.Size, a.ISA, a.Func("sparse", "to, from, a, b *T, args *tileArgs"))
+	a.Init("%s[broadcast].sparse = %s", a.Table("tiles"), a.Func("sparse", "to, from, a, b unsafe.Pointer, args *tileArgs"))
 	for r, name := range []string{tileArgs: "args", tileA: "a", tileB: "b", tileC: "to", sparseFrom: "from"} {
 		if name != "" {
 			a.Param(R(r), name)

@@ -55,7 +55,7 @@ func emitFolds(a *Asm) {
 // emitFold emits a kernel. Its body starts with the mask set for the foldTail elements
 // that end a row, and with the bytes before those in foldCols.
 func emitFold(a *Asm, kind string, body func(folder)) {
-	a.Init("folds%d[isa%s].%s = %s", 8*a.Size, a.ISA, kind, a.Func(kind, "dst, src *T, rows, cols, stride, op, ahead int"))
+	a.Init("%s.%s = %s", a.Table("foldTable"), kind, a.Func(kind, "dst, src unsafe.Pointer, rows, cols, stride, op, ahead int"))
 	loadParams(a, "dst", "src", "rows", "cols", "stride")
 	a.AddressOf(foldPool, constantsSymbol)
 	a.AndInt(foldTail, foldCols, Imm(a.Lanes-1))
