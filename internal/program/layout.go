@@ -28,7 +28,9 @@ func (x Ref) Size() int {
 	return size
 }
 
-// AppendShape appends the sizes of the axes to shape.
+// AppendShape appends the sizes of the axes to shape. Inlined, it would only make binaries larger.
+//
+//go:noinline
 func (x Ref) AppendShape(shape []int) []int {
 	for _, d := range x.Dims {
 		shape = append(shape, d.Size)

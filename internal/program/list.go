@@ -144,6 +144,15 @@ func (l *List) add(k kind, shape []Dim, args ...Ref) (*instr, Ref) {
 	return in, Ref{Dims: shape, base: id(at)}
 }
 
+// push appends a copy of an instruction.
+//
+//go:noinline
+func (l *List) push(in *instr) id {
+	l.instrs = Extend(l.instrs)
+	l.instrs[len(l.instrs)-1] = *in
+	return id(len(l.instrs) - 1)
+}
+
 // IsLive reports whether x depends on an input, a variable or a random draw.
 func (l *List) IsLive(x Ref) bool { return l.instrs[x.base].live }
 

@@ -10,8 +10,11 @@ func (p *plan) isCheapToRecompute(in *instr) bool {
 	if in.kind != elementwise || opCost(in.op) > cheapOp || in.size < p.precision.Within(leastRecomputed) {
 		return false
 	}
-	large := slices.DeleteFunc(slices.Clone(in.args), Ref.repeats)
-	return len(large) == 1 && p.instrs[large[0].base].kind.isLeaf()
+	large, other := in.args[0], in.args[len(in.args)-1]
+	if large.repeats() {
+		large, other = other, large
+	}
+	return (len(in.args) == 1 || other.repeats()) && p.instrs[large.base].kind.isLeaf()
 }
 
 // recomputeCheap makes a value again for the readers that must wait for a reduction, as those of
@@ -28,7 +31,8 @@ func (p *plan) recomputeCheap() {
 	waits := make([]int, len(old)) // the reductions that come before each, one after another
 	copies := make([][]id, len(old))
 	p.instrs = nil
-	for at, in := range old {
+	for at := range old {
+		in := &old[at]
 		for _, x := range in.args {
 			waits[at] = max(waits[at], waits[x.base])
 		}
@@ -40,16 +44,15 @@ func (p *plan) recomputeCheap() {
 			copies[x.base] = Lengthen(copies[x.base], waits[at]+1)
 			own := &copies[x.base][waits[at]]
 			if *own == 0 {
-				again := p.instrs[moved[x.base]]
-				again.args = slices.Clone(again.args)
-				*own, p.instrs = id(len(p.instrs)), append(p.instrs, again)
+				*own = p.push(&p.instrs[moved[x.base]])
+				p.instrs[*own].args = p.refs.clone(p.instrs[*own].args)
 			}
 			in.args[i].base = *own
 		}
 		if in.kind == reduce {
 			waits[at]++
 		}
-		moved[at], p.instrs = id(len(p.instrs)), append(p.instrs, in)
+		moved[at] = p.push(in)
 	}
 	p.eachResult(func(x *Ref) { x.base = moved[x.base] })
 	p.prune()

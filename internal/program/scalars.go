@@ -47,9 +47,7 @@ func (r *rebuilding) keep(at id) {
 	if in.kind == join || in.kind == scatter {
 		in.args, in.regions = r.mergeRuns(in.args, in.regions)
 	}
-	r.moved[at] = scalarRef{base: id(len(r.instrs))}
-	r.instrs = Extend(r.instrs)
-	r.instrs[len(r.instrs)-1] = in
+	r.moved[at] = scalarRef{base: r.push(&in)}
 }
 
 // flattenSums turns each long tree of scalar additions into one reduction, since a running sum

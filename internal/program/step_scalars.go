@@ -77,7 +77,8 @@ func (s *scalarStep[T]) Run(t *thread, _, _ int) {
 	registers := scratchOf[T](&t.spare, first+len(s.code))
 	copy(registers, constants)
 	for _, move := range s.loads {
-		registers[move.register] = slice[T](t, move.place, 0)[0]
+		buffer, at := t.find(move.place, 0)
+		registers[move.register] = kernel.Elements[T](buffer)[at]
 	}
 	results := registers[first:][:len(s.code)]
 	for i, in := range s.code {
@@ -95,6 +96,7 @@ func (s *scalarStep[T]) Run(t *thread, _, _ int) {
 		}
 	}
 	for _, move := range s.stores {
-		slice[T](t, move.place, 0)[0] = registers[move.register]
+		buffer, at := t.find(move.place, 0)
+		kernel.Elements[T](buffer)[at] = registers[move.register]
 	}
 }
