@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/adjoint/adjoint/internal/plural"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/data"
 	"github.com/adjoint/adjoint/nn/workflow"
@@ -13,7 +14,7 @@ import (
 
 func modelAndData(_ *cobra.Command, args []string) error {
 	if len(args) != 2 {
-		return usageErrorf("it takes a MODEL file and DATA, not %s", count(len(args), "argument"))
+		return usageErrorf("it takes a MODEL file and DATA, not %s", plural.Count(len(args), "argument"))
 	}
 	return nil
 }

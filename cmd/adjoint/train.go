@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/adjoint/adjoint/internal/plural"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/data"
 	"github.com/adjoint/adjoint/nn/workflow"
@@ -161,7 +161,7 @@ func (c *trainCall) save(predictor *nn.Predictor) (string, error) {
 
 // saveInterrupted never lets an unfinished model replace an earlier one.
 func (c *trainCall) saveInterrupted(report *workflow.Report, cause error) error {
-	message := "interrupted after " + count(len(report.History.Epochs), "epoch")
+	message := "interrupted after " + plural.Count(len(report.History.Epochs), "epoch")
 	if path := c.modelPath(); path != "" {
 		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || c.output == "" {
 			saved, err := workflow.SaveNew(path, report.Predictor)
@@ -179,13 +179,6 @@ func (c *trainCall) saveInterrupted(report *workflow.Report, cause error) error 
 		message += "; to go on, add --resume " + c.options.Checkpoint
 	}
 	return errors.New(message)
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 func learningCurves(history *nn.History) []curve {

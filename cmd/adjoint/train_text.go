@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/adjoint/adjoint/internal/plural"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/data"
 	"github.com/adjoint/adjoint/nn/feature"
@@ -94,11 +95,11 @@ func printTraining(w io.Writer, d *data.Dataset, r *workflow.Report, saved strin
 }
 
 func describeData(rows int, e *feature.Encoder) string {
-	text := count(rows, "row")
+	text := plural.Count(rows, "row")
 	if e.Pixels {
-		text = count(rows, "image") + " of " + joinNumbers(e.Shape, " × ")
+		text = plural.Count(rows, "image") + " of " + joinNumbers(e.Shape, " × ")
 	} else if e.Shape != nil {
-		text += " of " + count(e.Features(), "number")
+		text += " of " + plural.Count(e.Features(), "number")
 	}
 	if e.Target.Classes == nil {
 		return text + "; predicting " + cmp.Or(e.Target.Name, "a number")
@@ -115,7 +116,7 @@ func columnRows(columns []data.ColumnSummary) [][]string {
 	for _, c := range columns {
 		kind, use := "number", string(c.Role)
 		if c.Categories > 0 {
-			kind = "text, " + count(c.Categories, "value")
+			kind = "text, " + plural.Count(c.Categories, "value")
 		}
 		switch c.Role {
 		case data.RoleFeature:
@@ -135,9 +136,9 @@ func describeModel(r *workflow.Report) string {
 	config := r.Predictor.Model().(*nn.MLP).Config()
 	text := fmt.Sprintf("MLP %s with %v", joinNumbers(config.Sizes, "-"), config.Activation)
 	if len(config.Sizes) == 2 {
-		text = "Logistic regression on " + count(config.Sizes[0], "input")
+		text = "Logistic regression on " + plural.Count(config.Sizes[0], "input")
 		if config.Task == nn.Regress {
-			text = "Linear regression on " + count(config.Sizes[0], "input")
+			text = "Linear regression on " + plural.Count(config.Sizes[0], "input")
 		}
 	}
 	if config.Dropout > 0 {
@@ -153,13 +154,13 @@ func describeStop(h *nn.History) string {
 	epochs := len(h.Epochs)
 	switch h.Stop {
 	case nn.StoppedEarly:
-		return fmt.Sprintf("Stopped early after %s, and kept the weights of epoch %d.", count(epochs, "epoch"), h.Best)
+		return fmt.Sprintf("Stopped early after %s, and kept the weights of epoch %d.", plural.Count(epochs, "epoch"), h.Best)
 	case nn.Converged:
-		return fmt.Sprintf("Converged in %s.", count(epochs, "iteration"))
+		return fmt.Sprintf("Converged in %s.", plural.Count(epochs, "iteration"))
 	case nn.Completed:
-		return fmt.Sprintf("Trained for %s.", count(epochs, "epoch"))
+		return fmt.Sprintf("Trained for %s.", plural.Count(epochs, "epoch"))
 	}
-	return fmt.Sprintf("Ended after %s: %v.", count(epochs, "epoch"), h.Stop)
+	return fmt.Sprintf("Ended after %s: %v.", plural.Count(epochs, "epoch"), h.Stop)
 }
 
 type namedMetrics struct {

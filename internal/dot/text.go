@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/adjoint/adjoint/internal/plural"
 )
 
 // mostRunes bounds a piece of text. Graphviz refuses a token of 16 kB, and a cell of 65,536 points.
@@ -69,8 +71,5 @@ func Count(n int, noun string) string {
 	for at := len(digits) - 3; at > 0; at -= 3 {
 		digits = digits[:at] + "," + digits[at:]
 	}
-	if n != 1 {
-		noun += "s"
-	}
-	return digits + " " + noun
+	return digits + " " + plural.Noun(n, noun)
 }

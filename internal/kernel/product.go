@@ -78,9 +78,15 @@ func (p *Product) inPlace(args *tileArgs) {
 func (p *Product) runBlocks(w *Workspace, c, a, b Floats, m, n, k int) {
 	args, accumulate := &w.args, w.args.add
 	packsA, packsB, band := n >= p.packAFrom, m >= p.packBFrom, rowsPerCall
+	width, unit := p.width, p.tiles.cols
+	if w.then.active() {
+		width /= 2 // the epilogue's streams take half of the cache
+	}
 	if w.sparse {
 		packsA, packsB, band = p.a.Col != 1, packsB || !p.sparseTileReadsInPlace(b), mostSparseRows
+		unit = p.tiles.sparseCols()
 	}
+	width = max(unit, width&-unit)
 	p.inPlace(args)
 	for top := 0; top < m; top += maxRows {
 		rows := min(maxRows, m-top)
@@ -90,12 +96,12 @@ func (p *Product) runBlocks(w *Workspace, c, a, b Floats, m, n, k int) {
 			if packsA {
 				blockA = p.packA(w, blockA, rows)
 			}
-			for left := 0; left < n; left += p.width {
-				cols := min(p.width, n-left)
+			for left := 0; left < n; left += width {
+				cols := min(width, n-left)
 				blockB := b.From(term*p.b.Row + left*p.b.Col)
 				if packsB {
 					blockB = p.packB(w, blockB, cols)
-					args.next[0] = p.blockAfter(b, term, left, n, k)
+					args.next[0] = p.blockAfter(b, term, left, width, n, k)
 					args.fetching = args.next[0].rows > 0
 				}
 				if term+args.k == k && w.then.active() {
@@ -111,14 +117,14 @@ func (p *Product) runBlocks(w *Workspace, c, a, b Floats, m, n, k int) {
 }
 
 // blockAfter returns the block of B that is packed next, if there is one.
-func (p *Product) blockAfter(b Floats, term, left, n, k int) lookahead {
-	if left += p.width; left >= n {
+func (p *Product) blockAfter(b Floats, term, left, width, n, k int) lookahead {
+	if left += width; left >= n {
 		term, left = term+p.depth, 0
 	}
 	if term >= k {
 		return lookahead{}
 	}
-	first, terms, cols := b.From(term*p.b.Row+left*p.b.Col), min(p.depth, k-term), min(p.width, n-left)
+	first, terms, cols := b.From(term*p.b.Row+left*p.b.Col), min(p.depth, k-term), min(width, n-left)
 	if p.b.Col == 1 {
 		return lookAheadTo(first, p.b.Row, terms, cols)
 	}

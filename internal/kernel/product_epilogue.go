@@ -37,11 +37,8 @@ func (p *Product) RunThen(w *Workspace, c Floats, cStride int, a, b Floats, m, n
 		then.Machine.Run(then.Routine, then.Operands, m, n)
 		return
 	}
-	// The epilogue's streams take half of the cache.
-	narrower := *p
-	narrower.width = max(p.tiles.cols, p.width/2&-p.tiles.cols)
 	w.then.start(then, c.at(0))
-	narrower.run(w, c, cStride, a, b, m, n, k, false)
+	p.run(w, c, cStride, a, b, m, n, k, false)
 	w.then.Epilogue = Epilogue{}
 	clear(w.then.block)
 }

@@ -519,12 +519,18 @@ wide_storeVector: \
 	PCALIGN $16 \
 wide_storeAway: \
 	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ R9, R11 \
+	MOVQ $1, R12 \
+	LEAQ (R9)(SI*1), R11 \
 	ANDQ $63, R11 \
 	TESTQ R11, R11 \
-	JNE wide_storeStream \
+	JNE skip6 \
 	VMOVNTPS Z0, (R9)(SI*1); VMOVNTPS Z1, 64(R9)(SI*1); VMOVNTPS Z2, 128(R9)(SI*1); VMOVNTPS Z3, 192(R9)(SI*1); VMOVNTPS Z4, 256(R9)(SI*1); VMOVNTPS Z5, 320(R9)(SI*1); VMOVNTPS Z6, 384(R9)(SI*1); VMOVNTPS Z7, 448(R9)(SI*1) \
-	MOVQ $1, R12 \
+	NEXT \
+skip6: \
+	ANDQ $15, R11 \
+	TESTQ R11, R11 \
+	JNE wide_storeStream \
+	VMOVNTPS X0, (R9)(SI*1); VEXTRACTF32X4 $1, Z0, X31; VMOVNTPS X31, 16(R9)(SI*1); VEXTRACTF32X4 $2, Z0, X31; VMOVNTPS X31, 32(R9)(SI*1); VEXTRACTF32X4 $3, Z0, X31; VMOVNTPS X31, 48(R9)(SI*1); VMOVNTPS X1, 64(R9)(SI*1); VEXTRACTF32X4 $1, Z1, X31; VMOVNTPS X31, 80(R9)(SI*1); VEXTRACTF32X4 $2, Z1, X31; VMOVNTPS X31, 96(R9)(SI*1); VEXTRACTF32X4 $3, Z1, X31; VMOVNTPS X31, 112(R9)(SI*1); VMOVNTPS X2, 128(R9)(SI*1); VEXTRACTF32X4 $1, Z2, X31; VMOVNTPS X31, 144(R9)(SI*1); VEXTRACTF32X4 $2, Z2, X31; VMOVNTPS X31, 160(R9)(SI*1); VEXTRACTF32X4 $3, Z2, X31; VMOVNTPS X31, 176(R9)(SI*1); VMOVNTPS X3, 192(R9)(SI*1); VEXTRACTF32X4 $1, Z3, X31; VMOVNTPS X31, 208(R9)(SI*1); VEXTRACTF32X4 $2, Z3, X31; VMOVNTPS X31, 224(R9)(SI*1); VEXTRACTF32X4 $3, Z3, X31; VMOVNTPS X31, 240(R9)(SI*1); VMOVNTPS X4, 256(R9)(SI*1); VEXTRACTF32X4 $1, Z4, X31; VMOVNTPS X31, 272(R9)(SI*1); VEXTRACTF32X4 $2, Z4, X31; VMOVNTPS X31, 288(R9)(SI*1); VEXTRACTF32X4 $3, Z4, X31; VMOVNTPS X31, 304(R9)(SI*1); VMOVNTPS X5, 320(R9)(SI*1); VEXTRACTF32X4 $1, Z5, X31; VMOVNTPS X31, 336(R9)(SI*1); VEXTRACTF32X4 $2, Z5, X31; VMOVNTPS X31, 352(R9)(SI*1); VEXTRACTF32X4 $3, Z5, X31; VMOVNTPS X31, 368(R9)(SI*1); VMOVNTPS X6, 384(R9)(SI*1); VEXTRACTF32X4 $1, Z6, X31; VMOVNTPS X31, 400(R9)(SI*1); VEXTRACTF32X4 $2, Z6, X31; VMOVNTPS X31, 416(R9)(SI*1); VEXTRACTF32X4 $3, Z6, X31; VMOVNTPS X31, 432(R9)(SI*1); VMOVNTPS X7, 448(R9)(SI*1); VEXTRACTF32X4 $1, Z7, X31; VMOVNTPS X31, 464(R9)(SI*1); VEXTRACTF32X4 $2, Z7, X31; VMOVNTPS X31, 480(R9)(SI*1); VEXTRACTF32X4 $3, Z7, X31; VMOVNTPS X31, 496(R9)(SI*1) \
 	NEXT
 	DO_wide_storeAway
 
@@ -843,9 +849,9 @@ wide_sinLoop: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape6 \
+	JNE escape7 \
 	NEXT \
-escape6: \
+escape7: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -853,9 +859,9 @@ escape6: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip7 \
+	JEQ skip8 \
 	SFENCE \
-skip7: \
+skip8: \
 	VZEROUPPER \
 	RET
 	DO_wide_sin
@@ -900,9 +906,9 @@ wide_cosLoop: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape8 \
+	JNE escape9 \
 	NEXT \
-escape8: \
+escape9: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -910,9 +916,9 @@ escape8: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip9 \
+	JEQ skip10 \
 	SFENCE \
-skip9: \
+skip10: \
 	VZEROUPPER \
 	RET
 	DO_wide_cos
@@ -960,9 +966,9 @@ wide_tanLoop: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape10 \
+	JNE escape11 \
 	NEXT \
-escape10: \
+escape11: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -970,9 +976,9 @@ escape10: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip11 \
+	JEQ skip12 \
 	SFENCE \
-skip11: \
+skip12: \
 	VZEROUPPER \
 	RET
 	DO_wide_tan
@@ -1464,9 +1470,9 @@ wide_lgammaLoop: \
 	VSUBPS Z9, Z9, Z9 \
 	VCMPPS $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape12 \
+	JNE escape13 \
 	NEXT \
-escape12: \
+escape13: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1474,9 +1480,9 @@ escape12: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip13 \
+	JEQ skip14 \
 	SFENCE \
-skip13: \
+skip14: \
 	VZEROUPPER \
 	RET
 	DO_wide_lgamma
@@ -1784,25 +1790,25 @@ tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip15 \
+	JLT skip16 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done14 \
+	JGE done15 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done17 \
-loop16: \
+	JEQ done18 \
+loop17: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop16 \
-done17: \
-skip15: \
+	JNE loop17 \
+done18: \
+skip16: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -1812,11 +1818,11 @@ skip15: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done14: \
+done15: \
 	TESTQ R12, R12 \
-	JEQ skip18 \
+	JEQ skip19 \
 	SFENCE \
-skip18: \
+skip19: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -1828,13 +1834,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip20 \
+	JNE skip21 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched19 \
-skip20: \
+	JMP fetched20 \
+skip21: \
 	VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z7, Z7 \
-fetched19: \
+fetched20: \
 	NEXT
 	DO_tall_addVector
 
@@ -1844,13 +1850,13 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip22 \
+	JNE skip23 \
 	VBROADCASTSS (R9), Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched21 \
-skip22: \
+	JMP fetched22 \
+skip23: \
 	VBROADCASTSS (R9), Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z7, Z7 \
-fetched21: \
+fetched22: \
 	NEXT
 	DO_tall_addSplat
 
@@ -1861,13 +1867,13 @@ tall_addStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip24 \
+	JNE skip25 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched23 \
-skip24: \
+	JMP fetched24 \
+skip25: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z7, Z7 \
-fetched23: \
+fetched24: \
 	NEXT
 	DO_tall_addStream
 
@@ -1878,13 +1884,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip26 \
+	JNE skip27 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched25 \
-skip26: \
+	JMP fetched26 \
+skip27: \
 	VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z7, Z7 \
-fetched25: \
+fetched26: \
 	NEXT
 	DO_tall_subVector
 
@@ -1894,13 +1900,13 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip28 \
+	JNE skip29 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched27 \
-skip28: \
+	JMP fetched28 \
+skip29: \
 	VBROADCASTSS (R9), Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z7, Z7 \
-fetched27: \
+fetched28: \
 	NEXT
 	DO_tall_subSplat
 
@@ -1911,13 +1917,13 @@ tall_subStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip30 \
+	JNE skip31 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched29 \
-skip30: \
+	JMP fetched30 \
+skip31: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z7, Z7 \
-fetched29: \
+fetched30: \
 	NEXT
 	DO_tall_subStream
 
@@ -1928,13 +1934,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip32 \
+	JNE skip33 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched31 \
-skip32: \
+	JMP fetched32 \
+skip33: \
 	VMOVUPS.Z (R9), K7, Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z7, Z8, Z7 \
-fetched31: \
+fetched32: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -1944,13 +1950,13 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip34 \
+	JNE skip35 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched33 \
-skip34: \
+	JMP fetched34 \
+skip35: \
 	VBROADCASTSS (R9), Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z7, Z8, Z7 \
-fetched33: \
+fetched34: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -1961,13 +1967,13 @@ tall_subSwappedStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip36 \
+	JNE skip37 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched35 \
-skip36: \
+	JMP fetched36 \
+skip37: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z7, Z8, Z7 \
-fetched35: \
+fetched36: \
 	NEXT
 	DO_tall_subSwappedStream
 
@@ -1978,13 +1984,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip38 \
+	JNE skip39 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched37 \
-skip38: \
+	JMP fetched38 \
+skip39: \
 	VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z7, Z7 \
-fetched37: \
+fetched38: \
 	NEXT
 	DO_tall_mulVector
 
@@ -1994,13 +2000,13 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip40 \
+	JNE skip41 \
 	VBROADCASTSS (R9), Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched39 \
-skip40: \
+	JMP fetched40 \
+skip41: \
 	VBROADCASTSS (R9), Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z7, Z7 \
-fetched39: \
+fetched40: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2011,13 +2017,13 @@ tall_mulStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip42 \
+	JNE skip43 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched41 \
-skip42: \
+	JMP fetched42 \
+skip43: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z7, Z7 \
-fetched41: \
+fetched42: \
 	NEXT
 	DO_tall_mulStream
 
@@ -2028,13 +2034,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip44 \
+	JNE skip45 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched43 \
-skip44: \
+	JMP fetched44 \
+skip45: \
 	VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z7, Z7 \
-fetched43: \
+fetched44: \
 	NEXT
 	DO_tall_divVector
 
@@ -2044,13 +2050,13 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip46 \
+	JNE skip47 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched45 \
-skip46: \
+	JMP fetched46 \
+skip47: \
 	VBROADCASTSS (R9), Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z7, Z7 \
-fetched45: \
+fetched46: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2061,13 +2067,13 @@ tall_divStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip48 \
+	JNE skip49 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched47 \
-skip48: \
+	JMP fetched48 \
+skip49: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z7, Z7 \
-fetched47: \
+fetched48: \
 	NEXT
 	DO_tall_divStream
 
@@ -2078,13 +2084,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip50 \
+	JNE skip51 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched49 \
-skip50: \
+	JMP fetched50 \
+skip51: \
 	VMOVUPS.Z (R9), K7, Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z7, Z8, Z7 \
-fetched49: \
+fetched50: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2094,13 +2100,13 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip52 \
+	JNE skip53 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched51 \
-skip52: \
+	JMP fetched52 \
+skip53: \
 	VBROADCASTSS (R9), Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z7, Z8, Z7 \
-fetched51: \
+fetched52: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2111,13 +2117,13 @@ tall_divSwappedStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip54 \
+	JNE skip55 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched53 \
-skip54: \
+	JMP fetched54 \
+skip55: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z7, Z8, Z7 \
-fetched53: \
+fetched54: \
 	NEXT
 	DO_tall_divSwappedStream
 
@@ -2128,15 +2134,15 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip56 \
+	JNE skip57 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched55 \
-skip56: \
+	JMP fetched56 \
+skip57: \
 	VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched55: \
+fetched56: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2148,15 +2154,15 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip58 \
+	JNE skip59 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched57 \
-skip58: \
+	JMP fetched58 \
+skip59: \
 	VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched57: \
+fetched58: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2169,15 +2175,15 @@ tall_locateStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip60 \
+	JNE skip61 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched59 \
-skip60: \
+	JMP fetched60 \
+skip61: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched59: \
+fetched60: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2190,13 +2196,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip62 \
+	JNE skip63 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched61 \
-skip62: \
+	JMP fetched62 \
+skip63: \
 	VMOVUPS.Z (R9), K7, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z7 \
-fetched61: \
+fetched62: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2206,13 +2212,13 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip64 \
+	JNE skip65 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched63 \
-skip64: \
+	JMP fetched64 \
+skip65: \
 	VBROADCASTSS (R9), Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z7 \
-fetched63: \
+fetched64: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2223,13 +2229,13 @@ tall_loadStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip66 \
+	JNE skip67 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched65 \
-skip66: \
+	JMP fetched66 \
+skip67: \
 	PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPS.Z (R9), K7, Z7 \
-fetched65: \
+fetched66: \
 	NEXT
 	DO_tall_loadStream
 
@@ -2259,25 +2265,25 @@ narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip68 \
+	JLT skip69 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done67 \
+	JGE done68 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done70 \
-loop69: \
+	JEQ done71 \
+loop70: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop69 \
-done70: \
-skip68: \
+	JNE loop70 \
+done71: \
+skip69: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -2287,11 +2293,11 @@ skip68: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done67: \
+done68: \
 	TESTQ R12, R12 \
-	JEQ skip71 \
+	JEQ skip72 \
 	SFENCE \
-skip71: \
+skip72: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance

@@ -519,12 +519,18 @@ wide_storeVector: \
 	PCALIGN $16 \
 wide_storeAway: \
 	MOVQ (link_pointer+0)(BX), R9 \
-	MOVQ R9, R11 \
+	MOVQ $1, R12 \
+	LEAQ (R9)(SI*1), R11 \
 	ANDQ $63, R11 \
 	TESTQ R11, R11 \
-	JNE wide_storeStream \
+	JNE skip6 \
 	VMOVNTPS Z0, (R9)(SI*1); VMOVNTPS Z1, 64(R9)(SI*1); VMOVNTPS Z2, 128(R9)(SI*1); VMOVNTPS Z3, 192(R9)(SI*1); VMOVNTPS Z4, 256(R9)(SI*1); VMOVNTPS Z5, 320(R9)(SI*1); VMOVNTPS Z6, 384(R9)(SI*1); VMOVNTPS Z7, 448(R9)(SI*1) \
-	MOVQ $1, R12 \
+	NEXT \
+skip6: \
+	ANDQ $15, R11 \
+	TESTQ R11, R11 \
+	JNE wide_storeStream \
+	VMOVNTPS X0, (R9)(SI*1); VEXTRACTF32X4 $1, Z0, X31; VMOVNTPS X31, 16(R9)(SI*1); VEXTRACTF32X4 $2, Z0, X31; VMOVNTPS X31, 32(R9)(SI*1); VEXTRACTF32X4 $3, Z0, X31; VMOVNTPS X31, 48(R9)(SI*1); VMOVNTPS X1, 64(R9)(SI*1); VEXTRACTF32X4 $1, Z1, X31; VMOVNTPS X31, 80(R9)(SI*1); VEXTRACTF32X4 $2, Z1, X31; VMOVNTPS X31, 96(R9)(SI*1); VEXTRACTF32X4 $3, Z1, X31; VMOVNTPS X31, 112(R9)(SI*1); VMOVNTPS X2, 128(R9)(SI*1); VEXTRACTF32X4 $1, Z2, X31; VMOVNTPS X31, 144(R9)(SI*1); VEXTRACTF32X4 $2, Z2, X31; VMOVNTPS X31, 160(R9)(SI*1); VEXTRACTF32X4 $3, Z2, X31; VMOVNTPS X31, 176(R9)(SI*1); VMOVNTPS X3, 192(R9)(SI*1); VEXTRACTF32X4 $1, Z3, X31; VMOVNTPS X31, 208(R9)(SI*1); VEXTRACTF32X4 $2, Z3, X31; VMOVNTPS X31, 224(R9)(SI*1); VEXTRACTF32X4 $3, Z3, X31; VMOVNTPS X31, 240(R9)(SI*1); VMOVNTPS X4, 256(R9)(SI*1); VEXTRACTF32X4 $1, Z4, X31; VMOVNTPS X31, 272(R9)(SI*1); VEXTRACTF32X4 $2, Z4, X31; VMOVNTPS X31, 288(R9)(SI*1); VEXTRACTF32X4 $3, Z4, X31; VMOVNTPS X31, 304(R9)(SI*1); VMOVNTPS X5, 320(R9)(SI*1); VEXTRACTF32X4 $1, Z5, X31; VMOVNTPS X31, 336(R9)(SI*1); VEXTRACTF32X4 $2, Z5, X31; VMOVNTPS X31, 352(R9)(SI*1); VEXTRACTF32X4 $3, Z5, X31; VMOVNTPS X31, 368(R9)(SI*1); VMOVNTPS X6, 384(R9)(SI*1); VEXTRACTF32X4 $1, Z6, X31; VMOVNTPS X31, 400(R9)(SI*1); VEXTRACTF32X4 $2, Z6, X31; VMOVNTPS X31, 416(R9)(SI*1); VEXTRACTF32X4 $3, Z6, X31; VMOVNTPS X31, 432(R9)(SI*1); VMOVNTPS X7, 448(R9)(SI*1); VEXTRACTF32X4 $1, Z7, X31; VMOVNTPS X31, 464(R9)(SI*1); VEXTRACTF32X4 $2, Z7, X31; VMOVNTPS X31, 480(R9)(SI*1); VEXTRACTF32X4 $3, Z7, X31; VMOVNTPS X31, 496(R9)(SI*1) \
 	NEXT
 	DO_wide_storeAway
 
@@ -890,9 +896,9 @@ wide_sinLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape6 \
+	JNE escape7 \
 	NEXT \
-escape6: \
+escape7: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -900,9 +906,9 @@ escape6: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip7 \
+	JEQ skip8 \
 	SFENCE \
-skip7: \
+skip8: \
 	VZEROUPPER \
 	RET
 	DO_wide_sin
@@ -953,9 +959,9 @@ wide_cosLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape8 \
+	JNE escape9 \
 	NEXT \
-escape8: \
+escape9: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -963,9 +969,9 @@ escape8: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip9 \
+	JEQ skip10 \
 	SFENCE \
-skip9: \
+skip10: \
 	VZEROUPPER \
 	RET
 	DO_wide_cos
@@ -1019,9 +1025,9 @@ wide_tanLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape10 \
+	JNE escape11 \
 	NEXT \
-escape10: \
+escape11: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1029,9 +1035,9 @@ escape10: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip11 \
+	JEQ skip12 \
 	SFENCE \
-skip11: \
+skip12: \
 	VZEROUPPER \
 	RET
 	DO_wide_tan
@@ -1651,9 +1657,9 @@ wide_lgammaLoop: \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape12 \
+	JNE escape13 \
 	NEXT \
-escape12: \
+escape13: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1661,9 +1667,9 @@ escape12: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip13 \
+	JEQ skip14 \
 	SFENCE \
-skip13: \
+skip14: \
 	VZEROUPPER \
 	RET
 	DO_wide_lgamma
@@ -1998,25 +2004,25 @@ tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip15 \
+	JLT skip16 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done14 \
+	JGE done15 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done17 \
-loop16: \
+	JEQ done18 \
+loop17: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop16 \
-done17: \
-skip15: \
+	JNE loop17 \
+done18: \
+skip16: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -2026,11 +2032,11 @@ skip15: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done14: \
+done15: \
 	TESTQ R12, R12 \
-	JEQ skip18 \
+	JEQ skip19 \
 	SFENCE \
-skip18: \
+skip19: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -2042,13 +2048,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip20 \
+	JNE skip21 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched19 \
-skip20: \
+	JMP fetched20 \
+skip21: \
 	VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched19: \
+fetched20: \
 	NEXT
 	DO_tall_addVector
 
@@ -2058,13 +2064,13 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip22 \
+	JNE skip23 \
 	VBROADCASTSD (R9), Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched21 \
-skip22: \
+	JMP fetched22 \
+skip23: \
 	VBROADCASTSD (R9), Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z7, Z7 \
-fetched21: \
+fetched22: \
 	NEXT
 	DO_tall_addSplat
 
@@ -2075,13 +2081,13 @@ tall_addStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip24 \
+	JNE skip25 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched23 \
-skip24: \
+	JMP fetched24 \
+skip25: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched23: \
+fetched24: \
 	NEXT
 	DO_tall_addStream
 
@@ -2092,13 +2098,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip26 \
+	JNE skip27 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched25 \
-skip26: \
+	JMP fetched26 \
+skip27: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched25: \
+fetched26: \
 	NEXT
 	DO_tall_subVector
 
@@ -2108,13 +2114,13 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip28 \
+	JNE skip29 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched27 \
-skip28: \
+	JMP fetched28 \
+skip29: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z7, Z7 \
-fetched27: \
+fetched28: \
 	NEXT
 	DO_tall_subSplat
 
@@ -2125,13 +2131,13 @@ tall_subStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip30 \
+	JNE skip31 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched29 \
-skip30: \
+	JMP fetched30 \
+skip31: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched29: \
+fetched30: \
 	NEXT
 	DO_tall_subStream
 
@@ -2142,13 +2148,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip32 \
+	JNE skip33 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched31 \
-skip32: \
+	JMP fetched32 \
+skip33: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched31: \
+fetched32: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2158,13 +2164,13 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip34 \
+	JNE skip35 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched33 \
-skip34: \
+	JMP fetched34 \
+skip35: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z7, Z8, Z7 \
-fetched33: \
+fetched34: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -2175,13 +2181,13 @@ tall_subSwappedStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip36 \
+	JNE skip37 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched35 \
-skip36: \
+	JMP fetched36 \
+skip37: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched35: \
+fetched36: \
 	NEXT
 	DO_tall_subSwappedStream
 
@@ -2192,13 +2198,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip38 \
+	JNE skip39 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched37 \
-skip38: \
+	JMP fetched38 \
+skip39: \
 	VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched37: \
+fetched38: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2208,13 +2214,13 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip40 \
+	JNE skip41 \
 	VBROADCASTSD (R9), Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched39 \
-skip40: \
+	JMP fetched40 \
+skip41: \
 	VBROADCASTSD (R9), Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z7, Z7 \
-fetched39: \
+fetched40: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2225,13 +2231,13 @@ tall_mulStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip42 \
+	JNE skip43 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched41 \
-skip42: \
+	JMP fetched42 \
+skip43: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched41: \
+fetched42: \
 	NEXT
 	DO_tall_mulStream
 
@@ -2242,13 +2248,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip44 \
+	JNE skip45 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched43 \
-skip44: \
+	JMP fetched44 \
+skip45: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched43: \
+fetched44: \
 	NEXT
 	DO_tall_divVector
 
@@ -2258,13 +2264,13 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip46 \
+	JNE skip47 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched45 \
-skip46: \
+	JMP fetched46 \
+skip47: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z7, Z7 \
-fetched45: \
+fetched46: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2275,13 +2281,13 @@ tall_divStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip48 \
+	JNE skip49 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched47 \
-skip48: \
+	JMP fetched48 \
+skip49: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched47: \
+fetched48: \
 	NEXT
 	DO_tall_divStream
 
@@ -2292,13 +2298,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip50 \
+	JNE skip51 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched49 \
-skip50: \
+	JMP fetched50 \
+skip51: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched49: \
+fetched50: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2308,13 +2314,13 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip52 \
+	JNE skip53 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched51 \
-skip52: \
+	JMP fetched52 \
+skip53: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z7, Z8, Z7 \
-fetched51: \
+fetched52: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2325,13 +2331,13 @@ tall_divSwappedStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip54 \
+	JNE skip55 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched53 \
-skip54: \
+	JMP fetched54 \
+skip55: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched53: \
+fetched54: \
 	NEXT
 	DO_tall_divSwappedStream
 
@@ -2342,15 +2348,15 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip56 \
+	JNE skip57 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched55 \
-skip56: \
+	JMP fetched56 \
+skip57: \
 	VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched55: \
+fetched56: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2362,15 +2368,15 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip58 \
+	JNE skip59 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched57 \
-skip58: \
+	JMP fetched58 \
+skip59: \
 	VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched57: \
+fetched58: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2383,15 +2389,15 @@ tall_locateStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip60 \
+	JNE skip61 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched59 \
-skip60: \
+	JMP fetched60 \
+skip61: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched59: \
+fetched60: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2404,13 +2410,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip62 \
+	JNE skip63 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched61 \
-skip62: \
+	JMP fetched62 \
+skip63: \
 	VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z7 \
-fetched61: \
+fetched62: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2420,13 +2426,13 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip64 \
+	JNE skip65 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched63 \
-skip64: \
+	JMP fetched64 \
+skip65: \
 	VBROADCASTSD (R9), Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z7 \
-fetched63: \
+fetched64: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2437,13 +2443,13 @@ tall_loadStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip66 \
+	JNE skip67 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched65 \
-skip66: \
+	JMP fetched66 \
+skip67: \
 	PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMOVUPD.Z (R9), K7, Z7 \
-fetched65: \
+fetched66: \
 	NEXT
 	DO_tall_loadStream
 
@@ -2473,25 +2479,25 @@ narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip68 \
+	JLT skip69 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done67 \
+	JGE done68 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done70 \
-loop69: \
+	JEQ done71 \
+loop70: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop69 \
-done70: \
-skip68: \
+	JNE loop70 \
+done71: \
+skip69: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -2501,11 +2507,11 @@ skip68: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done67: \
+done68: \
 	TESTQ R12, R12 \
-	JEQ skip71 \
+	JEQ skip72 \
 	SFENCE \
-skip71: \
+skip72: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance

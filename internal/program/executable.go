@@ -28,13 +28,13 @@ const (
 )
 
 type executable struct {
+	precision precision
 	phases    []phase
 	common    []memory // the buffers that all runs share
 	inputs    int
 	integer   []bool // for each output
 	updated   []memory
 	sizes     frameSizes
-	precision precision
 
 	// The pool may drop what it holds, so the first idle run is kept here.
 	idle atomic.Pointer[cpuRun]

@@ -17,6 +17,12 @@ const homeless = -2
 func newHousing(p *plan) *housing {
 	h := &housing{plan: p, homes: make([]home, len(p.instrs)), lastUse: make([]int32, len(p.instrs))}
 	h.houseLeaves()
+	for at, s := range p.slots {
+		// A guest takes its host's memory early, and must keep it even if nothing reads the host.
+		if h.lastUse[at] = s.phase; s.local {
+			h.lastUse[at] = s.group
+		}
+	}
 	for _, e := range p.edges {
 		if use := p.slots[e.to]; p.slots[e.from].local && !e.overwrites {
 			h.lastUse[e.from] = max(h.lastUse[e.from], use.group)

@@ -75,6 +75,21 @@ func TestThreadsMergeALargePartialSum(t *testing.T) {
 	}
 }
 
+func TestIntegersOfAnySizeMoveUnchanged(t *testing.T) {
+	// As the bits of a float32, some of these are signalling NaNs.
+	extremes := slices.Repeat([]int32{math.MinInt32, math.MaxInt32, -1, -1<<22 - 1, 0x7f800001, 0, 1<<24 + 1}, 3000)
+	x := graph.NewTensor(extremes, 3000, 7)
+	f := func(in []graph.Node) []graph.Node {
+		column := ops.Reshape(ops.Transpose(in[0]), -1)
+		return []graph.Node{ops.Slice(ops.Concat(0, column, column), 0, 0, len(extremes), 3000)}
+	}
+	for _, p := range []graph.Precision{graph.Float32, graph.Float64} {
+		for _, got := range bothWays(t, p, f, x) {
+			assert.Equal(t, x.Floats()[:7], got)
+		}
+	}
+}
+
 func TestAChainOfLayersWorksInPlace(t *testing.T) {
 	x, w := wholeNumbers(40, 30), wholeNumbers(30, 30)
 	f := func(in []graph.Node) []graph.Node {

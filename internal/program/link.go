@@ -5,7 +5,7 @@ import "slices"
 // linker makes a plan's steps.
 type linker struct {
 	*housing
-	*executable
+	x     *executable
 	maker stepMaker
 	// endsPhase says that the last phase has errors to report or partial results to combine.
 	endsPhase bool
@@ -16,7 +16,7 @@ func newExecutable(p *plan) *executable {
 	for i, out := range p.Outputs {
 		x.integer[i] = p.IsInteger(out)
 	}
-	k := &linker{housing: newHousing(p), executable: x}
+	k := &linker{housing: newHousing(p), x: x}
 	k.maker.list, k.maker.homes = p.List, k.homes
 	k.bindLeaves()
 	eachRun(p.order, func(at id) int32 { return p.slots[at].phase }, k.linkPhase)
@@ -39,11 +39,11 @@ func eachRun(order []id, key func(id) int32, visit func(run []id)) {
 
 // bindLeaves fills the buffers that all runs share.
 func (k *linker) bindLeaves() {
-	k.common = append(make([]memory, firstPort+k.Inputs+len(k.Outputs)), k.outside...)
-	k.common[constantBuffer] = k.List.precision.Zeros(len(k.constants))
-	k.List.precision.load(k.common[constantBuffer], &Array{F64: k.constants})
+	k.x.common = append(make([]memory, firstPort+k.Inputs+len(k.Outputs)), k.outside...)
+	k.x.common[constantBuffer] = k.precision.Zeros(len(k.constants))
+	k.precision.load(k.x.common[constantBuffer], &Array{F64: k.constants})
 	for _, buffer := range k.updates {
-		k.updated = append(k.updated, k.common[buffer])
+		k.x.updated = append(k.x.updated, k.x.common[buffer])
 	}
 }
 
@@ -69,10 +69,10 @@ func (k *linker) linkPhase(order []id) {
 	p.shares = min(parts, sharesFor(cost))
 	k.shared.end(k.slots[order[0]].phase)
 	// Small phases run one after another on one thread anyway.
-	if last := len(k.phases) - 1; last >= 0 && p.shares == 1 && k.phases[last].shares == 1 && !k.endsPhase {
-		k.phases[last].loops, k.phases[last].partial = append(k.phases[last].loops, p.loops...), p.partial
+	if last := len(k.x.phases) - 1; last >= 0 && p.shares == 1 && k.x.phases[last].shares == 1 && !k.endsPhase {
+		k.x.phases[last].loops, k.x.phases[last].partial = append(k.x.phases[last].loops, p.loops...), p.partial
 	} else {
-		k.phases, k.endsPhase = append(k.phases, p), false
+		k.x.phases, k.endsPhase = append(k.x.phases, p), false
 	}
 	k.endsPhase = k.endsPhase || k.mustEnd(order)
 }
@@ -83,7 +83,7 @@ func (p *plan) mustEnd(phase []id) bool {
 
 func (k *linker) linkLoop(l *loop, order []id, work workload) {
 	first, last := k.slots[order[0]], k.slots[order[len(order)-1]]
-	l.set(work, first.rows, int(last.group-first.group)+1, k.List.precision)
+	l.set(work, first.rows, int(last.group-first.group)+1, k.precision)
 	k.eachGroup(order, l.slab, func(group []member, s split) { k.maker.add(l, &stepRoom{}, group, s) })
 }
 

@@ -26,7 +26,7 @@ var floors = [][]string{
 	{"ops"},
 	{"graph"},
 	{"internal/program", "internal/dot"},
-	{"internal/kernel", "internal/kernel/exact", "internal/atomicfile", "internal/half", "internal/finite", "internal/dot/dottest", "internal/property", "nn/internal/cell"},
+	{"internal/kernel", "internal/kernel/exact", "internal/atomicfile", "internal/half", "internal/finite", "internal/plural", "internal/dot/dottest", "internal/property", "nn/internal/cell"},
 }
 
 // libraries lists what a package may import from other modules.

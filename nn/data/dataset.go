@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/plural"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/feature"
 	"github.com/adjoint/adjoint/nn/internal/cell"
@@ -162,7 +163,7 @@ func unseenNotice(columns []feature.Column, counts []int, first []string) string
 		if count == 0 {
 			continue
 		}
-		part := fmt.Sprintf("%s in column %s", cell.Count(count, "row"), cell.Quote(columns[i].Name))
+		part := fmt.Sprintf("%s in column %s", plural.Count(count, "row"), cell.Quote(columns[i].Name))
 		if first != nil {
 			part += ", such as " + cell.Quote(first[i])
 		}

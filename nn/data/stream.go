@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/plural"
 	"github.com/adjoint/adjoint/nn/feature"
 	"github.com/adjoint/adjoint/nn/internal/cell"
 )
@@ -163,7 +164,7 @@ func (s *tableStream) bind(e *feature.Encoder, o StreamOptions, labelled bool) e
 		s.target = new(find(feature.Column{Name: e.Target.Name, Categories: e.Target.Classes, Unit: e.Target.Unit}))
 	}
 	if absent != nil {
-		return fmt.Errorf("%s lacks %s that the model needs, %s; %s", s.in.name, cell.Count(len(absent), "column"), cell.List(absent), s.listColumns())
+		return fmt.Errorf("%s lacks %s that the model needs, %s; %s", s.in.name, plural.Count(len(absent), "column"), cell.List(absent), s.listColumns())
 	}
 	for _, name := range o.Keep {
 		at, err := s.find(s.in.name, name)
@@ -185,16 +186,16 @@ func (s *tableStream) namesFor(e *feature.Encoder, labelled bool) ([]string, err
 		return nil, fmt.Errorf("%s is a table, but the model was not trained on one, so it knows no target column", s.in.name)
 	case e.Shape != nil:
 		if trained, target = e.Features(), 0; width != trained {
-			return nil, fmt.Errorf("%s has %s, but the model takes %d numbers of shape %v", s.in.name, cell.Count(width, "column"), trained, e.Shape)
+			return nil, fmt.Errorf("%s has %s, but the model takes %d numbers of shape %v", s.in.name, plural.Count(width, "column"), trained, e.Shape)
 		}
 	case trained == 0:
 		return s.names, nil
 	case width == trained-1 && s.padded > 0 && target != trained:
 		return nil, fmt.Errorf("the last column of %s is empty, so it is not clear whether the target is among its %d; remove the last separator, or write NA after it", s.in.name, trained)
 	case width == trained-1 && labelled:
-		return nil, fmt.Errorf("%s has %s, but scoring takes all %d that the model was trained on, with the target", s.in.name, cell.Count(width, "column"), trained)
+		return nil, fmt.Errorf("%s has %s, but scoring takes all %d that the model was trained on, with the target", s.in.name, plural.Count(width, "column"), trained)
 	case width != trained && width != trained-1:
-		return nil, fmt.Errorf("%s has %s, but the model was trained without a header on %d, so it takes that many, or %d without the target", s.in.name, cell.Count(width, "column"), trained, trained-1)
+		return nil, fmt.Errorf("%s has %s, but the model was trained without a header on %d, so it takes that many, or %d without the target", s.in.name, plural.Count(width, "column"), trained, trained-1)
 	}
 	if s.header {
 		s.noticef("%s: the first row is taken for a header, and the columns are matched by position; if it is data, give --header no", s.in.name)
@@ -345,7 +346,7 @@ func (s *tableStream) finish() {
 		s.notice(fmt.Sprintf("%s has no value at all for %s", s.in.name, cell.List(empty)))
 	}
 	if s.hollow > 0 {
-		s.notice(fmt.Sprintf("%s: every feature is missing in %s, first on line %d", s.in.name, cell.Count(s.hollow, "row"), s.firstHollow))
+		s.notice(fmt.Sprintf("%s: every feature is missing in %s, first on line %d", s.in.name, plural.Count(s.hollow, "row"), s.firstHollow))
 	}
 	if s.lastTotal > 0 {
 		s.notice(fmt.Sprintf("%s: the last row, on line %d, is labelled as a total but is read like any other", s.in.name, s.lastTotal))

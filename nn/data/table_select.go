@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/adjoint/adjoint/internal/plural"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/feature"
 	"github.com/adjoint/adjoint/nn/internal/cell"
@@ -125,7 +126,7 @@ func (d *Dataset) takeTarget(t *Table, column int, task *nn.Task) ([]int, error)
 }
 
 func noTargetNotice(file string, rows int) string {
-	return fmt.Sprintf("%s: left out %s with no target", file, cell.Count(rows, "row"))
+	return fmt.Sprintf("%s: left out %s with no target", file, plural.Count(rows, "row"))
 }
 
 // takeGroups puts each row that has no group in one of its own.
@@ -141,7 +142,7 @@ func (d *Dataset) takeGroups(t *Table, column int, rows []int) {
 		d.groups[i] = int32(group)
 	}
 	if alone > 0 {
-		d.noticef("column %s is missing in %s; each of those is a group of its own", cell.Quote(t.layout.names[column]), cell.Count(alone, "row"))
+		d.noticef("column %s is missing in %s; each of those is a group of its own", cell.Quote(t.layout.names[column]), plural.Count(alone, "row"))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/adjoint/adjoint/internal/plural"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/internal/cell"
 )
@@ -18,7 +19,7 @@ func (j *job) review(trainingRows []int) {
 	case nn.Separable:
 		j.noticef("the classes are separable, so with no penalty the coefficients grow without limit and their sizes mean nothing; give --l2 a value above 0")
 	case nn.NotConverged:
-		j.noticef("training ended after %s without converging; --scale standard, a larger --l2 or another --lr may help", cell.Count(len(r.History.Epochs), "epoch"))
+		j.noticef("training ended after %s without converging; --scale standard, a larger --l2 or another --lr may help", plural.Count(len(r.History.Epochs), "epoch"))
 	}
 	scored := cmp.Or(r.Test, r.CV, r.Train)
 	r.Notices = append(r.Notices, reviewScores(scored, j.data.Classes())...)

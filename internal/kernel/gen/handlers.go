@@ -93,21 +93,29 @@ func (m machine) store(mode mode, source int) {
 	m.next()
 }
 
-// storeAway returns the handler of a store that bypasses the caches, which only aligned vectors can.
+// storeAway returns the handler of a store that bypasses the caches. That needs alignment, to a
+// whole vector or else to its blocks.
 func (m machine) storeAway(mode mode) Label {
 	plain := mode.label("store" + sourceNames[streamSource])
 	if mode.masked || m.ISA == NEON {
 		return plain
 	}
 	return m.handler(mode, "storeAway", func() {
-		first := m.address(mode, vectorSource)
-		m.AndInt(rSpare, rPointer, Imm(m.Width-1))
-		m.JumpIf(rSpare, NE, Imm(0), plain)
-		m.eachAddress(mode, first, avx{amd64{m.Asm}}.storeAway)
+		x86, first := avx{amd64{m.Asm}}, m.address(mode, vectorSource)
 		m.Set(rFence, Imm(1))
+		m.Lea(rSpare, first)
+		m.AndInt(rSpare, rSpare, Imm(m.Width-1))
+		m.If(rSpare, EQ, Imm(0), func() {
+			m.eachAddress(mode, first, x86.storeAway)
+			m.next()
+		})
+		m.AndInt(rSpare, rSpare, Imm(blockBytes-1))
+		m.JumpIf(rSpare, NE, Imm(0), plain)
+		m.eachAddress(mode, first, x86.storeBlocksAway)
 		m.next()
 	})
 }
+
 func (m machine) arithmetic(op Opcode, swapped bool) handlerBody {
 	combine := func(acc, x V) {
 		if swapped {

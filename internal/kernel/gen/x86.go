@@ -301,6 +301,21 @@ func (t avx) UnzipBlocks(dst, a, b V, parity int) {
 // storeAway writes an aligned vector past the caches. An SFENCE must follow before another thread reads it.
 func (t avx) storeAway(src V, m Mem) { t.a.Line("VMOVNTPS %s, %s", t.v(src), t.mem(m)) }
 
+const blockBytes = 16
+
+// storeBlocksAway is storeAway at an address that is aligned to blockBytes. It uses Asm.Scratch.
+func (t avx) storeBlocksAway(src V, m Mem) {
+	extract := "VEXTRACTF128"
+	if t.wide() {
+		extract = "VEXTRACTF32X4"
+	}
+	t.a.Line("VMOVNTPS X%d, %s", src, t.mem(m))
+	for block := 1; block < t.a.Width/blockBytes; block++ {
+		t.a.Line("%s $%d, %s, X%d", extract, block, t.v(src), t.a.Scratch)
+		t.a.Line("VMOVNTPS X%d, %s", t.a.Scratch, t.mem(m.Plus(block*blockBytes)))
+	}
+}
+
 // xorAnd sets dst to a ^ (b & mask) in one AVX-512 instruction. dst is not mask.
 func (t avx) xorAnd(dst, a, b, mask V) {
 	table, other := 0x78, b

@@ -90,11 +90,3 @@ func List(names []string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
-
-// Count writes a number with its noun, as in "1 row" and "2 rows".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
