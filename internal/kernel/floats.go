@@ -9,7 +9,10 @@ type Float interface{ float32 | float64 }
 type Precision int
 
 // The precisions.
-const Single, Double Precision = 4, 8
+const (
+	Single Precision = 4
+	Double Precision = 8
+)
 
 func precisionOf[T Float]() Precision { return Precision(unsafe.Sizeof(T(0))) }
 
