@@ -97,8 +97,8 @@ func (g *Graph) Precision() Precision { return g.precision }
 // Mode returns whether the graph is for training.
 func (g *Graph) Mode() Mode { return g.mode }
 
-// Reset empties the graph and keeps its memory, so a loop that resets allocates nothing after its
-// first round. Nodes from before are no longer valid. The random stream goes on.
+// Reset empties the graph and keeps its memory, so a loop that resets allocates nothing once it has
+// met all of its shapes. Nodes from before are no longer valid. The random stream goes on.
 func (g *Graph) Reset() {
 	g.requireMade()
 	if g.recording != nil || g.deferring > 0 {

@@ -76,11 +76,11 @@ func argument[T Float](random *rand.Rand) T {
 	switch random.IntN(5) {
 	case 0:
 		x = math.Float64frombits(random.Uint64())
-		if sizeOf[T]() == 4 {
+		if PrecisionOf[T]() == Single {
 			x = float64(math.Float32frombits(random.Uint32()))
 		}
 	case 1:
-		x = landmarks[random.IntN(len(landmarks))] * (1 + math.Ldexp(x-0.5, -random.IntN(15*sizeOf[T]()/2)))
+		x = landmarks[random.IntN(len(landmarks))] * (1 + math.Ldexp(x-0.5, -random.IntN(15*int(PrecisionOf[T]())/2)))
 	case 2:
 		x = math.Ldexp(x, random.IntN(40)-20)
 	default:
@@ -95,7 +95,7 @@ func ulps[T Float](got T, want, rest float64) float64 {
 		return 0
 	}
 	digits, least := 53, -1074
-	if sizeOf[T]() == 4 {
+	if PrecisionOf[T]() == Single {
 		digits, least = 24, -149
 	}
 	_, exponent := math.Frexp(want)
@@ -126,7 +126,7 @@ func applyOp[T Float](op Op, a, b []T) []T {
 // that vouches for. draw reports whether the arguments that it gives are in range.
 func checkAccuracy[T Float](t *testing.T, op Op, draw func(*rand.Rand) (a, b T, ok bool), truth func(a, b exact.Number) exact.Number) {
 	n := 400 * *thorough
-	if sizeOf[T]() == 4 {
+	if PrecisionOf[T]() == Single {
 		n *= 50
 	}
 	if testing.Short() {
@@ -141,7 +141,7 @@ func checkAccuracy[T Float](t *testing.T, op Op, draw func(*rand.Rand) (a, b T, 
 			continue
 		}
 		want, rest := op.At(float64(a), float64(b)), 0.0
-		if sizeOf[T]() == 8 {
+		if PrecisionOf[T]() == Double {
 			value := truth(exact.Of(float64(a)), exact.Of(float64(b)))
 			if want = value.Float(); !math.IsInf(want, 0) {
 				rest = value.Plus(-want).Float()

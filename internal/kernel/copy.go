@@ -83,7 +83,7 @@ func copyByBlocks(dst Floats, dstStride int, src Floats, at int, from Strides, r
 // gatherStrided copies n strided elements. Its caller has checked the bounds, which would
 // otherwise take most of its time.
 func gatherStrided[T Float](to unsafe.Pointer, dstStride int, from unsafe.Pointer, srcStride, n int) {
-	dstStride, srcStride = dstStride*sizeOf[T](), srcStride*sizeOf[T]()
+	dstStride, srcStride = dstStride*int(PrecisionOf[T]()), srcStride*int(PrecisionOf[T]())
 	move := func(i int) { *(*T)(unsafe.Add(to, i*dstStride)) = *(*T)(unsafe.Add(from, i*srcStride)) }
 	for ; n > 4; n -= 4 {
 		move(0)

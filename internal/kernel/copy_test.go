@@ -13,7 +13,7 @@ import (
 )
 
 func bytesOf[T Float](data []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&data[0])), len(data)*sizeOf[T]())
+	return unsafe.Slice((*byte)(unsafe.Pointer(&data[0])), len(data)*int(PrecisionOf[T]()))
 }
 
 func testCopy[T Float](t *testing.T) {

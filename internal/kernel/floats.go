@@ -14,7 +14,8 @@ const (
 	Double Precision = 8
 )
 
-func precisionOf[T Float]() Precision { return Precision(unsafe.Sizeof(T(0))) }
+// PrecisionOf returns the precision of a type.
+func PrecisionOf[T Float]() Precision { return Precision(unsafe.Sizeof(T(0))) }
 
 // index numbers the precisions, for tables.
 func (p Precision) index() int { return int(p) >> 3 & 1 }
@@ -128,8 +129,6 @@ func (f Floats) Overlaps(other Floats) bool {
 
 const cacheLine = 64
 
-func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
-
 // Zeros returns n zeros that start on a cache line.
 //
 //go:noinline
@@ -139,7 +138,7 @@ func (p Precision) Zeros(n int) Floats {
 }
 
 // Aligned is [Precision.Zeros] for a known type.
-func Aligned[T Float](n int) []T { return Elements[T](precisionOf[T]().Zeros(n)) }
+func Aligned[T Float](n int) []T { return Elements[T](PrecisionOf[T]().Zeros(n)) }
 
 // Scratch returns at least n elements for one thread to write again and again, from kept if that has them.
 func (p Precision) Scratch(kept *Floats, n int) Floats {

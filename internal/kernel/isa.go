@@ -40,4 +40,4 @@ var vectorBytes = [isaCount]uint8{isaAVX2: 32, isaAVX512: 64, isaNEON: 16}
 // lanes returns the number of elements in a vector, or 0 without assembly.
 func (p Precision) lanes() int { return p.Within(int(vectorBytes[active])) }
 
-func lanes[T Float]() int { return precisionOf[T]().lanes() }
+func lanes[T Float]() int { return PrecisionOf[T]().lanes() }

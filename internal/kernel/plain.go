@@ -109,14 +109,14 @@ func eachPair[T Float](op Op, dst, a, b []T) {
 }
 
 func bitsOf[T Float](x *T) uint64 {
-	if sizeOf[T]() == 4 {
+	if PrecisionOf[T]() == Single {
 		return uint64(*(*uint32)(unsafe.Pointer(x)))
 	}
 	return *(*uint64)(unsafe.Pointer(x))
 }
 
 func setBits[T Float](x *T, bits uint64) {
-	if sizeOf[T]() == 4 {
+	if PrecisionOf[T]() == Single {
 		*(*uint32)(unsafe.Pointer(x)) = uint32(bits)
 	} else {
 		*(*uint64)(unsafe.Pointer(x)) = bits

@@ -12,7 +12,7 @@ import (
 
 // peakRate measures the most multiply-adds a nanosecond that so many threads can do.
 func peakRate[T Float](threads int) float64 {
-	table := activeProducts(precisionOf[T]())
+	table := activeProducts(PrecisionOf[T]())
 	if table.peak == nil {
 		return 0
 	}
@@ -45,7 +45,7 @@ func benchmarkProduct[T Float](b *testing.B, s productShape, threads int) {
 
 func benchmarkWithZeros[T Float](b *testing.B, s productShape, threads int, zeros float64) {
 	job := &productJob[T]{
-		s, PlanProduct(precisionOf[T](), s.m, s.n, s.k, s.a, s.b),
+		s, PlanProduct(PrecisionOf[T](), s.m, s.n, s.k, s.a, s.b),
 		normals[T](s.m * s.k), normals[T](s.k * s.n), Aligned[T](s.m * s.n), make([]Workspace, threads),
 	}
 	thin(job.x, zeros)

@@ -26,12 +26,12 @@ func TestSkippingZerosChangesNoBits(t *testing.T) {
 }
 
 func testSkippingZeros[T Float](t *testing.T) {
-	if activeTiles(precisionOf[T](), broadcast).sparse == nil {
+	if activeTiles(PrecisionOf[T](), broadcast).sparse == nil {
 		t.Skip("these kernels skip no zeros")
 	}
 	const m, n, k = 50, 272, 150
 	tiny := T(math.SmallestNonzeroFloat32)
-	if sizeOf[T]() == 8 {
+	if PrecisionOf[T]() == Double {
 		tiny = T(math.Ldexp(1, -1074))
 	}
 	random := rand.New(rand.NewPCG(8, 9))
@@ -53,7 +53,7 @@ func testSkippingZeros[T Float](t *testing.T) {
 		a, b := normals[T](m*k), normals[T](k*n)
 		thin(a, 0.6)
 		spoil(a, b)
-		plan := Product{precision: precisionOf[T]()}
+		plan := Product{precision: PrecisionOf[T]()}
 		var work Workspace
 		plan.set(&productShape{m, n, k, Strides{k, 1}, Strides{n, 1}}, false, false)
 		for _, accumulate := range []bool{false, true} {

@@ -20,11 +20,11 @@ func extent(rows, cols int, s Strides) int { return (rows-1)*s.Row + (cols-1)*s.
 
 // everyPlan returns the planner's choice, and each method that it can pick for a shape.
 func everyPlan[T Float](s productShape) []Product {
-	plans := []Product{PlanProduct(precisionOf[T](), s.m, s.n, s.k, s.a, s.b)}
+	plans := []Product{PlanProduct(PrecisionOf[T](), s.m, s.n, s.k, s.a, s.b)}
 	s.normalise()
 	for _, dots := range []bool{false, true} {
 		for _, swapped := range []bool{false, true} {
-			plan := Product{precision: precisionOf[T]()}
+			plan := Product{precision: PrecisionOf[T]()}
 			plan.set(&s, swapped, dots)
 			plans = append(plans, plan)
 			s.transpose()
@@ -105,7 +105,7 @@ func TestProductAtEverySmallSize(t *testing.T) {
 
 func testSmallProducts[T Float](t *testing.T) {
 	p := newProductBench[T](t, 1<<14)
-	rows, cols := activeTiles(precisionOf[T](), broadcast).rows, activeTiles(precisionOf[T](), rowBroadcast).cols
+	rows, cols := activeTiles(PrecisionOf[T](), broadcast).rows, activeTiles(PrecisionOf[T](), rowBroadcast).cols
 	for m := 1; m <= 2*rows+2; m++ {
 		for n := 1; n <= 2*cols+1; n++ {
 			p.checkLayouts(t, m, n, 1+p.random.IntN(5), 2)

@@ -109,5 +109,3 @@ func decodeUnsigned[T kernel.Float](v T) uint {
 }
 
 func decode[T kernel.Float](v T) int { return int(int32(decodeUnsigned(v))) }
-
-func bytesOf[T kernel.Float]() int { return int(unsafe.Sizeof(T(0))) }

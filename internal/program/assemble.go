@@ -125,7 +125,7 @@ func (a *assembler) emit(i int) {
 	if v.stored {
 		v.saved, v.source, v.slot = true, kernel.Vector, a.operand(Ref{Dims: v.in.shape, base: v.id})
 		a.code = append(a.code, kernel.Store(v.source, v.slot))
-		if v.leaves && v.uses == 0 && !isCopy && v.in.size >= a.list.precision.Within(beyondCaches) {
+		if v.departs && v.uses == 0 && !isCopy && v.in.size >= a.list.precision.Within(beyondCaches) {
 			a.code[len(a.code)-1] = kernel.StoreAway(v.slot)
 		}
 	}

@@ -64,7 +64,7 @@ func (x *executable) Start() Run {
 	return r
 }
 
-func (r *cpuRun) stage(port, size int) memory {
+func (r *cpuRun) stagingFor(port, size int) memory {
 	if r.staging[port].IsNil() {
 		r.staging[port] = r.frame.precision.Zeros(size)
 	}
@@ -74,7 +74,7 @@ func (r *cpuRun) stage(port, size int) memory {
 func (r *cpuRun) SetInput(i int, a *Array) {
 	buffer := r.frame.precision.share(a)
 	if buffer.IsNil() || overlapsAny(buffer, r.program.updated) {
-		buffer = r.stage(i, a.Len())
+		buffer = r.stagingFor(i, a.Len())
 		r.frame.load(buffer, a)
 	}
 	r.frame.buffers[firstPort+i] = buffer
@@ -85,7 +85,7 @@ func (r *cpuRun) SetInput(i int, a *Array) {
 func (r *cpuRun) SetOutput(i int, a *Array) {
 	buffer := r.frame.precision.share(a)
 	if buffer.IsNil() || r.program.integer[i] != (a.Ints != nil) || overlapsAny(buffer, r.frame.buffers[firstPort:][:r.program.inputs+i]) {
-		buffer, r.results[i] = r.stage(r.program.inputs+i, a.Len()), a
+		buffer, r.results[i] = r.stagingFor(r.program.inputs+i, a.Len()), a
 	}
 	r.frame.buffers[firstPort+r.program.inputs+i] = buffer
 }

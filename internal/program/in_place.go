@@ -34,7 +34,7 @@ func (p *plan) workInPlace() {
 		hosts[e.from] = host
 	}
 	isTaken := make([]bool, len(p.instrs))
-	for _, x := range p.Outputs {
+	for _, x := range p.Outputs { // which are in the caller's memory, and no place for other values
 		hosts[x.base], isTaken[x.base] = several, true
 	}
 	for _, at := range slices.Backward(p.order) {

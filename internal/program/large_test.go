@@ -90,12 +90,29 @@ func TestIntegersOfAnySizeMoveUnchanged(t *testing.T) {
 	}
 }
 
+func TestAnOpWhoseRowsShareAValueWaitsForIt(t *testing.T) {
+	const n = 257 // as many rows as classes, so that the positions of the classes can be cut like the rows
+	z, labels, want := wholeNumbers(n, n), make([]int32, n), make([]float64, n)
+	for row, logits := range slices.Collect(slices.Chunk(z.Floats(), n)) {
+		labels[row] = int32(n - 1 - row)
+		for _, v := range logits {
+			want[row] += math.Exp(v - logits[labels[row]])
+		}
+		want[row] = math.Log(want[row])
+	}
+	f := func(in []graph.Node) []graph.Node { return []graph.Node{ops.CrossEntropy(in[0], in[1])} }
+	for _, got := range bothWays(t, graph.Float64, f, z, graph.NewTensor(labels, n)) {
+		assert.InDeltaSlice(t, want, got, 1e-12)
+	}
+}
+
 func TestAChainOfLayersWorksInPlace(t *testing.T) {
 	x, w := wholeNumbers(40, 30), wholeNumbers(30, 30)
 	f := func(in []graph.Node) []graph.Node {
 		first := ops.ReLU(ops.MatMul(in[0], in[1]))
 		kept := ops.MatMul(first, in[1]) // which has two readers, so neither may overwrite it
-		return []graph.Node{ops.Add(ops.MatMul(ops.Abs(kept), in[1]), kept)}
+		last := ops.MatMul(ops.Add(ops.MatMul(ops.Abs(kept), in[1]), kept), in[1])
+		return []graph.Node{ops.MatMul(ops.Neg(ops.Slice(last, 0, 10, 40, 1)), in[1])} // nor may a reader of a part
 	}
 	program.EachPassOff(t, func(t *testing.T) {
 		results := bothWays(t, graph.Float64, f, x, w)

@@ -19,7 +19,7 @@ func mix(z uint64) uint64 {
 
 func fillUniform[T kernel.Float](dst []T, key uint64, first int) {
 	shift, scale := 11, T(0x1p-53)
-	if bytesOf[T]() == 4 {
+	if kernel.PrecisionOf[T]() == kernel.Single {
 		shift, scale = 40, 0x1p-24
 	}
 	state := key + uint64(first)*golden

@@ -24,7 +24,9 @@ type Lowerer interface {
 type Named interface{ Name() string }
 
 type recipeKey struct {
-	op      Named
+	op Named
+	// layouts has, for each argument, its rank and flags, its value if that matters, and its axes. Its
+	// length makes the key 128 bytes, the most that a map holds without an allocation.
 	layouts [28]int32
 }
 

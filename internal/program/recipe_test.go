@@ -47,6 +47,15 @@ func TestAChangingScalarNeedsNoNewRecipe(t *testing.T) {
 	}))
 }
 
+func TestIntegersDoNotFollowARecipeForNumbers(t *testing.T) {
+	g := graph.New()
+	numbers, integers := g.Tensor("x", graph.NewTensor([]float64{1, 2}, 2)), g.Tensor("i", graph.NewTensor([]int32{1, 2}, 2))
+	assert.False(t, ops.Concat(0, numbers, numbers).IsInteger())
+	assert.True(t, ops.Concat(0, integers, integers).IsInteger())
+	ops.Exp(numbers)
+	require.ErrorContains(t, graph.Try(func() { ops.Exp(integers) }), "integer node")
+}
+
 func TestARecipeOutlivesItsFailure(t *testing.T) {
 	g := graph.New()
 	loss := func(label int32) float64 {

@@ -43,7 +43,7 @@ func (e *Evaluator) prepareGroup(s *stage, owner id) {
 	e.addGroup(s, cut)
 }
 
-// prepareLoop makes one stage of all that is pending.
+// prepareLoop makes one stage of all that is pending. Cut by rows, it has no partial results.
 func (e *Evaluator) prepareLoop(s *stage, cut split) {
 	var work workload
 	for _, at := range e.pending {
@@ -53,7 +53,7 @@ func (e *Evaluator) prepareLoop(s *stage, cut split) {
 	for _, at := range e.pending {
 		if e.fusion[at].owner == at {
 			e.takeGroup(at)
-			e.group[len(e.group)-1].leaves = false
+			e.group[len(e.group)-1].departs = false
 			e.addGroup(s, cut)
 		}
 	}
@@ -77,7 +77,7 @@ func (e *Evaluator) takeGroup(owner id) {
 	for at := e.fusion[owner].next; at != owner; at = e.fusion[at].next {
 		e.group = append(e.group, member{id: at})
 	}
-	e.group = append(e.group, member{id: owner, stored: true, leaves: true})
+	e.group = append(e.group, member{id: owner, stored: true, departs: true})
 }
 
 // splitGroup cuts the group in hand into rows that suit all of its members.

@@ -43,7 +43,7 @@ func (m *stepMaker) argPlace(in *instr, s split, i int) place {
 type member struct {
 	id      id
 	stored  bool
-	leaves  bool // whether no later step of its loop reads it
+	departs bool // whether no later step of its loop reads it
 	passing bool // whether only the next step does
 }
 

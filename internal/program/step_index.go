@@ -75,7 +75,7 @@ func scatterLines[T kernel.Float](s *lineStep, t *thread, lo, outer, columns int
 		walkIndices(s, t, terms, table, s.in.shape, lo, box)
 	}
 	const termsPerSum = 16 // in a block, on average
-	if bytesOf[T]() == 8 || length <= longSum || length/termsPerSum <= n {
+	if kernel.PrecisionOf[T]() == kernel.Double || length <= longSum || length/termsPerSum <= n {
 		sumInto(dst, src, indexBox{0, outer, length, columns})
 		return
 	}
@@ -137,7 +137,7 @@ func (l *indexLine[T]) runInRange(dense []T, index, table int) (done int) {
 	indices, elements := l.indices, l.elements
 	if l.index == 1 && l.table == 0 && l.inner == 1 && !l.adds {
 		gather := gatherAlongLine[uint64]
-		if bytesOf[T]() == 4 {
+		if kernel.PrecisionOf[T]() == kernel.Single {
 			gather = gatherAlongLine[uint32]
 		}
 		done = gather(kernel.FloatsOf(dense), kernel.FloatsOf(indices[index:]), kernel.FloatsOf(elements[table:][:l.n]))

@@ -90,7 +90,7 @@ func runRoot[T kernel.Float](s *lineStep, t *thread, lo, hi int) {
 	dst, elements, count := rowsOf[T](s, t, lo, hi)
 	dst, sums := dst[:count*s.in.shape[0].Stride], slice[T](t, s.args[1], lo)
 	least, n, inner := 0x1p-960, s.in.args[0].Dims[1].Size, s.in.shape[2].Size
-	if bytesOf[T]() == 4 {
+	if kernel.PrecisionOf[T]() == kernel.Single {
 		least = 0x1p-90
 	}
 	for i := range dst {

@@ -112,8 +112,8 @@ func (p *productStep) RunThen(t *thread, next step, lo, hi int) bool {
 		if readsResult && (o.place != p.c || colStride != 1 || operands[i].RowStride != p.n) {
 			return false
 		}
-		// The product still reads its operands while the epilogue writes. Scratch memory is not
-		// reused within a phase, but a slab's is, and a variable is updated in place.
+		// The product still reads its operands while the epilogue writes. Their scratch memory is
+		// not reused within the phase, but a slab's is, and a variable is updated in place.
 		if o.buffer != scratchBuffer && (t.inOneBuffer(o.place, p.a) || t.inOneBuffer(o.place, p.b)) {
 			return false
 		}

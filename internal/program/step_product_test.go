@@ -31,6 +31,10 @@ func TestWorkAfterALargeProductEqualsEager(t *testing.T) {
 		"a factor that is made in the loop": func(w, _, _, square graph.Node) graph.Node {
 			return ops.MatMul(ops.Abs(ops.MatMul(ops.Abs(w), square)), square)
 		},
+		"a result with a second reader": func(_, a, b, square graph.Node) graph.Node {
+			c := ops.MatMul(a, b)
+			return ops.Add(ops.MatMul(ops.Abs(c), square), c)
+		},
 		"the result's last column": func(_, a, b, _ graph.Node) graph.Node {
 			c := ops.MatMul(a, b)
 			return ops.Sub(c, ops.Reshape(ops.Index(ops.Transpose(c), n-1), m, 1))

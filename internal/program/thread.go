@@ -21,7 +21,7 @@ type thread struct {
 
 // scratchOf returns n elements of a thread's scratch, which hold whatever they did.
 func scratchOf[T kernel.Float](kept *memory, n int) []T {
-	return kernel.Elements[T](kernel.Precision(bytesOf[T]()).Scratch(kept, n))[:n]
+	return kernel.Elements[T](kernel.PrecisionOf[T]().Scratch(kept, n))[:n]
 }
 
 // place is where a step finds a tensor: at offset + row*stride in a buffer.

@@ -120,6 +120,12 @@ func (t tile) sums(first V) [][]V {
 	return sums
 }
 
+// settleZeros turns -0 into +0. Only a sum that underflowed is -0, and whether it stays so would
+// depend on whether zero terms were skipped.
+func (t tile) settleZeros(sums []V, zero V) {
+	t.Each(len(sums), func(i int) { t.Op(Add, sums[i], sums[i], zero) })
+}
+
 // ladder addresses evenly spaced rows, three from each pointer.
 type ladder struct {
 	*Asm

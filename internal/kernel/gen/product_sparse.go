@@ -86,12 +86,6 @@ func (t sparseTile) jumpIfSet(flag Mem, to Label) {
 	t.Line("JNE %s", to)
 }
 
-// settleZeros turns -0 into +0. Only a sum that underflowed is -0, and whether it stays so would
-// depend on whether zero terms were skipped.
-func (t tile) settleZeros(sums []V, zero V) {
-	t.Each(len(sums), func(i int) { t.Op(Add, sums[i], sums[i], zero) })
-}
-
 func (t sparseTile) eachSum(row R, visit func(sum V, at Mem)) {
 	t.Each(len(t.sums), func(i int) { visit(t.sums[i], At(row, i*t.Width)) })
 }
