@@ -47,8 +47,12 @@ func (k *linker) bindLeaves() {
 	}
 }
 
-// alongside is how many times smaller a loop is worth sharing, when its phase is shared anyway.
-const alongside = 4
+const (
+	// Up to smallPhase, sharing saves less than it may cost to send a thread what the caller has just made.
+	smallPhase = 4 * shareCost
+	// alongside is how many times smaller a loop is worth sharing, when its phase is large.
+	alongside = 4
+)
 
 func (k *linker) linkPhase(order []id) {
 	var loops [][]id
@@ -60,16 +64,20 @@ func (k *linker) linkPhase(order []id) {
 	})
 	p, parts := phase{loops: make([]loop, len(loops))}, 0
 	for i, work := range works {
-		if sharesFor(cost) > 1 && work.partial == 0 {
+		if cost > alongside*smallPhase && work.partial == 0 {
 			work.cost *= alongside
 		}
 		k.linkLoop(&p.loops[i], loops[i], work)
 		p.partial, parts = p.partial+work.partial, parts+p.loops[i].shares
 	}
-	p.shares = min(parts, sharesFor(cost))
+	last := len(k.x.phases) - 1
+	followsOneThread := last >= 0 && k.x.phases[last].shares == 1
+	if p.shares = min(parts, sharesFor(cost)); followsOneThread && cost < smallPhase {
+		p.shares = 1
+	}
 	k.shared.end(k.slots[order[0]].phase)
 	// Small phases run one after another on one thread anyway.
-	if last := len(k.x.phases) - 1; last >= 0 && p.shares == 1 && k.x.phases[last].shares == 1 && !k.endsPhase {
+	if followsOneThread && p.shares == 1 && !k.endsPhase {
 		k.x.phases[last].loops, k.x.phases[last].partial = append(k.x.phases[last].loops, p.loops...), p.partial
 	} else {
 		k.x.phases, k.endsPhase = append(k.x.phases, p), false
