@@ -2189,7 +2189,7 @@ tile14: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
+	CMPQ DI, $8 \
 	JLT done16 \
 loop15: \
 	VMOVUPS (R10), Y0 \
@@ -2214,13 +2214,159 @@ loop15: \
 	VFMADD231PD Y15, Y3, Y11 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
 	JGE loop15 \
 done16: \
+	CMPQ DI, $4 \
+	JLT done18 \
+loop17: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop17 \
+done18: \
+	CMPQ DI, $2 \
+	JLT done20 \
+loop19: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop19 \
+done20: \
 	TESTQ DI, DI \
-	JLE skip17 \
-loop18: \
+	JLE skip21 \
+loop22: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2233,8 +2379,8 @@ loop18: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop18 \
-skip17: \
+	JGT loop22 \
+skip21: \
 	VADDPD Y8, Y4, Y4 \
 	VADDPD Y9, Y5, Y5 \
 	VADDPD Y10, Y6, Y6 \
@@ -2245,12 +2391,12 @@ skip17: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip19 \
+	JEQ skip23 \
 	VADDPD (R8), Y4, Y4 \
 	VADDPD 32(R8), Y5, Y5 \
 	VADDPD 64(R8), Y6, Y6 \
 	VADDPD 96(R8), Y7, Y7 \
-skip19: \
+skip23: \
 	VMOVUPS Y4, (R8) \
 	VMOVUPS Y5, 32(R8) \
 	VMOVUPS Y6, 64(R8) \
@@ -2270,14 +2416,14 @@ skip19: \
 	RET \
 skip4: \
 	CMPQ R10, $1 \
-	JLT skip20
+	JLT skip24
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-row21: \
+row25: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile22: \
+tile26: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -2288,8 +2434,8 @@ tile22: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done24 \
-loop23: \
+	JLT done28 \
+loop27: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMASKMOVPD 64(R10), Y14, Y2 \
@@ -2310,11 +2456,11 @@ loop23: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop23 \
-done24: \
+	JGE loop27 \
+done28: \
 	TESTQ DI, DI \
-	JLE skip25 \
-loop26: \
+	JLE skip29 \
+loop30: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMASKMOVPD 64(R10), Y14, Y2 \
@@ -2325,8 +2471,8 @@ loop26: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop26 \
-skip25: \
+	JGT loop30 \
+skip29: \
 	VADDPD Y6, Y3, Y3 \
 	VADDPD Y7, Y4, Y4 \
 	VADDPD Y8, Y5, Y5 \
@@ -2336,12 +2482,12 @@ skip25: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip27 \
+	JEQ skip31 \
 	VADDPD (R8), Y3, Y3 \
 	VADDPD 32(R8), Y4, Y4 \
 	VMASKMOVPD 64(R8), Y14, Y15 \
 	VADDPD Y15, Y5, Y5 \
-skip27: \
+skip31: \
 	VMOVUPS Y3, (R8) \
 	VMOVUPS Y4, 32(R8) \
 	VMASKMOVPD Y5, Y14, 64(R8) \
@@ -2349,23 +2495,23 @@ skip27: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $96, DX \
 	DECQ SI \
-	JGT tile22 \
+	JGT tile26 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row21 \
+	JGT row25 \
 	VZEROUPPER \
 	RET \
-skip20:
+skip24:
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x3 \
-row28: \
+row32: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile29: \
+tile33: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -2376,8 +2522,8 @@ tile29: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done31 \
-loop30: \
+	JLT done35 \
+loop34: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2398,11 +2544,11 @@ loop30: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop30 \
-done31: \
+	JGE loop34 \
+done35: \
 	TESTQ DI, DI \
-	JLE skip32 \
-loop33: \
+	JLE skip36 \
+loop37: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VMOVUPS 64(R10), Y2 \
@@ -2413,8 +2559,8 @@ loop33: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop33 \
-skip32: \
+	JGT loop37 \
+skip36: \
 	VADDPD Y6, Y3, Y3 \
 	VADDPD Y7, Y4, Y4 \
 	VADDPD Y8, Y5, Y5 \
@@ -2424,11 +2570,11 @@ skip32: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip34 \
+	JEQ skip38 \
 	VADDPD (R8), Y3, Y3 \
 	VADDPD 32(R8), Y4, Y4 \
 	VADDPD 64(R8), Y5, Y5 \
-skip34: \
+skip38: \
 	VMOVUPS Y3, (R8) \
 	VMOVUPS Y4, 32(R8) \
 	VMOVUPS Y5, 64(R8) \
@@ -2436,27 +2582,27 @@ skip34: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $96, DX \
 	DECQ SI \
-	JGT tile29 \
+	JGT tile33 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row28 \
+	JGT row32 \
 	VZEROUPPER \
 	RET \
 skip3: \
 	CMPQ R9, $2 \
-	JLT skip35 \
+	JLT skip39 \
 	CMPQ R10, $1 \
-	JLT skip36
+	JLT skip40
 	DO_rowBroadcast1x3
 
 #define DO_rowBroadcast1x2Masked \
-row37: \
+row41: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile38: \
+tile42: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2465,8 +2611,8 @@ tile38: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done40 \
-loop39: \
+	JLT done44 \
+loop43: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPD 32(R10), Y14, Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -2483,11 +2629,11 @@ loop39: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop39 \
-done40: \
+	JGE loop43 \
+done44: \
 	TESTQ DI, DI \
-	JLE skip41 \
-loop42: \
+	JLE skip45 \
+loop46: \
 	VMOVUPS (R10), Y0 \
 	VMASKMOVPD 32(R10), Y14, Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -2496,8 +2642,8 @@ loop42: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop42 \
-skip41: \
+	JGT loop46 \
+skip45: \
 	VADDPD Y4, Y2, Y2 \
 	VADDPD Y5, Y3, Y3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
@@ -2506,34 +2652,34 @@ skip41: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip43 \
+	JEQ skip47 \
 	VADDPD (R8), Y2, Y2 \
 	VMASKMOVPD 32(R8), Y14, Y15 \
 	VADDPD Y15, Y3, Y3 \
-skip43: \
+skip47: \
 	VMOVUPS Y2, (R8) \
 	VMASKMOVPD Y3, Y14, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile38 \
+	JGT tile42 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row37 \
+	JGT row41 \
 	VZEROUPPER \
 	RET \
-skip36:
+skip40:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x2 \
-row44: \
+row48: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile45: \
+tile49: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -2542,8 +2688,8 @@ tile45: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done47 \
-loop46: \
+	JLT done51 \
+loop50: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -2560,11 +2706,11 @@ loop46: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop46 \
-done47: \
+	JGE loop50 \
+done51: \
 	TESTQ DI, DI \
-	JLE skip48 \
-loop49: \
+	JLE skip52 \
+loop53: \
 	VMOVUPS (R10), Y0 \
 	VMOVUPS 32(R10), Y1 \
 	VBROADCASTSD (R8), Y15 \
@@ -2573,8 +2719,8 @@ loop49: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop49 \
-skip48: \
+	JGT loop53 \
+skip52: \
 	VADDPD Y4, Y2, Y2 \
 	VADDPD Y5, Y3, Y3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
@@ -2583,43 +2729,43 @@ skip48: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip50 \
+	JEQ skip54 \
 	VADDPD (R8), Y2, Y2 \
 	VADDPD 32(R8), Y3, Y3 \
-skip50: \
+skip54: \
 	VMOVUPS Y2, (R8) \
 	VMOVUPS Y3, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile45 \
+	JGT tile49 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row44 \
+	JGT row48 \
 	VZEROUPPER \
 	RET \
-skip35: \
+skip39: \
 	CMPQ R10, $1 \
-	JLT skip51
+	JLT skip55
 	DO_rowBroadcast1x2
 
 #define DO_rowBroadcast1x1Masked \
-row52: \
+row56: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile53: \
+tile57: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done55 \
-loop54: \
+	JLT done59 \
+loop58: \
 	VMASKMOVPD (R10), Y14, Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
@@ -2632,19 +2778,19 @@ loop54: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop54 \
-done55: \
+	JGE loop58 \
+done59: \
 	TESTQ DI, DI \
-	JLE skip56 \
-loop57: \
+	JLE skip60 \
+loop61: \
 	VMASKMOVPD (R10), Y14, Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop57 \
-skip56: \
+	JGT loop61 \
+skip60: \
 	VADDPD Y2, Y1, Y1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
@@ -2652,40 +2798,40 @@ skip56: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip58 \
+	JEQ skip62 \
 	VMASKMOVPD (R8), Y14, Y15 \
 	VADDPD Y15, Y1, Y1 \
-skip58: \
+skip62: \
 	VMASKMOVPD Y1, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile53 \
+	JGT tile57 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row52 \
+	JGT row56 \
 	VZEROUPPER \
 	RET \
-skip51:
+skip55:
 	DO_rowBroadcast1x1Masked
 
 #define DO_rowBroadcast1x1 \
-row59: \
+row63: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile60: \
+tile64: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done62 \
-loop61: \
+	JLT done66 \
+loop65: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
@@ -2698,19 +2844,19 @@ loop61: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop61 \
-done62: \
+	JGE loop65 \
+done66: \
 	TESTQ DI, DI \
-	JLE skip63 \
-loop64: \
+	JLE skip67 \
+loop68: \
 	VMOVUPS (R10), Y0 \
 	VBROADCASTSD (R8), Y15 \
 	VFMADD231PD Y15, Y0, Y1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop64 \
-skip63: \
+	JGT loop68 \
+skip67: \
 	VADDPD Y2, Y1, Y1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
@@ -2718,21 +2864,21 @@ skip63: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip65 \
+	JEQ skip69 \
 	VADDPD (R8), Y1, Y1 \
-skip65: \
+skip69: \
 	VMOVUPS Y1, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile60 \
+	JGT tile64 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row59 \
+	JGT row63 \
 	VZEROUPPER \
 	RET
 	DO_rowBroadcast1x1

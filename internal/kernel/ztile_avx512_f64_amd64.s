@@ -2957,7 +2957,7 @@ tile13: \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $2 \
+	CMPQ DI, $8 \
 	JLT done15 \
 loop14: \
 	VMOVUPS (R10), Z0 \
@@ -2982,13 +2982,159 @@ loop14: \
 	VFMADD231PD Z31, Z3, Z11 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
-	SUBQ $2, DI \
-	CMPQ DI, $2 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
 	JGE loop14 \
 done15: \
+	CMPQ DI, $4 \
+	JLT done17 \
+loop16: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop16 \
+done17: \
+	CMPQ DI, $2 \
+	JLT done19 \
+loop18: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop18 \
+done19: \
 	TESTQ DI, DI \
-	JLE skip16 \
-loop17: \
+	JLE skip20 \
+loop21: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPS 128(R10), Z2 \
@@ -3001,8 +3147,8 @@ loop17: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop17 \
-skip16: \
+	JGT loop21 \
+skip20: \
 	VADDPD Z8, Z4, Z4 \
 	VADDPD Z9, Z5, Z5 \
 	VADDPD Z10, Z6, Z6 \
@@ -3013,12 +3159,12 @@ skip16: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip18 \
+	JEQ skip22 \
 	VADDPD (R8), Z4, Z4 \
 	VADDPD 64(R8), Z5, Z5 \
 	VADDPD 128(R8), Z6, Z6 \
 	VADDPD 192(R8), Z7, Z7 \
-skip18: \
+skip22: \
 	VMOVUPS Z4, (R8) \
 	VMOVUPS Z5, 64(R8) \
 	VMOVUPS Z6, 128(R8) \
@@ -3040,10 +3186,10 @@ skip3:
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-row19: \
+row23: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile20: \
+tile24: \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
 	VXORPS X5, X5, X5 \
@@ -3054,8 +3200,8 @@ tile20: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done22 \
-loop21: \
+	JLT done26 \
+loop25: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPD.Z 128(R10), K7, Z2 \
@@ -3076,11 +3222,11 @@ loop21: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop21 \
-done22: \
+	JGE loop25 \
+done26: \
 	TESTQ DI, DI \
-	JLE skip23 \
-loop24: \
+	JLE skip27 \
+loop28: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPS 64(R10), Z1 \
 	VMOVUPD.Z 128(R10), K7, Z2 \
@@ -3091,8 +3237,8 @@ loop24: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop24 \
-skip23: \
+	JGT loop28 \
+skip27: \
 	VADDPD Z6, Z3, Z3 \
 	VADDPD Z7, Z4, Z4 \
 	VADDPD Z8, Z5, Z5 \
@@ -3102,12 +3248,12 @@ skip23: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip25 \
+	JEQ skip29 \
 	VADDPD (R8), Z3, Z3 \
 	VADDPD 64(R8), Z4, Z4 \
 	VMOVUPD.Z 128(R8), K7, Z31 \
 	VADDPD Z31, Z5, Z5 \
-skip25: \
+skip29: \
 	VMOVUPS Z3, (R8) \
 	VMOVUPS Z4, 64(R8) \
 	VMOVUPD Z5, K7, 128(R8) \
@@ -3115,25 +3261,25 @@ skip25: \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $192, DX \
 	DECQ SI \
-	JGT tile20 \
+	JGT tile24 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row19 \
+	JGT row23 \
 	VZEROUPPER \
 	RET \
 skip2: \
 	CMPQ R9, $2 \
-	JLT skip26
+	JLT skip30
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x2Masked \
-row27: \
+row31: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile28: \
+tile32: \
 	VXORPS X2, X2, X2 \
 	VXORPS X3, X3, X3 \
 	VXORPS X4, X4, X4 \
@@ -3142,8 +3288,8 @@ tile28: \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done30 \
-loop29: \
+	JLT done34 \
+loop33: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPD.Z 64(R10), K7, Z1 \
 	VBROADCASTSD (R8), Z31 \
@@ -3160,11 +3306,11 @@ loop29: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop29 \
-done30: \
+	JGE loop33 \
+done34: \
 	TESTQ DI, DI \
-	JLE skip31 \
-loop32: \
+	JLE skip35 \
+loop36: \
 	VMOVUPS (R10), Z0 \
 	VMOVUPD.Z 64(R10), K7, Z1 \
 	VBROADCASTSD (R8), Z31 \
@@ -3173,8 +3319,8 @@ loop32: \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop32 \
-skip31: \
+	JGT loop36 \
+skip35: \
 	VADDPD Z4, Z2, Z2 \
 	VADDPD Z5, Z3, Z3 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
@@ -3183,42 +3329,42 @@ skip31: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip33 \
+	JEQ skip37 \
 	VADDPD (R8), Z2, Z2 \
 	VMOVUPD.Z 64(R8), K7, Z31 \
 	VADDPD Z31, Z3, Z3 \
-skip33: \
+skip37: \
 	VMOVUPS Z2, (R8) \
 	VMOVUPD Z3, K7, 64(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $128, DX \
 	DECQ SI \
-	JGT tile28 \
+	JGT tile32 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row27 \
+	JGT row31 \
 	VZEROUPPER \
 	RET \
-skip26:
+skip30:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x1Masked \
-row34: \
+row38: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile35: \
+tile39: \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
 	MOVQ BX, R8 \
 	MOVQ CX, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $2 \
-	JLT done37 \
-loop36: \
+	JLT done41 \
+loop40: \
 	VMOVUPD.Z (R10), K7, Z0 \
 	VBROADCASTSD (R8), Z31 \
 	VFMADD231PD Z31, Z0, Z1 \
@@ -3231,19 +3377,19 @@ loop36: \
 	ADDQ R13, R10 \
 	SUBQ $2, DI \
 	CMPQ DI, $2 \
-	JGE loop36 \
-done37: \
+	JGE loop40 \
+done41: \
 	TESTQ DI, DI \
-	JLE skip38 \
-loop39: \
+	JLE skip42 \
+loop43: \
 	VMOVUPD.Z (R10), K7, Z0 \
 	VBROADCASTSD (R8), Z31 \
 	VFMADD231PD Z31, Z0, Z1 \
 	ADDQ R12, R8 \
 	ADDQ R13, R10 \
 	DECQ DI \
-	JGT loop39 \
-skip38: \
+	JGT loop43 \
+skip42: \
 	VADDPD Z2, Z1, Z1 \
 	MOVQ (tileArgs_cRow+0)(AX), DI \
 	SHLQ $3, DI \
@@ -3251,22 +3397,22 @@ skip38: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip40 \
+	JEQ skip44 \
 	VMOVUPD.Z (R8), K7, Z31 \
 	VADDPD Z31, Z1, Z1 \
-skip40: \
+skip44: \
 	VMOVUPD Z1, K7, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $64, DX \
 	DECQ SI \
-	JGT tile35 \
+	JGT tile39 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row34 \
+	JGT row38 \
 	VZEROUPPER \
 	RET
 	DO_rowBroadcast1x1Masked

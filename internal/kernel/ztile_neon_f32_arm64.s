@@ -8545,7 +8545,7 @@ tile28: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
+	CMP $8, R5 \
 	BLT done30 \
 loop29: \
 	FMOVQ (R8), F0 \
@@ -8570,13 +8570,159 @@ loop29: \
 	VFMLA V31.S4, V3.S4, V11.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $8, R5, R5 \
+	CMP $8, R5 \
 	BGE loop29 \
 done30: \
+	CMP $4, R5 \
+	BLT done32 \
+loop31: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop31 \
+done32: \
+	CMP $2, R5 \
+	BLT done34 \
+loop33: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop33 \
+done34: \
 	CMP $0, R5 \
-	BLE skip31 \
-loop32: \
+	BLE skip35 \
+loop36: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8589,8 +8735,8 @@ loop32: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop32 \
-skip31: \
+	BGT loop36 \
+skip35: \
 	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
 	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
 	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
@@ -8601,7 +8747,7 @@ skip31: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip33 \
+	BEQ skip37 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -8610,7 +8756,7 @@ skip31: \
 	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-skip33: \
+skip37: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -8635,14 +8781,14 @@ skip33: \
 	RET \
 skip3: \
 	CMP $1, R8 \
-	BLT skip34
+	BLT skip38
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-row35: \
+row39: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile36: \
+tile40: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -8653,25 +8799,25 @@ tile36: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done38 \
-loop37: \
+	BLT done42 \
+loop41: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole39 \
-	TBNZ $1, R25, pair41 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
 	FMOVS (R26), F2 \
-	JMP moved40 \
-pair41: \
+	JMP moved44 \
+pair45: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved40 \
+	TBZ $0, R25, moved44 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved40 \
-whole39: \
+	JMP moved44 \
+whole43: \
 	FMOVQ (R26), F2 \
-moved40: \
+moved44: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -8682,19 +8828,19 @@ moved40: \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole42 \
-	TBNZ $1, R25, pair44 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
 	FMOVS (R26), F2 \
-	JMP moved43 \
-pair44: \
+	JMP moved47 \
+pair48: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved43 \
+	TBZ $0, R25, moved47 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved43 \
-whole42: \
+	JMP moved47 \
+whole46: \
 	FMOVQ (R26), F2 \
-moved43: \
+moved47: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V6.S4 \
 	VFMLA V31.S4, V1.S4, V7.S4 \
@@ -8703,28 +8849,28 @@ moved43: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop37 \
-done38: \
+	BGE loop41 \
+done42: \
 	CMP $0, R5 \
-	BLE skip45 \
-loop46: \
+	BLE skip49 \
+loop50: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $4, R25 \
-	BGE whole47 \
-	TBNZ $1, R25, pair49 \
+	BGE whole51 \
+	TBNZ $1, R25, pair53 \
 	FMOVS (R26), F2 \
-	JMP moved48 \
-pair49: \
+	JMP moved52 \
+pair53: \
 	FMOVD (R26), F2 \
-	TBZ $0, R25, moved48 \
+	TBZ $0, R25, moved52 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V2.S[2] \
-	JMP moved48 \
-whole47: \
+	JMP moved52 \
+whole51: \
 	FMOVQ (R26), F2 \
-moved48: \
+moved52: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V3.S4 \
 	VFMLA V31.S4, V1.S4, V4.S4 \
@@ -8732,8 +8878,8 @@ moved48: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop46 \
-skip45: \
+	BGT loop50 \
+skip49: \
 	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
@@ -8743,51 +8889,51 @@ skip45: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip50 \
+	BEQ skip54 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole51 \
-	TBNZ $1, R25, pair53 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
 	FMOVS (R26), F31 \
-	JMP moved52 \
-pair53: \
+	JMP moved56 \
+pair57: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved52 \
+	TBZ $0, R25, moved56 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved52 \
-whole51: \
+	JMP moved56 \
+whole55: \
 	FMOVQ (R26), F31 \
-moved52: \
+moved56: \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip50: \
+skip54: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $4, R25 \
-	BGE whole54 \
-	TBNZ $1, R25, pair56 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
 	FMOVS F5, (R26) \
-	JMP moved55 \
-pair56: \
+	JMP moved59 \
+pair60: \
 	FMOVD F5, (R26) \
-	TBZ $0, R25, moved55 \
+	TBZ $0, R25, moved59 \
 	ADD $8, R26, R26 \
 	VST1 V5.S[2], (R26) \
-	JMP moved55 \
-whole54: \
+	JMP moved59 \
+whole58: \
 	FMOVQ F5, (R26) \
-moved55: \
+moved59: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile36 \
+	BGT tile40 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8798,16 +8944,16 @@ moved55: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row35 \
+	BGT row39 \
 	RET \
-skip34:
+skip38:
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x3 \
-row57: \
+row61: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile58: \
+tile62: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -8818,8 +8964,8 @@ tile58: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done60 \
-loop59: \
+	BLT done64 \
+loop63: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8840,11 +8986,11 @@ loop59: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop59 \
-done60: \
+	BGE loop63 \
+done64: \
 	CMP $0, R5 \
-	BLE skip61 \
-loop62: \
+	BLE skip65 \
+loop66: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -8855,8 +9001,8 @@ loop62: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop62 \
-skip61: \
+	BGT loop66 \
+skip65: \
 	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
@@ -8866,14 +9012,14 @@ skip61: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip63 \
+	BEQ skip67 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
-skip63: \
+skip67: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -8882,7 +9028,7 @@ skip63: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile58 \
+	BGT tile62 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -8893,20 +9039,20 @@ skip63: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row57 \
+	BGT row61 \
 	RET \
 skip2: \
 	CMP $2, R7 \
-	BLT skip64 \
+	BLT skip68 \
 	CMP $1, R8 \
-	BLT skip65
+	BLT skip69
 	DO_rowBroadcast1x3
 
 #define DO_rowBroadcast1x2Masked \
-row66: \
+row70: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile67: \
+tile71: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -8915,24 +9061,24 @@ tile67: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done69 \
-loop68: \
+	BLT done73 \
+loop72: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole70 \
-	TBNZ $1, R25, pair72 \
+	BGE whole74 \
+	TBNZ $1, R25, pair76 \
 	FMOVS (R26), F1 \
-	JMP moved71 \
-pair72: \
+	JMP moved75 \
+pair76: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved71 \
+	TBZ $0, R25, moved75 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved71 \
-whole70: \
+	JMP moved75 \
+whole74: \
 	FMOVQ (R26), F1 \
-moved71: \
+moved75: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
@@ -8941,19 +9087,19 @@ moved71: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole73 \
-	TBNZ $1, R25, pair75 \
+	BGE whole77 \
+	TBNZ $1, R25, pair79 \
 	FMOVS (R26), F1 \
-	JMP moved74 \
-pair75: \
+	JMP moved78 \
+pair79: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved74 \
+	TBZ $0, R25, moved78 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved74 \
-whole73: \
+	JMP moved78 \
+whole77: \
 	FMOVQ (R26), F1 \
-moved74: \
+moved78: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V4.S4 \
 	VFMLA V31.S4, V1.S4, V5.S4 \
@@ -8961,35 +9107,35 @@ moved74: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop68 \
-done69: \
+	BGE loop72 \
+done73: \
 	CMP $0, R5 \
-	BLE skip76 \
-loop77: \
+	BLE skip80 \
+loop81: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $4, R25 \
-	BGE whole78 \
-	TBNZ $1, R25, pair80 \
+	BGE whole82 \
+	TBNZ $1, R25, pair84 \
 	FMOVS (R26), F1 \
-	JMP moved79 \
-pair80: \
+	JMP moved83 \
+pair84: \
 	FMOVD (R26), F1 \
-	TBZ $0, R25, moved79 \
+	TBZ $0, R25, moved83 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V1.S[2] \
-	JMP moved79 \
-whole78: \
+	JMP moved83 \
+whole82: \
 	FMOVQ (R26), F1 \
-moved79: \
+moved83: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	VFMLA V31.S4, V1.S4, V3.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop77 \
-skip76: \
+	BGT loop81 \
+skip80: \
 	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -8998,48 +9144,48 @@ skip76: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip81 \
+	BEQ skip85 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole82 \
-	TBNZ $1, R25, pair84 \
+	BGE whole86 \
+	TBNZ $1, R25, pair88 \
 	FMOVS (R26), F31 \
-	JMP moved83 \
-pair84: \
+	JMP moved87 \
+pair88: \
 	FMOVD (R26), F31 \
-	TBZ $0, R25, moved83 \
+	TBZ $0, R25, moved87 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V31.S[2] \
-	JMP moved83 \
-whole82: \
+	JMP moved87 \
+whole86: \
 	FMOVQ (R26), F31 \
-moved83: \
+moved87: \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip81: \
+skip85: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $4, R25 \
-	BGE whole85 \
-	TBNZ $1, R25, pair87 \
+	BGE whole89 \
+	TBNZ $1, R25, pair91 \
 	FMOVS F3, (R26) \
-	JMP moved86 \
-pair87: \
+	JMP moved90 \
+pair91: \
 	FMOVD F3, (R26) \
-	TBZ $0, R25, moved86 \
+	TBZ $0, R25, moved90 \
 	ADD $8, R26, R26 \
 	VST1 V3.S[2], (R26) \
-	JMP moved86 \
-whole85: \
+	JMP moved90 \
+whole89: \
 	FMOVQ F3, (R26) \
-moved86: \
+moved90: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile67 \
+	BGT tile71 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9050,16 +9196,16 @@ moved86: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row66 \
+	BGT row70 \
 	RET \
-skip65:
+skip69:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x2 \
-row88: \
+row92: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile89: \
+tile93: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -9068,8 +9214,8 @@ tile89: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done91 \
-loop90: \
+	BLT done95 \
+loop94: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -9086,11 +9232,11 @@ loop90: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop90 \
-done91: \
+	BGE loop94 \
+done95: \
 	CMP $0, R5 \
-	BLE skip92 \
-loop93: \
+	BLE skip96 \
+loop97: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.S4] \
@@ -9099,8 +9245,8 @@ loop93: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop93 \
-skip92: \
+	BGT loop97 \
+skip96: \
 	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -9109,12 +9255,12 @@ skip92: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip94 \
+	BEQ skip98 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
-skip94: \
+skip98: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
@@ -9122,7 +9268,7 @@ skip94: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile89 \
+	BGT tile93 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9133,134 +9279,134 @@ skip94: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row88 \
+	BGT row92 \
 	RET \
-skip64: \
+skip68: \
 	CMP $1, R8 \
-	BLT skip95
+	BLT skip99
 	DO_rowBroadcast1x2
 
 #define DO_rowBroadcast1x1Masked \
-row96: \
+row100: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile97: \
+tile101: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done99 \
-loop98: \
+	BLT done103 \
+loop102: \
 	CMP $4, R25 \
-	BGE whole100 \
-	TBNZ $1, R25, pair102 \
+	BGE whole104 \
+	TBNZ $1, R25, pair106 \
 	FMOVS (R8), F0 \
-	JMP moved101 \
-pair102: \
+	JMP moved105 \
+pair106: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved101 \
+	TBZ $0, R25, moved105 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved101 \
-whole100: \
+	JMP moved105 \
+whole104: \
 	FMOVQ (R8), F0 \
-moved101: \
+moved105: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	CMP $4, R25 \
-	BGE whole103 \
-	TBNZ $1, R25, pair105 \
+	BGE whole107 \
+	TBNZ $1, R25, pair109 \
 	FMOVS (R8), F0 \
-	JMP moved104 \
-pair105: \
+	JMP moved108 \
+pair109: \
 	FMOVD (R8), F0 \
-	TBZ $0, R25, moved104 \
+	TBZ $0, R25, moved108 \
 	ADD $8, R8, R26 \
 	VLD1 (R26), V0.S[2] \
-	JMP moved104 \
-whole103: \
+	JMP moved108 \
+whole107: \
 	FMOVQ (R8), F0 \
-moved104: \
+moved108: \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V2.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop98 \
-done99: \
+	BGE loop102 \
+done103: \
 	CMP $0, R5 \
-	BLE skip106 \
-loop107: \
-	CMP $4, R25 \
-	BGE whole108 \
-	TBNZ $1, R25, pair110 \
-	FMOVS (R8), F0 \
-	JMP moved109 \
-pair110: \
-	FMOVD (R8), F0 \
-	TBZ $0, R25, moved109 \
-	ADD $8, R8, R26 \
-	VLD1 (R26), V0.S[2] \
-	JMP moved109 \
-whole108: \
-	FMOVQ (R8), F0 \
-moved109: \
-	VLD1R (R6), [V31.S4] \
-	VFMLA V31.S4, V0.S4, V1.S4 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUBS $1, R5 \
-	BGT loop107 \
-skip106: \
-	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
-	MOVD (tileArgs_cRow+0)(R0), R5 \
-	LSL $2, R5, R5 \
-	MOVD R3, R6 \
-	MOVD (tileArgs_add+0)(R0), R8 \
-	AND $1, R8, R8 \
-	CMP $0, R8 \
-	BEQ skip111 \
+	BLE skip110 \
+loop111: \
 	CMP $4, R25 \
 	BGE whole112 \
 	TBNZ $1, R25, pair114 \
-	FMOVS (R6), F31 \
+	FMOVS (R8), F0 \
 	JMP moved113 \
 pair114: \
-	FMOVD (R6), F31 \
+	FMOVD (R8), F0 \
 	TBZ $0, R25, moved113 \
-	ADD $8, R6, R26 \
-	VLD1 (R26), V31.S[2] \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
 	JMP moved113 \
 whole112: \
-	FMOVQ (R6), F31 \
+	FMOVQ (R8), F0 \
 moved113: \
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip111: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUBS $1, R5 \
+	BGT loop111 \
+skip110: \
+	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip115 \
 	CMP $4, R25 \
-	BGE whole115 \
-	TBNZ $1, R25, pair117 \
+	BGE whole116 \
+	TBNZ $1, R25, pair118 \
+	FMOVS (R6), F31 \
+	JMP moved117 \
+pair118: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved117 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved117 \
+whole116: \
+	FMOVQ (R6), F31 \
+moved117: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip115: \
+	CMP $4, R25 \
+	BGE whole119 \
+	TBNZ $1, R25, pair121 \
 	FMOVS F1, (R6) \
-	JMP moved116 \
-pair117: \
+	JMP moved120 \
+pair121: \
 	FMOVD F1, (R6) \
-	TBZ $0, R25, moved116 \
+	TBZ $0, R25, moved120 \
 	ADD $8, R6, R26 \
 	VST1 V1.S[2], (R26) \
-	JMP moved116 \
-whole115: \
+	JMP moved120 \
+whole119: \
 	FMOVQ F1, (R6) \
-moved116: \
+moved120: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile97 \
+	BGT tile101 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9271,24 +9417,24 @@ moved116: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row96 \
+	BGT row100 \
 	RET \
-skip95:
+skip99:
 	DO_rowBroadcast1x1Masked
 
 #define DO_rowBroadcast1x1 \
-row118: \
+row122: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile119: \
+tile123: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done121 \
-loop120: \
+	BLT done125 \
+loop124: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
@@ -9301,19 +9447,19 @@ loop120: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop120 \
-done121: \
+	BGE loop124 \
+done125: \
 	CMP $0, R5 \
-	BLE skip122 \
-loop123: \
+	BLE skip126 \
+loop127: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.S4] \
 	VFMLA V31.S4, V0.S4, V1.S4 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop123 \
-skip122: \
+	BGT loop127 \
+skip126: \
 	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $2, R5, R5 \
@@ -9321,17 +9467,17 @@ skip122: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip124 \
+	BEQ skip128 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
-skip124: \
+skip128: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<2, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile119 \
+	BGT tile123 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<2, R1, R26 \
 	MOVD R26, R1 \
@@ -9342,7 +9488,7 @@ skip124: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row118 \
+	BGT row122 \
 	RET
 	DO_rowBroadcast1x1
 

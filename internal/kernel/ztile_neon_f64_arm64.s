@@ -7166,7 +7166,7 @@ tile23: \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
-	CMP $2, R5 \
+	CMP $8, R5 \
 	BLT done25 \
 loop24: \
 	FMOVQ (R8), F0 \
@@ -7191,13 +7191,159 @@ loop24: \
 	VFMLA V31.D2, V3.D2, V11.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $8, R5, R5 \
+	CMP $8, R5 \
 	BGE loop24 \
 done25: \
+	CMP $4, R5 \
+	BLT done27 \
+loop26: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop26 \
+done27: \
+	CMP $2, R5 \
+	BLT done29 \
+loop28: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop28 \
+done29: \
 	CMP $0, R5 \
-	BLE skip26 \
-loop27: \
+	BLE skip30 \
+loop31: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7210,8 +7356,8 @@ loop27: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop27 \
-skip26: \
+	BGT loop31 \
+skip30: \
 	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
 	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
 	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
@@ -7222,7 +7368,7 @@ skip26: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip28 \
+	BEQ skip32 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 16(R6), F31 \
@@ -7231,7 +7377,7 @@ skip26: \
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
 	FMOVQ 48(R6), F31 \
 	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-skip28: \
+skip32: \
 	FMOVQ F4, (R6) \
 	FMOVQ F5, 16(R6) \
 	FMOVQ F6, 32(R6) \
@@ -7256,14 +7402,14 @@ skip28: \
 	RET \
 skip3: \
 	CMP $1, R8 \
-	BLT skip29
+	BLT skip33
 	DO_rowBroadcast1x4
 
 #define DO_rowBroadcast1x3Masked \
-row30: \
+row34: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile31: \
+tile35: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7274,47 +7420,24 @@ tile31: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done33 \
-loop32: \
+	BLT done37 \
+loop36: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
 	CMP $2, R25 \
-	BGE whole34 \
+	BGE whole38 \
 	FMOVD (R26), F2 \
-	JMP moved35 \
-whole34: \
+	JMP moved39 \
+whole38: \
 	FMOVQ (R26), F2 \
-moved35: \
+moved39: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
 	VFMLA V31.D2, V2.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	FMOVQ 16(R8), F1 \
-	ADD $32, R8, R26 \
-	CMP $2, R25 \
-	BGE whole36 \
-	FMOVD (R26), F2 \
-	JMP moved37 \
-whole36: \
-	FMOVQ (R26), F2 \
-moved37: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V6.D2 \
-	VFMLA V31.D2, V1.D2, V7.D2 \
-	VFMLA V31.D2, V2.D2, V8.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop32 \
-done33: \
-	CMP $0, R5 \
-	BLE skip38 \
-loop39: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	ADD $32, R8, R26 \
@@ -7326,14 +7449,37 @@ whole40: \
 	FMOVQ (R26), F2 \
 moved41: \
 	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop36 \
+done37: \
+	CMP $0, R5 \
+	BLE skip42 \
+loop43: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole44 \
+	FMOVD (R26), F2 \
+	JMP moved45 \
+whole44: \
+	FMOVQ (R26), F2 \
+moved45: \
+	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V3.D2 \
 	VFMLA V31.D2, V1.D2, V4.D2 \
 	VFMLA V31.D2, V2.D2, V5.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop39 \
-skip38: \
+	BGT loop43 \
+skip42: \
 	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
@@ -7343,37 +7489,37 @@ skip38: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip42 \
+	BEQ skip46 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole43 \
+	BGE whole47 \
 	FMOVD (R26), F31 \
-	JMP moved44 \
-whole43: \
+	JMP moved48 \
+whole47: \
 	FMOVQ (R26), F31 \
-moved44: \
+moved48: \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip42: \
+skip46: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	ADD $32, R6, R26 \
 	CMP $2, R25 \
-	BGE whole45 \
+	BGE whole49 \
 	FMOVD F5, (R26) \
-	JMP moved46 \
-whole45: \
+	JMP moved50 \
+whole49: \
 	FMOVQ F5, (R26) \
-moved46: \
+moved50: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile31 \
+	BGT tile35 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7384,16 +7530,16 @@ moved46: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row30 \
+	BGT row34 \
 	RET \
-skip29:
+skip33:
 	DO_rowBroadcast1x3Masked
 
 #define DO_rowBroadcast1x3 \
-row47: \
+row51: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile48: \
+tile52: \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
 	VMOVI $0, V5.B16 \
@@ -7404,8 +7550,8 @@ tile48: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done50 \
-loop49: \
+	BLT done54 \
+loop53: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7426,11 +7572,11 @@ loop49: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop49 \
-done50: \
+	BGE loop53 \
+done54: \
 	CMP $0, R5 \
-	BLE skip51 \
-loop52: \
+	BLE skip55 \
+loop56: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	FMOVQ 32(R8), F2 \
@@ -7441,8 +7587,8 @@ loop52: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop52 \
-skip51: \
+	BGT loop56 \
+skip55: \
 	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
 	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
 	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
@@ -7452,14 +7598,14 @@ skip51: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip53 \
+	BEQ skip57 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
 	FMOVQ 32(R6), F31 \
 	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
-skip53: \
+skip57: \
 	FMOVQ F3, (R6) \
 	FMOVQ F4, 16(R6) \
 	FMOVQ F5, 32(R6) \
@@ -7468,7 +7614,7 @@ skip53: \
 	MOVD R26, R2 \
 	ADD $48, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile48 \
+	BGT tile52 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7479,20 +7625,20 @@ skip53: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row47 \
+	BGT row51 \
 	RET \
 skip2: \
 	CMP $2, R7 \
-	BLT skip54 \
+	BLT skip58 \
 	CMP $1, R8 \
-	BLT skip55
+	BLT skip59
 	DO_rowBroadcast1x3
 
 #define DO_rowBroadcast1x2Masked \
-row56: \
+row60: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile57: \
+tile61: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -7501,43 +7647,22 @@ tile57: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done59 \
-loop58: \
+	BLT done63 \
+loop62: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
-	BGE whole60 \
+	BGE whole64 \
 	FMOVD (R26), F1 \
-	JMP moved61 \
-whole60: \
+	JMP moved65 \
+whole64: \
 	FMOVQ (R26), F1 \
-moved61: \
+moved65: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	FMOVQ (R8), F0 \
-	ADD $16, R8, R26 \
-	CMP $2, R25 \
-	BGE whole62 \
-	FMOVD (R26), F1 \
-	JMP moved63 \
-whole62: \
-	FMOVQ (R26), F1 \
-moved63: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V4.D2 \
-	VFMLA V31.D2, V1.D2, V5.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop58 \
-done59: \
-	CMP $0, R5 \
-	BLE skip64 \
-loop65: \
 	FMOVQ (R8), F0 \
 	ADD $16, R8, R26 \
 	CMP $2, R25 \
@@ -7548,13 +7673,34 @@ whole66: \
 	FMOVQ (R26), F1 \
 moved67: \
 	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop62 \
+done63: \
+	CMP $0, R5 \
+	BLE skip68 \
+loop69: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole70 \
+	FMOVD (R26), F1 \
+	JMP moved71 \
+whole70: \
+	FMOVQ (R26), F1 \
+moved71: \
+	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V2.D2 \
 	VFMLA V31.D2, V1.D2, V3.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop65 \
-skip64: \
+	BGT loop69 \
+skip68: \
 	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -7563,34 +7709,34 @@ skip64: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip68 \
+	BEQ skip72 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole69 \
+	BGE whole73 \
 	FMOVD (R26), F31 \
-	JMP moved70 \
-whole69: \
+	JMP moved74 \
+whole73: \
 	FMOVQ (R26), F31 \
-moved70: \
+moved74: \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip68: \
+skip72: \
 	FMOVQ F2, (R6) \
 	ADD $16, R6, R26 \
 	CMP $2, R25 \
-	BGE whole71 \
+	BGE whole75 \
 	FMOVD F3, (R26) \
-	JMP moved72 \
-whole71: \
+	JMP moved76 \
+whole75: \
 	FMOVQ F3, (R26) \
-moved72: \
+moved76: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile57 \
+	BGT tile61 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7601,16 +7747,16 @@ moved72: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row56 \
+	BGT row60 \
 	RET \
-skip55:
+skip59:
 	DO_rowBroadcast1x2Masked
 
 #define DO_rowBroadcast1x2 \
-row73: \
+row77: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile74: \
+tile78: \
 	VMOVI $0, V2.B16 \
 	VMOVI $0, V3.B16 \
 	VMOVI $0, V4.B16 \
@@ -7619,8 +7765,8 @@ tile74: \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done76 \
-loop75: \
+	BLT done80 \
+loop79: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -7637,11 +7783,11 @@ loop75: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop75 \
-done76: \
+	BGE loop79 \
+done80: \
 	CMP $0, R5 \
-	BLE skip77 \
-loop78: \
+	BLE skip81 \
+loop82: \
 	FMOVQ (R8), F0 \
 	FMOVQ 16(R8), F1 \
 	VLD1R (R6), [V31.D2] \
@@ -7650,8 +7796,8 @@ loop78: \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop78 \
-skip77: \
+	BGT loop82 \
+skip81: \
 	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
 	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
@@ -7660,12 +7806,12 @@ skip77: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip79 \
+	BEQ skip83 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
 	FMOVQ 16(R6), F31 \
 	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
-skip79: \
+skip83: \
 	FMOVQ F2, (R6) \
 	FMOVQ F3, 16(R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
@@ -7673,7 +7819,7 @@ skip79: \
 	MOVD R26, R2 \
 	ADD $32, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile74 \
+	BGT tile78 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7684,55 +7830,37 @@ skip79: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row73 \
+	BGT row77 \
 	RET \
-skip54: \
+skip58: \
 	CMP $1, R8 \
-	BLT skip80
+	BLT skip84
 	DO_rowBroadcast1x2
 
 #define DO_rowBroadcast1x1Masked \
-row81: \
+row85: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile82: \
+tile86: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done84 \
-loop83: \
+	BLT done88 \
+loop87: \
 	CMP $2, R25 \
-	BGE whole85 \
+	BGE whole89 \
 	FMOVD (R8), F0 \
-	JMP moved86 \
-whole85: \
+	JMP moved90 \
+whole89: \
 	FMOVQ (R8), F0 \
-moved86: \
+moved90: \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
-	CMP $2, R25 \
-	BGE whole87 \
-	FMOVD (R8), F0 \
-	JMP moved88 \
-whole87: \
-	FMOVQ (R8), F0 \
-moved88: \
-	VLD1R (R6), [V31.D2] \
-	VFMLA V31.D2, V0.D2, V2.D2 \
-	ADD R10, R6, R6 \
-	ADD R11, R8, R8 \
-	SUB $2, R5, R5 \
-	CMP $2, R5 \
-	BGE loop83 \
-done84: \
-	CMP $0, R5 \
-	BLE skip89 \
-loop90: \
 	CMP $2, R25 \
 	BGE whole91 \
 	FMOVD (R8), F0 \
@@ -7741,12 +7869,30 @@ whole91: \
 	FMOVQ (R8), F0 \
 moved92: \
 	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop87 \
+done88: \
+	CMP $0, R5 \
+	BLE skip93 \
+loop94: \
+	CMP $2, R25 \
+	BGE whole95 \
+	FMOVD (R8), F0 \
+	JMP moved96 \
+whole95: \
+	FMOVQ (R8), F0 \
+moved96: \
+	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop90 \
-skip89: \
+	BGT loop94 \
+skip93: \
 	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
@@ -7754,29 +7900,29 @@ skip89: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip93 \
+	BEQ skip97 \
 	CMP $2, R25 \
-	BGE whole94 \
+	BGE whole98 \
 	FMOVD (R6), F31 \
-	JMP moved95 \
-whole94: \
+	JMP moved99 \
+whole98: \
 	FMOVQ (R6), F31 \
-moved95: \
+moved99: \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip93: \
+skip97: \
 	CMP $2, R25 \
-	BGE whole96 \
+	BGE whole100 \
 	FMOVD F1, (R6) \
-	JMP moved97 \
-whole96: \
+	JMP moved101 \
+whole100: \
 	FMOVQ F1, (R6) \
-moved97: \
+moved101: \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile82 \
+	BGT tile86 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7787,24 +7933,24 @@ moved97: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row81 \
+	BGT row85 \
 	RET \
-skip80:
+skip84:
 	DO_rowBroadcast1x1Masked
 
 #define DO_rowBroadcast1x1 \
-row98: \
+row102: \
 	MOVD b+16(FP), R2 \
 	MOVD (tileArgs_across+0)(R0), R4 \
-tile99: \
+tile103: \
 	VMOVI $0, V1.B16 \
 	VMOVI $0, V2.B16 \
 	MOVD R1, R6 \
 	MOVD R2, R8 \
 	MOVD (tileArgs_k+0)(R0), R5 \
 	CMP $2, R5 \
-	BLT done101 \
-loop100: \
+	BLT done105 \
+loop104: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
@@ -7817,19 +7963,19 @@ loop100: \
 	ADD R11, R8, R8 \
 	SUB $2, R5, R5 \
 	CMP $2, R5 \
-	BGE loop100 \
-done101: \
+	BGE loop104 \
+done105: \
 	CMP $0, R5 \
-	BLE skip102 \
-loop103: \
+	BLE skip106 \
+loop107: \
 	FMOVQ (R8), F0 \
 	VLD1R (R6), [V31.D2] \
 	VFMLA V31.D2, V0.D2, V1.D2 \
 	ADD R10, R6, R6 \
 	ADD R11, R8, R8 \
 	SUBS $1, R5 \
-	BGT loop103 \
-skip102: \
+	BGT loop107 \
+skip106: \
 	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
 	MOVD (tileArgs_cRow+0)(R0), R5 \
 	LSL $3, R5, R5 \
@@ -7837,17 +7983,17 @@ skip102: \
 	MOVD (tileArgs_add+0)(R0), R8 \
 	AND $1, R8, R8 \
 	CMP $0, R8 \
-	BEQ skip104 \
+	BEQ skip108 \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
-skip104: \
+skip108: \
 	FMOVQ F1, (R6) \
 	MOVD (tileArgs_bNext+0)(R0), R5 \
 	ADD R5<<3, R2, R26 \
 	MOVD R26, R2 \
 	ADD $16, R3, R3 \
 	SUBS $1, R4 \
-	BGT tile99 \
+	BGT tile103 \
 	MOVD (tileArgs_aNext+0)(R0), R5 \
 	ADD R5<<3, R1, R26 \
 	MOVD R26, R1 \
@@ -7858,7 +8004,7 @@ skip104: \
 	SUB $1, R4, R4 \
 	MOVD R4, (tileArgs_down+0)(R0) \
 	CMP $0, R4 \
-	BGT row98 \
+	BGT row102 \
 	RET
 	DO_rowBroadcast1x1
 

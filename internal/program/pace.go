@@ -96,9 +96,11 @@ func (l *pace) set(w workload, rows, steps int, p precision) {
 		room = slabBytes
 	}
 	slab := max(p.Within(room)/max(w.rowElements, 1), w.leastSlab, 1)
-	if slab > l.grain {
-		slab = (slab + l.grain - 1) / l.grain * l.grain
+	unit := l.grain
+	if slab <= unit {
+		unit = max(w.leastSlab, 1)
 	}
+	slab = (slab + unit - 1) / unit * unit
 	l.slab = min(rows, slab)
 }
 

@@ -67,10 +67,15 @@ func (t broadcastTile) multiply() [][]V {
 	if t.full && t.chains == 1 {
 		t.fetchingTerms(a, chains[0])
 	}
-	for used := t.chains; used > 0; used-- {
-		t.Countdown(termsLeft, used, func() {
-			for _, sums := range chains[:used] {
-				t.term(a, sums)
+	// If one instruction walked down a few long rows, the processor would fetch on down, and in vain.
+	run := t.chains
+	if t.full && t.rows == 1 {
+		run = 8
+	}
+	for ; run > 0; run /= 2 {
+		t.Countdown(termsLeft, run, func() {
+			for i := range run {
+				t.term(a, chains[i%t.chains])
 			}
 		})
 	}
