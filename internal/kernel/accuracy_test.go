@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -228,6 +229,39 @@ func TestSpecialValues(t *testing.T) {
 	eachISA(t, func(t *testing.T) {
 		t.Run("float32", testSpecialValues[float32])
 		t.Run("float64", testSpecialValues[float64])
+	})
+}
+
+// Some functions take a shorter way where a whole accumulator has no extreme argument. Sorting brings
+// like arguments together, and a single argument never goes that way.
+func testNeighbours[T Float](t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var arguments []T
+	for range 4000 {
+		arguments = append(arguments, argument[T](random))
+	}
+	slices.Sort(arguments)
+	for i, x := range slices.Concat(specialValues[T](), []T{86, -86, 88, -88, 707, -707, 709, -709, 0x1p-64, 0x1p64}) {
+		run := slices.Repeat([]T{0.3}, 2*depth*16)
+		run[i*37%len(run)] = x
+		arguments = append(arguments, run...)
+	}
+	m, alone := new(Machine), make([]T, 1)
+	for op := firstUnary; op < opCount; op++ {
+		routine := []Step{Load(Vector, 0), Unary(op), Store(Vector, 1)}
+		for i, got := range applyOp(op, arguments, nil) {
+			m.Run(routine, []Operand{{Data: FloatsOf(arguments[i:])}, {Data: FloatsOf(alone)}}, 1, 1)
+			if math.Float64bits(float64(got)) != math.Float64bits(float64(alone[0])) && (!isNaN(got) || !isNaN(alone[0])) {
+				t.Fatalf("%v(%v) is %v among others, and %v alone", op, arguments[i], got, alone[0])
+			}
+		}
+	}
+}
+
+func TestResultsDoNotDependOnNeighbours(t *testing.T) {
+	eachISA(t, func(t *testing.T) {
+		t.Run("float32", testNeighbours[float32])
+		t.Run("float64", testNeighbours[float64])
 	})
 }
 

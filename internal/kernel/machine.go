@@ -17,7 +17,8 @@ const (
 	argumentSlot = MaxTemps + iota
 	resultSlot
 	operandSlot
-	slotCount
+	spillSlot // and those after it, for formulas that run out of registers
+	slotCount = spillSlot + 8
 
 	depth     = 8 // the accumulator's registers
 	slotBytes = depth * cacheLine

@@ -618,34 +618,71 @@ wide_sqrt: \
 #define DO_wide_exp \
 	PCALIGN $16 \
 wide_exp: \
+	VBROADCASTSS (R8), Y11 \
+	VBROADCASTSS 16(R8), Y10 \
+	VXORPS X8, X8, X8 \
+	VANDNPS Y0, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y1, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y2, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y3, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y4, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y5, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y6, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y7, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8 \
+	VPSRLD $31, Y8, Y8 \
+	VXORPS X9, X9, X9 \
+	VPSUBD Y8, Y9, Y8 \
+	VCMPPS $3, Y8, Y8, Y15 \
+	VPTEST Y15, Y15 \
+	JNE unusual7 \
+	VBROADCASTSS 20(R8), Y8; VBROADCASTSS 24(R8), Y9; VBROADCASTSS 28(R8), Y10; VBROADCASTSS 32(R8), Y11; VBROADCASTSS 36(R8), Y12 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+0)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y0; VFNMADD231PS Y12, Y13, Y0 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+32)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y1; VFNMADD231PS Y12, Y13, Y1 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+64)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y2; VFNMADD231PS Y12, Y13, Y2 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+96)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y3; VFNMADD231PS Y12, Y13, Y3 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+128)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y4; VFNMADD231PS Y12, Y13, Y4 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+160)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y5; VFNMADD231PS Y12, Y13, Y5 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+192)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y6; VFNMADD231PS Y12, Y13, Y6 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+224)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y7; VFNMADD231PS Y12, Y13, Y7 \
+	VBROADCASTSS 40(R8), Y8; VBROADCASTSS 44(R8), Y9; VBROADCASTSS 48(R8), Y10; VBROADCASTSS 52(R8), Y11; VBROADCASTSS 56(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y0, Y8, Y13; VFMADD132PS Y0, Y10, Y13; VFMADD132PS Y0, Y11, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y1, Y8, Y13; VFMADD132PS Y1, Y10, Y13; VFMADD132PS Y1, Y11, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y2, Y8, Y13; VFMADD132PS Y2, Y10, Y13; VFMADD132PS Y2, Y11, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y3, Y8, Y13; VFMADD132PS Y3, Y10, Y13; VFMADD132PS Y3, Y11, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y4, Y8, Y13; VFMADD132PS Y4, Y10, Y13; VFMADD132PS Y4, Y11, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y5, Y8, Y13; VFMADD132PS Y5, Y10, Y13; VFMADD132PS Y5, Y11, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y6, Y8, Y13; VFMADD132PS Y6, Y10, Y13; VFMADD132PS Y6, Y11, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y7, Y8, Y13; VFMADD132PS Y7, Y10, Y13; VFMADD132PS Y7, Y11, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 8(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y9; VFMADD132PS Y9, Y8, Y0; VFMADD132PS Y9, Y8, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y9; VFMADD132PS Y9, Y8, Y1; VFMADD132PS Y9, Y8, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y9; VFMADD132PS Y9, Y8, Y2; VFMADD132PS Y9, Y8, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y9; VFMADD132PS Y9, Y8, Y3; VFMADD132PS Y9, Y8, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y9; VFMADD132PS Y9, Y8, Y4; VFMADD132PS Y9, Y8, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y9; VFMADD132PS Y9, Y8, Y5; VFMADD132PS Y9, Y8, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y9; VFMADD132PS Y9, Y8, Y6; VFMADD132PS Y9, Y8, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y9; VFMADD132PS Y9, Y8, Y7; VFMADD132PS Y9, Y8, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y9; VPSLLD $23, Y9, Y9; VPADDD Y9, Y7, Y7 \
+	NEXT \
+unusual7: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $256, R13 \
 	MOVQ $0, R11 \
 wide_expLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 16(R8), Y2; VMAXPS Y0, Y2, Y0; VMAXPS Y1, Y2, Y1 \
-	VBROADCASTSS 20(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PS Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PS Y2, Y1, Y5 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
-	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y1, Y2, Y7 \
-	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y6, Y2, Y0; VFMADD132PS Y7, Y2, Y1 \
-	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y4, Y6; VMULPS Y2, Y5, Y7 \
-	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y0, Y8; VMULPS Y9, Y1, Y9 \
-	VSUBPS Y6, Y4, Y6; VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VMULPS Y6, Y8, Y0; VMULPS Y7, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Y2; VMOVUPS (const_argumentSlot*const_slotBytes+96)(DI)(R11*1), Y3 \
+	VBROADCASTSS 60(R8), Y4; VMAXPS Y0, Y4, Y0; VMAXPS Y1, Y4, Y1; VMAXPS Y2, Y4, Y2; VMAXPS Y3, Y4, Y3 \
+	VBROADCASTSS 64(R8), Y4; VMINPS Y0, Y4, Y0; VMINPS Y1, Y4, Y1; VMINPS Y2, Y4, Y2; VMINPS Y3, Y4, Y3 \
+	VBROADCASTSS 20(R8), Y4; VBROADCASTSS 24(R8), Y5; VMOVAPS Y5, Y6; VFMADD231PS Y4, Y0, Y6; VMOVAPS Y5, Y7; VFMADD231PS Y4, Y1, Y7; VMOVAPS Y5, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y5, Y9; VFMADD231PS Y4, Y3, Y9 \
+	VBROADCASTSS 28(R8), Y4; VADDPS Y4, Y6, Y6; VADDPS Y4, Y7, Y7; VADDPS Y4, Y8, Y8; VADDPS Y4, Y9, Y9 \
+	VBROADCASTSS 32(R8), Y4; VFNMADD231PS Y4, Y6, Y0; VFNMADD231PS Y4, Y7, Y1; VFNMADD231PS Y4, Y8, Y2; VFNMADD231PS Y4, Y9, Y3 \
+	VBROADCASTSS 36(R8), Y4; VFNMADD231PS Y4, Y6, Y0; VFNMADD231PS Y4, Y7, Y1; VFNMADD231PS Y4, Y8, Y2; VFNMADD231PS Y4, Y9, Y3 \
+	VBROADCASTSS 40(R8), Y4; VBROADCASTSS 44(R8), Y5; VMOVAPS Y5, Y10; VFMADD231PS Y0, Y4, Y10; VMOVAPS Y5, Y11; VFMADD231PS Y1, Y4, Y11; VMOVAPS Y5, Y12; VFMADD231PS Y2, Y4, Y12; VMOVAPS Y5, Y13; VFMADD231PS Y3, Y4, Y13 \
+	VBROADCASTSS 48(R8), Y4; VFMADD132PS Y0, Y4, Y10; VFMADD132PS Y1, Y4, Y11; VFMADD132PS Y2, Y4, Y12; VFMADD132PS Y3, Y4, Y13 \
+	VBROADCASTSS 52(R8), Y4; VFMADD132PS Y0, Y4, Y10; VFMADD132PS Y1, Y4, Y11; VFMADD132PS Y2, Y4, Y12; VFMADD132PS Y3, Y4, Y13 \
+	VBROADCASTSS 56(R8), Y4; VFMADD132PS Y0, Y4, Y10; VFMADD132PS Y1, Y4, Y11; VFMADD132PS Y2, Y4, Y12; VFMADD132PS Y3, Y4, Y13 \
+	VBROADCASTSS 8(R8), Y4; VFMADD132PS Y0, Y4, Y10; VFMADD132PS Y1, Y4, Y11; VFMADD132PS Y2, Y4, Y12; VFMADD132PS Y3, Y4, Y13 \
+	VBROADCASTSS 8(R8), Y4; VFMADD132PS Y10, Y4, Y0; VFMADD132PS Y11, Y4, Y1; VFMADD132PS Y12, Y4, Y2; VFMADD132PS Y13, Y4, Y3 \
+	VBROADCASTSS 68(R8), Y4; VADDPS Y4, Y6, Y6; VADDPS Y4, Y7, Y7; VADDPS Y4, Y8, Y8; VADDPS Y4, Y9, Y9 \
+	VPSRLD $1, Y6, Y10; VPSRLD $1, Y7, Y11; VPSRLD $1, Y8, Y12; VPSRLD $1, Y9, Y13 \
+	VPSUBD Y10, Y6, Y6; VPSUBD Y11, Y7, Y7; VPSUBD Y12, Y8, Y8; VPSUBD Y13, Y9, Y9 \
+	VPSLLD $23, Y10, Y10; VPSLLD $23, Y11, Y11; VPSLLD $23, Y12, Y12; VPSLLD $23, Y13, Y13 \
+	VMULPS Y10, Y0, Y10; VMULPS Y11, Y1, Y11; VMULPS Y12, Y2, Y12; VMULPS Y13, Y3, Y13 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7; VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
+	VMULPS Y6, Y10, Y0; VMULPS Y7, Y11, Y1; VMULPS Y8, Y12, Y2; VMULPS Y9, Y13, Y3 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1); VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI)(R11*1) \
+	ADDQ $128, R11 \
 	CMPQ R11, R13 \
 	JLT wide_expLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
@@ -655,68 +692,112 @@ wide_expLoop: \
 #define DO_wide_expm1 \
 	PCALIGN $16 \
 wide_expm1: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_expm1Loop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 72(R8), Y2; VMAXPS Y0, Y2, Y4; VMAXPS Y1, Y2, Y5 \
-	VBROADCASTSS 20(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
-	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
-	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
-	VBROADCASTSS 96(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VBROADCASTSS 100(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
-	VBROADCASTSS 104(R8), Y2; VMULPS Y2, Y8, Y8; VMULPS Y2, Y9, Y9 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 108(R8), Y2; VCMPPS $17, Y2, Y4, Y15; VBLENDVPS Y15, Y0, Y8, Y0; VCMPPS $17, Y2, Y5, Y15; VBLENDVPS Y15, Y1, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_expm1Loop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS 72(R8), Y8; VBROADCASTSS 64(R8), Y9; VBROADCASTSS 20(R8), Y10; VBROADCASTSS 24(R8), Y11; VBROADCASTSS 28(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VMAXPS Y0, Y8, Y0; VMINPS Y0, Y9, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VFMADD132PS Y10, Y11, Y0; VADDPS Y12, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VMAXPS Y1, Y8, Y1; VMINPS Y1, Y9, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VFMADD132PS Y10, Y11, Y1; VADDPS Y12, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VMAXPS Y2, Y8, Y2; VMINPS Y2, Y9, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VFMADD132PS Y10, Y11, Y2; VADDPS Y12, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VMAXPS Y3, Y8, Y3; VMINPS Y3, Y9, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VFMADD132PS Y10, Y11, Y3; VADDPS Y12, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VMAXPS Y4, Y8, Y4; VMINPS Y4, Y9, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VFMADD132PS Y10, Y11, Y4; VADDPS Y12, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VMAXPS Y5, Y8, Y5; VMINPS Y5, Y9, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VFMADD132PS Y10, Y11, Y5; VADDPS Y12, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VMAXPS Y6, Y8, Y6; VMINPS Y6, Y9, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VFMADD132PS Y10, Y11, Y6; VADDPS Y12, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VMAXPS Y7, Y8, Y7; VMINPS Y7, Y9, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VFMADD132PS Y10, Y11, Y7; VADDPS Y12, Y7, Y7 \
+	VBROADCASTSS 32(R8), Y8; VBROADCASTSS 36(R8), Y9; VBROADCASTSS 76(R8), Y10; VBROADCASTSS 80(R8), Y11; VBROADCASTSS 84(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y13; VFNMADD231PS Y8, Y0, Y13; VFNMADD132PS Y9, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y0, Y10, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y13; VFNMADD231PS Y8, Y1, Y13; VFNMADD132PS Y9, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y1, Y10, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y13; VFNMADD231PS Y8, Y2, Y13; VFNMADD132PS Y9, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y2, Y10, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y13; VFNMADD231PS Y8, Y3, Y13; VFNMADD132PS Y9, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y3, Y10, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y13; VFNMADD231PS Y8, Y4, Y13; VFNMADD132PS Y9, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y4, Y10, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y13; VFNMADD231PS Y8, Y5, Y13; VFNMADD132PS Y9, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y5, Y10, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y13; VFNMADD231PS Y8, Y6, Y13; VFNMADD132PS Y9, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y6, Y10, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y13; VFNMADD231PS Y8, Y7, Y13; VFNMADD132PS Y9, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y7, Y10, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 88(R8), Y8; VBROADCASTSS 92(R8), Y9; VBROADCASTSS 96(R8), Y10; VBROADCASTSS 100(R8), Y11; VBROADCASTSS 104(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y13; VFMADD132PS Y13, Y8, Y0; VFMADD132PS Y13, Y9, Y0; VMULPS Y13, Y0, Y0; VFMADD132PS Y13, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y0; VADDPS Y10, Y0, Y0; VADDPS Y11, Y0, Y0; VPSLLD $23, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VADDPS Y12, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y13; VFMADD132PS Y13, Y8, Y1; VFMADD132PS Y13, Y9, Y1; VMULPS Y13, Y1, Y1; VFMADD132PS Y13, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y1; VADDPS Y10, Y1, Y1; VADDPS Y11, Y1, Y1; VPSLLD $23, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VADDPS Y12, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y13; VFMADD132PS Y13, Y8, Y2; VFMADD132PS Y13, Y9, Y2; VMULPS Y13, Y2, Y2; VFMADD132PS Y13, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y2; VADDPS Y10, Y2, Y2; VADDPS Y11, Y2, Y2; VPSLLD $23, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VADDPS Y12, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y13; VFMADD132PS Y13, Y8, Y3; VFMADD132PS Y13, Y9, Y3; VMULPS Y13, Y3, Y3; VFMADD132PS Y13, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y3; VADDPS Y10, Y3, Y3; VADDPS Y11, Y3, Y3; VPSLLD $23, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VADDPS Y12, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y13; VFMADD132PS Y13, Y8, Y4; VFMADD132PS Y13, Y9, Y4; VMULPS Y13, Y4, Y4; VFMADD132PS Y13, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y4; VADDPS Y10, Y4, Y4; VADDPS Y11, Y4, Y4; VPSLLD $23, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VADDPS Y12, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y13; VFMADD132PS Y13, Y8, Y5; VFMADD132PS Y13, Y9, Y5; VMULPS Y13, Y5, Y5; VFMADD132PS Y13, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y5; VADDPS Y10, Y5, Y5; VADDPS Y11, Y5, Y5; VPSLLD $23, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VADDPS Y12, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y13; VFMADD132PS Y13, Y8, Y6; VFMADD132PS Y13, Y9, Y6; VMULPS Y13, Y6, Y6; VFMADD132PS Y13, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y6; VADDPS Y10, Y6, Y6; VADDPS Y11, Y6, Y6; VPSLLD $23, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VADDPS Y12, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y13; VFMADD132PS Y13, Y8, Y7; VFMADD132PS Y13, Y9, Y7; VMULPS Y13, Y7, Y7; VFMADD132PS Y13, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y7; VADDPS Y10, Y7, Y7; VADDPS Y11, Y7, Y7; VPSLLD $23, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VADDPS Y12, Y7, Y7 \
+	VBROADCASTSS 108(R8), Y8; VBROADCASTSS (R8), Y9; VBROADCASTSS 112(R8), Y10 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y12; VFMADD231PS Y12, Y11, Y0; VMULPS Y8, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y12; VFMADD231PS Y12, Y11, Y1; VMULPS Y8, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y12; VFMADD231PS Y12, Y11, Y2; VMULPS Y8, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y12; VFMADD231PS Y12, Y11, Y3; VMULPS Y8, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y12; VFMADD231PS Y12, Y11, Y4; VMULPS Y8, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y12; VFMADD231PS Y12, Y11, Y5; VMULPS Y8, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y12; VFMADD231PS Y12, Y11, Y6; VMULPS Y8, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y12; VFMADD231PS Y12, Y11, Y7; VMULPS Y8, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y11; VANDNPS Y11, Y9, Y12; VCMPPS $17, Y10, Y12, Y15; VBLENDVPS Y15, Y11, Y7, Y7 \
 	NEXT
 	DO_wide_expm1
 
 #define DO_wide_log \
 	PCALIGN $16 \
 wide_log: \
+	VBROADCASTSS 116(R8), Y10 \
+	VXORPS X8, X8, X8 \
+	VPSUBD Y10, Y0, Y9; VORPS Y9, Y8, Y8; VPSUBD Y10, Y1, Y9; VORPS Y9, Y8, Y8; VPSUBD Y10, Y2, Y9; VORPS Y9, Y8, Y8; VPSUBD Y10, Y3, Y9; VORPS Y9, Y8, Y8; VPSUBD Y10, Y4, Y9; VORPS Y9, Y8, Y8; VPSUBD Y10, Y5, Y9; VORPS Y9, Y8, Y8; VPSUBD Y10, Y6, Y9; VORPS Y9, Y8, Y8; VPSUBD Y10, Y7, Y9; VORPS Y9, Y8, Y8 \
+	VPSRLD $30, Y8, Y8 \
+	VXORPS X9, X9, X9 \
+	VPSUBD Y8, Y9, Y8 \
+	VCMPPS $3, Y8, Y8, Y15 \
+	VPTEST Y15, Y15 \
+	JNE unusual8 \
+	VBROADCASTSS 120(R8), Y8; VBROADCASTSS 124(R8), Y9; VBROADCASTSS 128(R8), Y10; VBROADCASTSS 132(R8), Y11; VBROADCASTSS 136(R8), Y12 \
+	VPADDD Y8, Y0, Y0; VANDPS Y9, Y0, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+0)(DI); VPSRLD $23, Y0, Y0; VORPS Y11, Y0, Y0; VSUBPS Y12, Y0, Y0 \
+	VPADDD Y8, Y1, Y1; VANDPS Y9, Y1, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+32)(DI); VPSRLD $23, Y1, Y1; VORPS Y11, Y1, Y1; VSUBPS Y12, Y1, Y1 \
+	VPADDD Y8, Y2, Y2; VANDPS Y9, Y2, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+64)(DI); VPSRLD $23, Y2, Y2; VORPS Y11, Y2, Y2; VSUBPS Y12, Y2, Y2 \
+	VPADDD Y8, Y3, Y3; VANDPS Y9, Y3, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+96)(DI); VPSRLD $23, Y3, Y3; VORPS Y11, Y3, Y3; VSUBPS Y12, Y3, Y3 \
+	VPADDD Y8, Y4, Y4; VANDPS Y9, Y4, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+128)(DI); VPSRLD $23, Y4, Y4; VORPS Y11, Y4, Y4; VSUBPS Y12, Y4, Y4 \
+	VPADDD Y8, Y5, Y5; VANDPS Y9, Y5, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+160)(DI); VPSRLD $23, Y5, Y5; VORPS Y11, Y5, Y5; VSUBPS Y12, Y5, Y5 \
+	VPADDD Y8, Y6, Y6; VANDPS Y9, Y6, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+192)(DI); VPSRLD $23, Y6, Y6; VORPS Y11, Y6, Y6; VSUBPS Y12, Y6, Y6 \
+	VPADDD Y8, Y7, Y7; VANDPS Y9, Y7, Y13; VPADDD Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+224)(DI); VPSRLD $23, Y7, Y7; VORPS Y11, Y7, Y7; VSUBPS Y12, Y7, Y7 \
+	VBROADCASTSS 12(R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 140(R8), Y10; VBROADCASTSS 144(R8), Y11; VBROADCASTSS 148(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y0; VADDPS Y8, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VADDPS Y9, Y0, Y0; VDIVPS Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMULPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y0, Y10, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y1; VADDPS Y8, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VADDPS Y9, Y1, Y1; VDIVPS Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMULPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y1, Y10, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y2; VADDPS Y8, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VADDPS Y9, Y2, Y2; VDIVPS Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMULPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y2, Y10, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y3; VADDPS Y8, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VADDPS Y9, Y3, Y3; VDIVPS Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMULPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y3, Y10, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y4; VADDPS Y8, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VADDPS Y9, Y4, Y4; VDIVPS Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMULPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y4, Y10, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y5; VADDPS Y8, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VADDPS Y9, Y5, Y5; VDIVPS Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMULPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y5, Y10, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y6; VADDPS Y8, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VADDPS Y9, Y6, Y6; VDIVPS Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMULPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y6, Y10, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y7; VADDPS Y8, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VADDPS Y9, Y7, Y7; VDIVPS Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMULPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y7, Y10, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 32(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y10; VFNMADD132PS Y9, Y10, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y9; VFNMADD132PS Y9, Y10, Y0; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y9; VFMADD231PS Y8, Y9, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y10; VFNMADD132PS Y9, Y10, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y9; VFNMADD132PS Y9, Y10, Y1; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y9; VFMADD231PS Y8, Y9, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y10; VFNMADD132PS Y9, Y10, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y9; VFNMADD132PS Y9, Y10, Y2; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y9; VFMADD231PS Y8, Y9, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y10; VFNMADD132PS Y9, Y10, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y9; VFNMADD132PS Y9, Y10, Y3; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y9; VFMADD231PS Y8, Y9, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y10; VFNMADD132PS Y9, Y10, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y9; VFNMADD132PS Y9, Y10, Y4; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y9; VFMADD231PS Y8, Y9, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y10; VFNMADD132PS Y9, Y10, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y9; VFNMADD132PS Y9, Y10, Y5; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y9; VFMADD231PS Y8, Y9, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y10; VFNMADD132PS Y9, Y10, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y9; VFNMADD132PS Y9, Y10, Y6; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y9; VFMADD231PS Y8, Y9, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y10; VFNMADD132PS Y9, Y10, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y9; VFNMADD132PS Y9, Y10, Y7; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y9; VFMADD231PS Y8, Y9, Y7 \
+	NEXT \
+unusual8: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $256, R13 \
 	MOVQ $0, R11 \
 wide_logLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
-	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
+	VBROADCASTSS 152(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
+	VBROADCASTSS 156(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
 	VBROADCASTSS 120(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
 	VBROADCASTSS 124(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
 	VBROADCASTSS 128(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
 	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
 	VBROADCASTSS 132(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
-	VBROADCASTSS 116(R8), Y2; VBROADCASTSS 136(R8), Y3; VBROADCASTSS 140(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
+	VBROADCASTSS 156(R8), Y2; VBROADCASTSS 160(R8), Y3; VBROADCASTSS 136(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
 	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
-	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 148(R8), Y3; VBROADCASTSS 152(R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
+	VBROADCASTSS 164(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
+	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 168(R8), Y3; VBROADCASTSS 172(R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
 	VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
 	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
 	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
 	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
 	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
-	VBROADCASTSS 156(R8), Y2; VBROADCASTSS 160(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
-	VBROADCASTSS 164(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
+	VBROADCASTSS 140(R8), Y2; VBROADCASTSS 144(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
+	VBROADCASTSS 148(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
 	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
 	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
-	VBROADCASTSS 36(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
+	VBROADCASTSS 32(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, R13 \
@@ -728,6 +809,54 @@ wide_logLoop: \
 #define DO_wide_log1p \
 	PCALIGN $16 \
 wide_log1p: \
+	VBROADCASTSS 8(R8), Y11 \
+	VBROADCASTSS 116(R8), Y10 \
+	VXORPS X8, X8, X8 \
+	VADDPS Y0, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VADDPS Y1, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VADDPS Y2, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VADDPS Y3, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VADDPS Y4, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VADDPS Y5, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VADDPS Y6, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VADDPS Y7, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8 \
+	VPSRLD $30, Y8, Y8 \
+	VXORPS X9, X9, X9 \
+	VPSUBD Y8, Y9, Y8 \
+	VCMPPS $3, Y8, Y8, Y15 \
+	VPTEST Y15, Y15 \
+	JNE unusual9 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 12(R8), Y9; VBROADCASTSS 120(R8), Y10; VBROADCASTSS 124(R8), Y11 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VADDPS Y8, Y0, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y0, Y0; VDIVPS Y12, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VPADDD Y10, Y12, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VANDPS Y11, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VADDPS Y8, Y1, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y1, Y1; VDIVPS Y12, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VPADDD Y10, Y12, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VANDPS Y11, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VADDPS Y8, Y2, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y2, Y2; VDIVPS Y12, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VPADDD Y10, Y12, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VANDPS Y11, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VADDPS Y8, Y3, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y3, Y3; VDIVPS Y12, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VPADDD Y10, Y12, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VANDPS Y11, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VADDPS Y8, Y4, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y4, Y4; VDIVPS Y12, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VPADDD Y10, Y12, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VANDPS Y11, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VADDPS Y8, Y5, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y5, Y5; VDIVPS Y12, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VPADDD Y10, Y12, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VANDPS Y11, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VADDPS Y8, Y6, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y6, Y6; VDIVPS Y12, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VPADDD Y10, Y12, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VANDPS Y11, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VADDPS Y8, Y7, Y12; VADDPS Y9, Y12, Y13; VSUBPS Y13, Y7, Y7; VDIVPS Y12, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VPADDD Y10, Y12, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VANDPS Y11, Y7, Y7 \
+	VBROADCASTSS 128(R8), Y8; VBROADCASTSS 132(R8), Y9; VBROADCASTSS 136(R8), Y10; VBROADCASTSS 12(R8), Y11; VBROADCASTSS 8(R8), Y12 \
+	VPADDD Y8, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+768)(DI); VADDPS Y11, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1024)(DI); VADDPS Y12, Y0, Y0; VDIVPS Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1280)(DI); VMULPS Y0, Y0, Y0 \
+	VPADDD Y8, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+800)(DI); VADDPS Y11, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1056)(DI); VADDPS Y12, Y1, Y1; VDIVPS Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1312)(DI); VMULPS Y1, Y1, Y1 \
+	VPADDD Y8, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+832)(DI); VADDPS Y11, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1088)(DI); VADDPS Y12, Y2, Y2; VDIVPS Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1344)(DI); VMULPS Y2, Y2, Y2 \
+	VPADDD Y8, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+864)(DI); VADDPS Y11, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1120)(DI); VADDPS Y12, Y3, Y3; VDIVPS Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1376)(DI); VMULPS Y3, Y3, Y3 \
+	VPADDD Y8, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+896)(DI); VADDPS Y11, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1152)(DI); VADDPS Y12, Y4, Y4; VDIVPS Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1408)(DI); VMULPS Y4, Y4, Y4 \
+	VPADDD Y8, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+928)(DI); VADDPS Y11, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1184)(DI); VADDPS Y12, Y5, Y5; VDIVPS Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1440)(DI); VMULPS Y5, Y5, Y5 \
+	VPADDD Y8, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+960)(DI); VADDPS Y11, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1216)(DI); VADDPS Y12, Y6, Y6; VDIVPS Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1472)(DI); VMULPS Y6, Y6, Y6 \
+	VPADDD Y8, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y13; VPSRLD $23, Y13, Y13; VORPS Y9, Y13, Y13; VSUBPS Y10, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+992)(DI); VADDPS Y11, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1248)(DI); VADDPS Y12, Y7, Y7; VDIVPS Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1504)(DI); VMULPS Y7, Y7, Y7 \
+	VBROADCASTSS 140(R8), Y8; VBROADCASTSS 144(R8), Y9; VBROADCASTSS 148(R8), Y10; VBROADCASTSS 32(R8), Y11 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y0, Y8, Y12; VFMADD132PS Y0, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y13; VFNMADD132PS Y12, Y13, Y0; VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y12; VFNMADD132PS Y12, Y13, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y12; VFMADD231PS Y11, Y12, Y0; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y12; VADDPS Y12, Y0, Y0 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y1, Y8, Y12; VFMADD132PS Y1, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y13; VFNMADD132PS Y12, Y13, Y1; VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y12; VFNMADD132PS Y12, Y13, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y12; VFMADD231PS Y11, Y12, Y1; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y12; VADDPS Y12, Y1, Y1 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y2, Y8, Y12; VFMADD132PS Y2, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y13; VFNMADD132PS Y12, Y13, Y2; VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y12; VFNMADD132PS Y12, Y13, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y12; VFMADD231PS Y11, Y12, Y2; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y12; VADDPS Y12, Y2, Y2 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y3, Y8, Y12; VFMADD132PS Y3, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y13; VFNMADD132PS Y12, Y13, Y3; VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y12; VFNMADD132PS Y12, Y13, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y12; VFMADD231PS Y11, Y12, Y3; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y12; VADDPS Y12, Y3, Y3 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y4, Y8, Y12; VFMADD132PS Y4, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y13; VFNMADD132PS Y12, Y13, Y4; VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y12; VFNMADD132PS Y12, Y13, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y12; VFMADD231PS Y11, Y12, Y4; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y12; VADDPS Y12, Y4, Y4 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y5, Y8, Y12; VFMADD132PS Y5, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y13; VFNMADD132PS Y12, Y13, Y5; VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y12; VFNMADD132PS Y12, Y13, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y12; VFMADD231PS Y11, Y12, Y5; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y12; VADDPS Y12, Y5, Y5 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y6, Y8, Y12; VFMADD132PS Y6, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y13; VFNMADD132PS Y12, Y13, Y6; VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y12; VFNMADD132PS Y12, Y13, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y12; VFMADD231PS Y11, Y12, Y6; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y12; VADDPS Y12, Y6, Y6 \
+	VMOVAPS Y9, Y12; VFMADD231PS Y7, Y8, Y12; VFMADD132PS Y7, Y10, Y12; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y13; VFNMADD132PS Y12, Y13, Y7; VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y12; VFNMADD132PS Y12, Y13, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y12; VFMADD231PS Y11, Y12, Y7; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y12; VADDPS Y12, Y7, Y7 \
+	VBROADCASTSS 4(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y9; VCMPPS $0, Y8, Y9, Y15; VBLENDVPS Y15, Y9, Y7, Y7 \
+	NEXT \
+unusual9: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $256, R13 \
 	MOVQ $0, R11 \
@@ -738,27 +867,27 @@ wide_log1pLoop: \
 	VSUBPS Y5, Y0, Y5 \
 	VDIVPS Y4, Y5, Y5 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y5, Y5, Y15; VBLENDVPS Y15, Y1, Y5, Y5 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y6 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
+	VBROADCASTSS 152(R8), Y1; VMULPS Y1, Y4, Y6 \
+	VBROADCASTSS 156(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
 	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y6, Y6 \
 	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y6, Y7 \
 	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y7, Y7 \
 	VPSRLD $23, Y6, Y6 \
 	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y6, Y6 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VBROADCASTSS 136(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
 	VSUBPS Y8, Y6, Y8 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VBROADCASTSS 164(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VBROADCASTSS 172(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y7, Y4 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y7, Y7 \
 	VDIVPS Y7, Y4, Y7 \
 	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
+	VBROADCASTSS 140(R8), Y1; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
+	VBROADCASTSS 148(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
 	VFNMADD132PS Y6, Y4, Y9 \
 	VFNMADD231PS Y9, Y7, Y4 \
-	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
+	VBROADCASTSS 32(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
 	VADDPS Y5, Y4, Y5 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
@@ -772,76 +901,102 @@ wide_log1pLoop: \
 #define DO_wide_log2 \
 	PCALIGN $16 \
 wide_log2: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_log2Loop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
-	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
-	VBROADCASTSS 120(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
-	VBROADCASTSS 124(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
-	VBROADCASTSS 128(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
-	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
-	VBROADCASTSS 132(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
-	VBROADCASTSS 116(R8), Y2; VBROADCASTSS 136(R8), Y3; VBROADCASTSS 140(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
-	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
-	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 148(R8), Y3; VBROADCASTSS 152(R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
-	VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
-	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
-	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
-	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
-	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
-	VBROADCASTSS 156(R8), Y2; VBROADCASTSS 160(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
-	VBROADCASTSS 164(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
-	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
-	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
-	VBROADCASTSS 24(R8), Y2; VFMADD132PS Y2, Y9, Y0; VFMADD132PS Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_log2Loop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS 152(R8), Y8; VBROADCASTSS 156(R8), Y9; VBROADCASTSS 120(R8), Y10; VBROADCASTSS 124(R8), Y11; VBROADCASTSS 128(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VMULPS Y8, Y0, Y13; VCMPPS $17, Y9, Y0, Y15; VBLENDVPS Y15, Y13, Y0, Y0; VPADDD Y10, Y0, Y0; VANDPS Y11, Y0, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+256)(DI); VPSRLD $23, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VMULPS Y8, Y1, Y13; VCMPPS $17, Y9, Y1, Y15; VBLENDVPS Y15, Y13, Y1, Y1; VPADDD Y10, Y1, Y1; VANDPS Y11, Y1, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+288)(DI); VPSRLD $23, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VMULPS Y8, Y2, Y13; VCMPPS $17, Y9, Y2, Y15; VBLENDVPS Y15, Y13, Y2, Y2; VPADDD Y10, Y2, Y2; VANDPS Y11, Y2, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+320)(DI); VPSRLD $23, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VMULPS Y8, Y3, Y13; VCMPPS $17, Y9, Y3, Y15; VBLENDVPS Y15, Y13, Y3, Y3; VPADDD Y10, Y3, Y3; VANDPS Y11, Y3, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+352)(DI); VPSRLD $23, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VMULPS Y8, Y4, Y13; VCMPPS $17, Y9, Y4, Y15; VBLENDVPS Y15, Y13, Y4, Y4; VPADDD Y10, Y4, Y4; VANDPS Y11, Y4, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+384)(DI); VPSRLD $23, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VMULPS Y8, Y5, Y13; VCMPPS $17, Y9, Y5, Y15; VBLENDVPS Y15, Y13, Y5, Y5; VPADDD Y10, Y5, Y5; VANDPS Y11, Y5, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+416)(DI); VPSRLD $23, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VMULPS Y8, Y6, Y13; VCMPPS $17, Y9, Y6, Y15; VBLENDVPS Y15, Y13, Y6, Y6; VPADDD Y10, Y6, Y6; VANDPS Y11, Y6, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+448)(DI); VPSRLD $23, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VMULPS Y8, Y7, Y13; VCMPPS $17, Y9, Y7, Y15; VBLENDVPS Y15, Y13, Y7, Y7; VPADDD Y10, Y7, Y7; VANDPS Y11, Y7, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+480)(DI); VPSRLD $23, Y7, Y7 \
+	VBROADCASTSS 132(R8), Y8; VBROADCASTSS 156(R8), Y9; VBROADCASTSS 160(R8), Y10; VBROADCASTSS 136(R8), Y11 \
+	VORPS Y8, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y0, Y0 \
+	VORPS Y8, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y1, Y1 \
+	VORPS Y8, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y2, Y2 \
+	VORPS Y8, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y3, Y3 \
+	VORPS Y8, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y4, Y4 \
+	VORPS Y8, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y5, Y5 \
+	VORPS Y8, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y6, Y6 \
+	VORPS Y8, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y7, Y7 \
+	VBROADCASTSS 164(R8), Y8; VBROADCASTSS 4(R8), Y9; VBROADCASTSS 168(R8), Y10; VBROADCASTSS 172(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y0, Y12, Y0; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y1, Y12, Y1; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y12, Y2; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y3, Y12, Y3; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y4, Y12, Y4; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y5, Y12, Y5; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y12, Y6; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y7, Y12, Y7; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y7, Y7 \
+	VBROADCASTSS 12(R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 140(R8), Y10; VBROADCASTSS 144(R8), Y11; VBROADCASTSS 148(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y0; VADDPS Y8, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VADDPS Y9, Y0, Y0; VDIVPS Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMULPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y0, Y10, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y1; VADDPS Y8, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VADDPS Y9, Y1, Y1; VDIVPS Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMULPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y1, Y10, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y2; VADDPS Y8, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VADDPS Y9, Y2, Y2; VDIVPS Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMULPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y2, Y10, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y3; VADDPS Y8, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VADDPS Y9, Y3, Y3; VDIVPS Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMULPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y3, Y10, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y4; VADDPS Y8, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VADDPS Y9, Y4, Y4; VDIVPS Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMULPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y4, Y10, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y5; VADDPS Y8, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VADDPS Y9, Y5, Y5; VDIVPS Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMULPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y5, Y10, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y6; VADDPS Y8, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VADDPS Y9, Y6, Y6; VDIVPS Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMULPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y6, Y10, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y7; VADDPS Y8, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VADDPS Y9, Y7, Y7; VDIVPS Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMULPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y7, Y10, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 20(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y10; VFNMADD132PS Y9, Y10, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y9; VFNMADD132PS Y9, Y10, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y9; VFMADD132PS Y8, Y9, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y10; VFNMADD132PS Y9, Y10, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y9; VFNMADD132PS Y9, Y10, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y9; VFMADD132PS Y8, Y9, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y10; VFNMADD132PS Y9, Y10, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y9; VFNMADD132PS Y9, Y10, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y9; VFMADD132PS Y8, Y9, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y10; VFNMADD132PS Y9, Y10, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y9; VFNMADD132PS Y9, Y10, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y9; VFMADD132PS Y8, Y9, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y10; VFNMADD132PS Y9, Y10, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y9; VFNMADD132PS Y9, Y10, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y9; VFMADD132PS Y8, Y9, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y10; VFNMADD132PS Y9, Y10, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y9; VFNMADD132PS Y9, Y10, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y9; VFMADD132PS Y8, Y9, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y10; VFNMADD132PS Y9, Y10, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y9; VFNMADD132PS Y9, Y10, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y9; VFMADD132PS Y8, Y9, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y10; VFNMADD132PS Y9, Y10, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y9; VFNMADD132PS Y9, Y10, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y9; VFMADD132PS Y8, Y9, Y7 \
 	NEXT
 	DO_wide_log2
 
 #define DO_wide_log10 \
 	PCALIGN $16 \
 wide_log10: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_log10Loop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
-	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
-	VBROADCASTSS 120(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
-	VBROADCASTSS 124(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
-	VBROADCASTSS 128(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
-	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
-	VBROADCASTSS 132(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
-	VBROADCASTSS 116(R8), Y2; VBROADCASTSS 136(R8), Y3; VBROADCASTSS 140(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
-	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
-	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 148(R8), Y3; VBROADCASTSS 152(R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
-	VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
-	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
-	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
-	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
-	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
-	VBROADCASTSS 156(R8), Y2; VBROADCASTSS 160(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
-	VBROADCASTSS 164(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
-	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
-	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
-	VBROADCASTSS 168(R8), Y2; VMULPS Y2, Y9, Y5; VMULPS Y2, Y10, Y6 \
-	VBROADCASTSS 172(R8), Y2; VFMADD231PS Y2, Y0, Y5; VFMADD231PS Y2, Y1, Y6 \
-	VBROADCASTSS 176(R8), Y2; VMOVAPS Y5, Y0; VFMADD231PS Y2, Y9, Y0; VMOVAPS Y6, Y1; VFMADD231PS Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_log10Loop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS 152(R8), Y8; VBROADCASTSS 156(R8), Y9; VBROADCASTSS 120(R8), Y10; VBROADCASTSS 124(R8), Y11; VBROADCASTSS 128(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VMULPS Y8, Y0, Y13; VCMPPS $17, Y9, Y0, Y15; VBLENDVPS Y15, Y13, Y0, Y0; VPADDD Y10, Y0, Y0; VANDPS Y11, Y0, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+256)(DI); VPSRLD $23, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VMULPS Y8, Y1, Y13; VCMPPS $17, Y9, Y1, Y15; VBLENDVPS Y15, Y13, Y1, Y1; VPADDD Y10, Y1, Y1; VANDPS Y11, Y1, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+288)(DI); VPSRLD $23, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VMULPS Y8, Y2, Y13; VCMPPS $17, Y9, Y2, Y15; VBLENDVPS Y15, Y13, Y2, Y2; VPADDD Y10, Y2, Y2; VANDPS Y11, Y2, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+320)(DI); VPSRLD $23, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VMULPS Y8, Y3, Y13; VCMPPS $17, Y9, Y3, Y15; VBLENDVPS Y15, Y13, Y3, Y3; VPADDD Y10, Y3, Y3; VANDPS Y11, Y3, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+352)(DI); VPSRLD $23, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VMULPS Y8, Y4, Y13; VCMPPS $17, Y9, Y4, Y15; VBLENDVPS Y15, Y13, Y4, Y4; VPADDD Y10, Y4, Y4; VANDPS Y11, Y4, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+384)(DI); VPSRLD $23, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VMULPS Y8, Y5, Y13; VCMPPS $17, Y9, Y5, Y15; VBLENDVPS Y15, Y13, Y5, Y5; VPADDD Y10, Y5, Y5; VANDPS Y11, Y5, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+416)(DI); VPSRLD $23, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VMULPS Y8, Y6, Y13; VCMPPS $17, Y9, Y6, Y15; VBLENDVPS Y15, Y13, Y6, Y6; VPADDD Y10, Y6, Y6; VANDPS Y11, Y6, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+448)(DI); VPSRLD $23, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VMULPS Y8, Y7, Y13; VCMPPS $17, Y9, Y7, Y15; VBLENDVPS Y15, Y13, Y7, Y7; VPADDD Y10, Y7, Y7; VANDPS Y11, Y7, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+480)(DI); VPSRLD $23, Y7, Y7 \
+	VBROADCASTSS 132(R8), Y8; VBROADCASTSS 156(R8), Y9; VBROADCASTSS 160(R8), Y10; VBROADCASTSS 136(R8), Y11 \
+	VORPS Y8, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y0, Y0 \
+	VORPS Y8, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y1, Y1 \
+	VORPS Y8, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y2, Y2 \
+	VORPS Y8, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y3, Y3 \
+	VORPS Y8, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y4, Y4 \
+	VORPS Y8, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y5, Y5 \
+	VORPS Y8, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y6, Y6 \
+	VORPS Y8, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y7, Y7 \
+	VBROADCASTSS 164(R8), Y8; VBROADCASTSS 4(R8), Y9; VBROADCASTSS 168(R8), Y10; VBROADCASTSS 172(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y0, Y12, Y0; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y1, Y12, Y1; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y12, Y2; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y3, Y12, Y3; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y4, Y12, Y4; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y5, Y12, Y5; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y12, Y6; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y7, Y12, Y7; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y7, Y7 \
+	VBROADCASTSS 12(R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 140(R8), Y10; VBROADCASTSS 144(R8), Y11; VBROADCASTSS 148(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y0; VADDPS Y8, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VADDPS Y9, Y0, Y0; VDIVPS Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMULPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y0, Y10, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y1; VADDPS Y8, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VADDPS Y9, Y1, Y1; VDIVPS Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMULPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y1, Y10, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y2; VADDPS Y8, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VADDPS Y9, Y2, Y2; VDIVPS Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMULPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y2, Y10, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y3; VADDPS Y8, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VADDPS Y9, Y3, Y3; VDIVPS Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMULPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y3, Y10, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y4; VADDPS Y8, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VADDPS Y9, Y4, Y4; VDIVPS Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMULPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y4, Y10, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y5; VADDPS Y8, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VADDPS Y9, Y5, Y5; VDIVPS Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMULPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y5, Y10, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y6; VADDPS Y8, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VADDPS Y9, Y6, Y6; VDIVPS Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMULPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y6, Y10, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y7; VADDPS Y8, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VADDPS Y9, Y7, Y7; VDIVPS Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMULPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y7, Y10, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 176(R8), Y8; VBROADCASTSS 180(R8), Y9; VBROADCASTSS 184(R8), Y10 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y12; VFNMADD132PS Y11, Y12, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y11; VFNMADD132PS Y11, Y12, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y0; VFMADD231PS Y10, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y12; VFNMADD132PS Y11, Y12, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y11; VFNMADD132PS Y11, Y12, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y1; VFMADD231PS Y10, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y12; VFNMADD132PS Y11, Y12, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y11; VFNMADD132PS Y11, Y12, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y2; VFMADD231PS Y10, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y12; VFNMADD132PS Y11, Y12, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y11; VFNMADD132PS Y11, Y12, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y3; VFMADD231PS Y10, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y12; VFNMADD132PS Y11, Y12, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y11; VFNMADD132PS Y11, Y12, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y4; VFMADD231PS Y10, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y12; VFNMADD132PS Y11, Y12, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y11; VFNMADD132PS Y11, Y12, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y5; VFMADD231PS Y10, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y12; VFNMADD132PS Y11, Y12, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y11; VFNMADD132PS Y11, Y12, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y6; VFMADD231PS Y10, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y12; VFNMADD132PS Y11, Y12, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y11; VFNMADD132PS Y11, Y12, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y11; VMULPS Y8, Y11, Y12; VFMADD132PS Y9, Y12, Y7; VFMADD231PS Y10, Y11, Y7 \
 	NEXT
 	DO_wide_log10
 
@@ -854,21 +1009,21 @@ wide_sin: \
 wide_sinLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 188(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 188(R8), Y2; VBROADCASTSS 24(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 28(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
 	VBROADCASTSS 192(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 196(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 200(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
 	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 204(R8), Y2; VBROADCASTSS 208(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 212(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
 	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
 	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
-	VBROADCASTSS 208(R8), Y2; VBROADCASTSS 212(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 216(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 220(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 216(R8), Y2; VBROADCASTSS 220(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 224(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 228(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
 	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
-	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
+	VBROADCASTSS 232(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
 	VCMPPS $0, Y6, Y10, Y15; VBLENDVPS Y15, Y8, Y4, Y4; VCMPPS $0, Y7, Y11, Y15; VBLENDVPS Y15, Y9, Y5, Y5 \
 	VPSLLD $30, Y6, Y6; VPSLLD $30, Y7, Y7 \
 	VBROADCASTSS (R8), Y2; VANDPS Y2, Y6, Y6; VANDPS Y2, Y7, Y7 \
@@ -876,21 +1031,21 @@ wide_sinLoop: \
 	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
 	VXORPS Y4, Y6, Y4; VXORPS Y5, Y7, Y5 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
+	VBROADCASTSS 236(R8), Y2; VBROADCASTSS 168(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, R13 \
 	JLT wide_sinLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 148(R8), Y8 \
+	VBROADCASTSS 168(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape7 \
+	JNE escape10 \
 	NEXT \
-escape7: \
+escape10: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -898,9 +1053,9 @@ escape7: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip8 \
+	JEQ skip11 \
 	SFENCE \
-skip8: \
+skip11: \
 	VZEROUPPER \
 	RET
 	DO_wide_sin
@@ -914,41 +1069,41 @@ wide_cos: \
 wide_cosLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 232(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 236(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 188(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 188(R8), Y2; VBROADCASTSS 240(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 244(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
 	VBROADCASTSS 192(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 196(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 200(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
 	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 204(R8), Y2; VBROADCASTSS 208(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 212(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
 	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
 	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
-	VBROADCASTSS 208(R8), Y2; VBROADCASTSS 212(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 216(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 220(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 216(R8), Y2; VBROADCASTSS 220(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 224(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 228(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
 	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
-	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
+	VBROADCASTSS 232(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
 	VCMPPS $0, Y6, Y10, Y15; VBLENDVPS Y15, Y8, Y4, Y4; VCMPPS $0, Y7, Y11, Y15; VBLENDVPS Y15, Y9, Y5, Y5 \
 	VPSLLD $30, Y6, Y6; VPSLLD $30, Y7, Y7 \
 	VBROADCASTSS (R8), Y2; VANDPS Y2, Y6, Y6; VANDPS Y2, Y7, Y7 \
 	VXORPS Y6, Y4, Y6; VXORPS Y7, Y5, Y7 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y6, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y7, Y1 \
+	VBROADCASTSS 236(R8), Y2; VBROADCASTSS 168(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y6, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y7, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, R13 \
 	JLT wide_cosLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 148(R8), Y8 \
+	VBROADCASTSS 168(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape9 \
+	JNE escape12 \
 	NEXT \
-escape9: \
+escape12: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -956,9 +1111,9 @@ escape9: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip10 \
+	JEQ skip13 \
 	SFENCE \
-skip10: \
+skip13: \
 	VZEROUPPER \
 	RET
 	DO_wide_cos
@@ -972,44 +1127,44 @@ wide_tan: \
 wide_tanLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 188(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 188(R8), Y2; VBROADCASTSS 24(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 28(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
 	VBROADCASTSS 192(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 196(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 200(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
 	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 204(R8), Y2; VBROADCASTSS 208(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 212(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
 	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
 	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
-	VBROADCASTSS 208(R8), Y2; VBROADCASTSS 212(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 216(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 220(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 216(R8), Y2; VBROADCASTSS 220(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 224(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 228(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
 	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
 	VBROADCASTSS (R8), Y2; VXORPS Y2, Y8, Y10; VXORPS Y2, Y9, Y11 \
-	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
+	VBROADCASTSS 232(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
 	VCMPPS $0, Y6, Y12, Y15; VBLENDVPS Y15, Y10, Y4, Y10; VCMPPS $0, Y7, Y13, Y15; VBLENDVPS Y15, Y11, Y5, Y11 \
-	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
+	VBROADCASTSS 232(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
 	VCMPPS $0, Y6, Y12, Y15; VBLENDVPS Y15, Y4, Y8, Y8; VCMPPS $0, Y7, Y13, Y15; VBLENDVPS Y15, Y5, Y9, Y9 \
 	VDIVPS Y8, Y10, Y8; VDIVPS Y9, Y11, Y9 \
 	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
 	VXORPS Y4, Y8, Y4; VXORPS Y5, Y9, Y5 \
 	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
+	VBROADCASTSS 236(R8), Y2; VBROADCASTSS 168(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, R13 \
 	JLT wide_tanLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 148(R8), Y8 \
+	VBROADCASTSS 168(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape11 \
+	JNE escape14 \
 	NEXT \
-escape11: \
+escape14: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1017,9 +1172,9 @@ escape11: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip12 \
+	JEQ skip15 \
 	SFENCE \
-skip12: \
+skip15: \
 	VZEROUPPER \
 	RET
 	DO_wide_tan
@@ -1027,388 +1182,467 @@ skip12: \
 #define DO_wide_asin \
 	PCALIGN $16 \
 wide_asin: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_asinLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 64(R8), Y2; VBROADCASTSS 64(R8), Y2; VMOVAPS Y2, Y6; VFNMADD231PS Y2, Y4, Y6; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7 \
-	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
-	VSQRTPS Y8, Y6; VSQRTPS Y9, Y7 \
-	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y5, Y7 \
-	VBROADCASTSS 240(R8), Y2; VBROADCASTSS 244(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 248(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 252(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 256(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VMULPS Y8, Y10, Y8; VMULPS Y9, Y11, Y9 \
-	VFMADD231PS Y6, Y8, Y6; VFMADD231PS Y7, Y9, Y7 \
-	VBROADCASTSS 260(R8), Y2; VBROADCASTSS 184(R8), Y3; VMOVAPS Y3, Y8; VFNMADD231PS Y2, Y6, Y8; VMOVAPS Y3, Y9; VFNMADD231PS Y2, Y7, Y9 \
-	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y8, Y6, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y9, Y7, Y7 \
-	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_asinLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 248(R8), Y9; VBROADCASTSS 252(R8), Y10; VBROADCASTSS 256(R8), Y11 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y0, Y12; VMULPS Y0, Y0, Y13; VCMPPS $30, Y9, Y0, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y0, Y15; VBLENDVPS Y15, Y12, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y11, Y0; VFMADD231PS Y13, Y10, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y1, Y12; VMULPS Y1, Y1, Y13; VCMPPS $30, Y9, Y1, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y1, Y15; VBLENDVPS Y15, Y12, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y11, Y1; VFMADD231PS Y13, Y10, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y2, Y12; VMULPS Y2, Y2, Y13; VCMPPS $30, Y9, Y2, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y2, Y15; VBLENDVPS Y15, Y12, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y11, Y2; VFMADD231PS Y13, Y10, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y3, Y12; VMULPS Y3, Y3, Y13; VCMPPS $30, Y9, Y3, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y3, Y15; VBLENDVPS Y15, Y12, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y11, Y3; VFMADD231PS Y13, Y10, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y4, Y12; VMULPS Y4, Y4, Y13; VCMPPS $30, Y9, Y4, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y4, Y15; VBLENDVPS Y15, Y12, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y11, Y4; VFMADD231PS Y13, Y10, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y5, Y12; VMULPS Y5, Y5, Y13; VCMPPS $30, Y9, Y5, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y5, Y15; VBLENDVPS Y15, Y12, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y11, Y5; VFMADD231PS Y13, Y10, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y6, Y12; VMULPS Y6, Y6, Y13; VCMPPS $30, Y9, Y6, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y6, Y15; VBLENDVPS Y15, Y12, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y11, Y6; VFMADD231PS Y13, Y10, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y7, Y12; VMULPS Y7, Y7, Y13; VCMPPS $30, Y9, Y7, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y7, Y15; VBLENDVPS Y15, Y12, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y11, Y7; VFMADD231PS Y13, Y10, Y7 \
+	VBROADCASTSS 260(R8), Y8; VBROADCASTSS 264(R8), Y9; VBROADCASTSS 268(R8), Y10; VBROADCASTSS 272(R8), Y11; VBROADCASTSS 192(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y13; VFMADD132PS Y13, Y8, Y0; VFMADD132PS Y13, Y9, Y0; VFMADD132PS Y13, Y10, Y0; VMULPS Y13, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y13; VFMADD132PS Y13, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VFNMADD132PS Y11, Y12, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y13; VFMADD132PS Y13, Y8, Y1; VFMADD132PS Y13, Y9, Y1; VFMADD132PS Y13, Y10, Y1; VMULPS Y13, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y13; VFMADD132PS Y13, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VFNMADD132PS Y11, Y12, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y13; VFMADD132PS Y13, Y8, Y2; VFMADD132PS Y13, Y9, Y2; VFMADD132PS Y13, Y10, Y2; VMULPS Y13, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y13; VFMADD132PS Y13, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VFNMADD132PS Y11, Y12, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y13; VFMADD132PS Y13, Y8, Y3; VFMADD132PS Y13, Y9, Y3; VFMADD132PS Y13, Y10, Y3; VMULPS Y13, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y13; VFMADD132PS Y13, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VFNMADD132PS Y11, Y12, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y13; VFMADD132PS Y13, Y8, Y4; VFMADD132PS Y13, Y9, Y4; VFMADD132PS Y13, Y10, Y4; VMULPS Y13, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y13; VFMADD132PS Y13, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VFNMADD132PS Y11, Y12, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y13; VFMADD132PS Y13, Y8, Y5; VFMADD132PS Y13, Y9, Y5; VFMADD132PS Y13, Y10, Y5; VMULPS Y13, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y13; VFMADD132PS Y13, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VFNMADD132PS Y11, Y12, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y13; VFMADD132PS Y13, Y8, Y6; VFMADD132PS Y13, Y9, Y6; VFMADD132PS Y13, Y10, Y6; VMULPS Y13, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y13; VFMADD132PS Y13, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VFNMADD132PS Y11, Y12, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y13; VFMADD132PS Y13, Y8, Y7; VFMADD132PS Y13, Y9, Y7; VFMADD132PS Y13, Y10, Y7; VMULPS Y13, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y13; VFMADD132PS Y13, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VFNMADD132PS Y11, Y12, Y7 \
+	VBROADCASTSS 248(R8), Y8; VBROADCASTSS (R8), Y9 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y11, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y1, Y11, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y2, Y11, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y3, Y11, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y4, Y11, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y5, Y11, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y6, Y11, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y7, Y11, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y7, Y7 \
 	NEXT
 	DO_wide_asin
 
 #define DO_wide_acos \
 	PCALIGN $16 \
 wide_acos: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_acosLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y5; VANDNPS Y1, Y2, Y6 \
-	VBROADCASTSS 64(R8), Y2; VBROADCASTSS 64(R8), Y2; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7; VMOVAPS Y2, Y8; VFNMADD231PS Y2, Y6, Y8 \
-	VMULPS Y5, Y5, Y9; VMULPS Y6, Y6, Y10 \
-	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
-	VSQRTPS Y9, Y7; VSQRTPS Y10, Y8 \
-	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y5, Y7; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y8, Y6, Y8 \
-	VBROADCASTSS 240(R8), Y2; VBROADCASTSS 244(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y10, Y2, Y12 \
-	VBROADCASTSS 248(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
-	VBROADCASTSS 252(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
-	VBROADCASTSS 256(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
-	VMULPS Y9, Y11, Y9; VMULPS Y10, Y12, Y10 \
-	VFMADD231PS Y7, Y9, Y7; VFMADD231PS Y8, Y10, Y8 \
-	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y9; VANDPS Y2, Y1, Y10 \
-	VXORPS Y9, Y7, Y9; VXORPS Y10, Y8, Y10 \
-	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 264(R8), Y3; VBROADCASTSS 4(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y1 \
-	VBROADCASTSS 260(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
-	VBROADCASTSS 184(R8), Y2; VSUBPS Y9, Y2, Y9; VSUBPS Y10, Y2, Y10 \
-	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y1, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_acosLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 248(R8), Y9; VBROADCASTSS 252(R8), Y10; VBROADCASTSS 256(R8), Y11 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y0, Y12; VMULPS Y0, Y0, Y13; VCMPPS $30, Y9, Y0, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y0, Y15; VBLENDVPS Y15, Y12, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y11, Y0; VFMADD231PS Y13, Y10, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y1, Y12; VMULPS Y1, Y1, Y13; VCMPPS $30, Y9, Y1, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y1, Y15; VBLENDVPS Y15, Y12, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y11, Y1; VFMADD231PS Y13, Y10, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y2, Y12; VMULPS Y2, Y2, Y13; VCMPPS $30, Y9, Y2, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y2, Y15; VBLENDVPS Y15, Y12, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y11, Y2; VFMADD231PS Y13, Y10, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y3, Y12; VMULPS Y3, Y3, Y13; VCMPPS $30, Y9, Y3, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y3, Y15; VBLENDVPS Y15, Y12, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y11, Y3; VFMADD231PS Y13, Y10, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y4, Y12; VMULPS Y4, Y4, Y13; VCMPPS $30, Y9, Y4, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y4, Y15; VBLENDVPS Y15, Y12, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y11, Y4; VFMADD231PS Y13, Y10, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y5, Y12; VMULPS Y5, Y5, Y13; VCMPPS $30, Y9, Y5, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y5, Y15; VBLENDVPS Y15, Y12, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y11, Y5; VFMADD231PS Y13, Y10, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y6, Y12; VMULPS Y6, Y6, Y13; VCMPPS $30, Y9, Y6, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y6, Y15; VBLENDVPS Y15, Y12, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y11, Y6; VFMADD231PS Y13, Y10, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMOVAPS Y9, Y12; VFNMADD231PS Y9, Y7, Y12; VMULPS Y7, Y7, Y13; VCMPPS $30, Y9, Y7, Y15; VBLENDVPS Y15, Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VSQRTPS Y13, Y12; VCMPPS $30, Y9, Y7, Y15; VBLENDVPS Y15, Y12, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y11, Y7; VFMADD231PS Y13, Y10, Y7 \
+	VBROADCASTSS 260(R8), Y8; VBROADCASTSS 264(R8), Y9; VBROADCASTSS 268(R8), Y10; VBROADCASTSS (R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y12; VFMADD132PS Y12, Y8, Y0; VFMADD132PS Y12, Y9, Y0; VFMADD132PS Y12, Y10, Y0; VMULPS Y12, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y12; VFMADD132PS Y12, Y12, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y12; VFMADD132PS Y12, Y8, Y1; VFMADD132PS Y12, Y9, Y1; VFMADD132PS Y12, Y10, Y1; VMULPS Y12, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y12; VFMADD132PS Y12, Y12, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y12; VFMADD132PS Y12, Y8, Y2; VFMADD132PS Y12, Y9, Y2; VFMADD132PS Y12, Y10, Y2; VMULPS Y12, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y12; VFMADD132PS Y12, Y12, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y12; VFMADD132PS Y12, Y8, Y3; VFMADD132PS Y12, Y9, Y3; VFMADD132PS Y12, Y10, Y3; VMULPS Y12, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y12; VFMADD132PS Y12, Y12, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y12; VFMADD132PS Y12, Y8, Y4; VFMADD132PS Y12, Y9, Y4; VFMADD132PS Y12, Y10, Y4; VMULPS Y12, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y12; VFMADD132PS Y12, Y12, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y12; VFMADD132PS Y12, Y8, Y5; VFMADD132PS Y12, Y9, Y5; VFMADD132PS Y12, Y10, Y5; VMULPS Y12, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y12; VFMADD132PS Y12, Y12, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y12; VFMADD132PS Y12, Y8, Y6; VFMADD132PS Y12, Y9, Y6; VFMADD132PS Y12, Y10, Y6; VMULPS Y12, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y12; VFMADD132PS Y12, Y12, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y12; VFMADD132PS Y12, Y8, Y7; VFMADD132PS Y12, Y9, Y7; VFMADD132PS Y12, Y10, Y7; VMULPS Y12, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y12; VFMADD132PS Y12, Y12, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y12; VANDPS Y11, Y12, Y12; VXORPS Y12, Y7, Y7 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 276(R8), Y9; VBROADCASTSS 272(R8), Y10; VBROADCASTSS 192(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y0, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+512)(DI); VSUBPS Y0, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y1, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+544)(DI); VSUBPS Y1, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y2, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+576)(DI); VSUBPS Y2, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y3, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+608)(DI); VSUBPS Y3, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y4, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+640)(DI); VSUBPS Y4, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y5, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+672)(DI); VSUBPS Y5, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y6, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+704)(DI); VSUBPS Y6, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y9, Y8, Y12; VFMADD231PS Y10, Y7, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+736)(DI); VSUBPS Y7, Y11, Y7 \
+	VBROADCASTSS 248(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y10; VCMPPS $30, Y8, Y9, Y15; VBLENDVPS Y15, Y10, Y7, Y7 \
 	NEXT
 	DO_wide_acos
 
 #define DO_wide_atan \
 	PCALIGN $16 \
 wide_atan: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_atanLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 8(R8), Y2; VMINPS Y4, Y2, Y6; VMINPS Y5, Y2, Y7 \
-	VBROADCASTSS 8(R8), Y2; VMAXPS Y4, Y2, Y8; VMAXPS Y5, Y2, Y9 \
-	VDIVPS Y8, Y6, Y8; VDIVPS Y9, Y7, Y9 \
-	VMULPS Y8, Y8, Y6; VMULPS Y9, Y9, Y7 \
-	VBROADCASTSS 268(R8), Y2; VBROADCASTSS 272(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y7, Y2, Y11 \
-	VBROADCASTSS 276(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 280(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 284(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 288(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 292(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 296(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VMULPS Y6, Y10, Y6; VMULPS Y7, Y11, Y7 \
-	VFMADD231PS Y8, Y6, Y8; VFMADD231PS Y9, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VSUBPS Y8, Y2, Y6; VSUBPS Y9, Y2, Y7 \
-	VBROADCASTSS 8(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
-	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y8, Y0; VXORPS Y1, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_atanLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 280(R8), Y10; VBROADCASTSS 284(R8), Y11; VBROADCASTSS 288(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMINPS Y0, Y9, Y13; VMAXPS Y0, Y9, Y0; VDIVPS Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VMULPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y0, Y10, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMINPS Y1, Y9, Y13; VMAXPS Y1, Y9, Y1; VDIVPS Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VMULPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y1, Y10, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMINPS Y2, Y9, Y13; VMAXPS Y2, Y9, Y2; VDIVPS Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VMULPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y2, Y10, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMINPS Y3, Y9, Y13; VMAXPS Y3, Y9, Y3; VDIVPS Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VMULPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y3, Y10, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMINPS Y4, Y9, Y13; VMAXPS Y4, Y9, Y4; VDIVPS Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VMULPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y4, Y10, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMINPS Y5, Y9, Y13; VMAXPS Y5, Y9, Y5; VDIVPS Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VMULPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y5, Y10, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMINPS Y6, Y9, Y13; VMAXPS Y6, Y9, Y6; VDIVPS Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VMULPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y6, Y10, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMINPS Y7, Y9, Y13; VMAXPS Y7, Y9, Y7; VDIVPS Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VMULPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y7, Y10, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 292(R8), Y8; VBROADCASTSS 296(R8), Y9; VBROADCASTSS 300(R8), Y10; VBROADCASTSS 304(R8), Y11; VBROADCASTSS 308(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y13; VFMADD132PS Y13, Y8, Y0; VFMADD132PS Y13, Y9, Y0; VFMADD132PS Y13, Y10, Y0; VFMADD132PS Y13, Y11, Y0; VFMADD132PS Y13, Y12, Y0; VMULPS Y13, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y13; VFMADD132PS Y13, Y13, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y13; VFMADD132PS Y13, Y8, Y1; VFMADD132PS Y13, Y9, Y1; VFMADD132PS Y13, Y10, Y1; VFMADD132PS Y13, Y11, Y1; VFMADD132PS Y13, Y12, Y1; VMULPS Y13, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y13; VFMADD132PS Y13, Y13, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y13; VFMADD132PS Y13, Y8, Y2; VFMADD132PS Y13, Y9, Y2; VFMADD132PS Y13, Y10, Y2; VFMADD132PS Y13, Y11, Y2; VFMADD132PS Y13, Y12, Y2; VMULPS Y13, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y13; VFMADD132PS Y13, Y13, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y13; VFMADD132PS Y13, Y8, Y3; VFMADD132PS Y13, Y9, Y3; VFMADD132PS Y13, Y10, Y3; VFMADD132PS Y13, Y11, Y3; VFMADD132PS Y13, Y12, Y3; VMULPS Y13, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y13; VFMADD132PS Y13, Y13, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y13; VFMADD132PS Y13, Y8, Y4; VFMADD132PS Y13, Y9, Y4; VFMADD132PS Y13, Y10, Y4; VFMADD132PS Y13, Y11, Y4; VFMADD132PS Y13, Y12, Y4; VMULPS Y13, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y13; VFMADD132PS Y13, Y13, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y13; VFMADD132PS Y13, Y8, Y5; VFMADD132PS Y13, Y9, Y5; VFMADD132PS Y13, Y10, Y5; VFMADD132PS Y13, Y11, Y5; VFMADD132PS Y13, Y12, Y5; VMULPS Y13, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y13; VFMADD132PS Y13, Y13, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y13; VFMADD132PS Y13, Y8, Y6; VFMADD132PS Y13, Y9, Y6; VFMADD132PS Y13, Y10, Y6; VFMADD132PS Y13, Y11, Y6; VFMADD132PS Y13, Y12, Y6; VMULPS Y13, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y13; VFMADD132PS Y13, Y13, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y13; VFMADD132PS Y13, Y8, Y7; VFMADD132PS Y13, Y9, Y7; VFMADD132PS Y13, Y10, Y7; VFMADD132PS Y13, Y11, Y7; VFMADD132PS Y13, Y12, Y7; VMULPS Y13, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y13; VFMADD132PS Y13, Y13, Y7 \
+	VBROADCASTSS 192(R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS (R8), Y10 \
+	VSUBPS Y0, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y0, Y0 \
+	VSUBPS Y1, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y1, Y1 \
+	VSUBPS Y2, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y2, Y2 \
+	VSUBPS Y3, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y3, Y3 \
+	VSUBPS Y4, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y4, Y4 \
+	VSUBPS Y5, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y5, Y5 \
+	VSUBPS Y6, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y6, Y6 \
+	VSUBPS Y7, Y8, Y11; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y12; VCMPPS $30, Y9, Y12, Y15; VBLENDVPS Y15, Y11, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y11; VANDPS Y10, Y11, Y11; VXORPS Y11, Y7, Y7 \
 	NEXT
 	DO_wide_atan
 
 #define DO_wide_sinh \
 	PCALIGN $16 \
 wide_sinh: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_sinhLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 20(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
-	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
-	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
-	VBROADCASTSS 96(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VBROADCASTSS 100(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
-	VBROADCASTSS 300(R8), Y2; VADDPS Y2, Y8, Y4; VADDPS Y2, Y9, Y5 \
-	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
-	VADDPS Y8, Y8, Y8; VADDPS Y9, Y9, Y9 \
-	VBROADCASTSS 64(R8), Y2; VFMADD231PS Y2, Y4, Y8; VFMADD231PS Y2, Y5, Y9 \
-	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
-	VXORPS Y4, Y8, Y4; VXORPS Y5, Y9, Y5 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y6; VANDNPS Y1, Y2, Y7 \
-	VBROADCASTSS 108(R8), Y2; VCMPPS $17, Y2, Y6, Y15; VBLENDVPS Y15, Y0, Y4, Y0; VCMPPS $17, Y2, Y7, Y15; VBLENDVPS Y15, Y1, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_sinhLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 64(R8), Y9; VBROADCASTSS 20(R8), Y10; VBROADCASTSS 24(R8), Y11; VBROADCASTSS 28(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMINPS Y0, Y9, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VFMADD132PS Y10, Y11, Y0; VADDPS Y12, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMINPS Y1, Y9, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VFMADD132PS Y10, Y11, Y1; VADDPS Y12, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMINPS Y2, Y9, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VFMADD132PS Y10, Y11, Y2; VADDPS Y12, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMINPS Y3, Y9, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VFMADD132PS Y10, Y11, Y3; VADDPS Y12, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMINPS Y4, Y9, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VFMADD132PS Y10, Y11, Y4; VADDPS Y12, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMINPS Y5, Y9, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VFMADD132PS Y10, Y11, Y5; VADDPS Y12, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMINPS Y6, Y9, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VFMADD132PS Y10, Y11, Y6; VADDPS Y12, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMINPS Y7, Y9, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VFMADD132PS Y10, Y11, Y7; VADDPS Y12, Y7, Y7 \
+	VBROADCASTSS 32(R8), Y8; VBROADCASTSS 36(R8), Y9; VBROADCASTSS 76(R8), Y10; VBROADCASTSS 80(R8), Y11; VBROADCASTSS 84(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y13; VFNMADD231PS Y8, Y0, Y13; VFNMADD132PS Y9, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y0, Y10, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y13; VFNMADD231PS Y8, Y1, Y13; VFNMADD132PS Y9, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y1, Y10, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y13; VFNMADD231PS Y8, Y2, Y13; VFNMADD132PS Y9, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y2, Y10, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y13; VFNMADD231PS Y8, Y3, Y13; VFNMADD132PS Y9, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y3, Y10, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y13; VFNMADD231PS Y8, Y4, Y13; VFNMADD132PS Y9, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y4, Y10, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y13; VFNMADD231PS Y8, Y5, Y13; VFNMADD132PS Y9, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y5, Y10, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y13; VFNMADD231PS Y8, Y6, Y13; VFNMADD132PS Y9, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y6, Y10, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y13; VFNMADD231PS Y8, Y7, Y13; VFNMADD132PS Y9, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y7, Y10, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 88(R8), Y8; VBROADCASTSS 92(R8), Y9; VBROADCASTSS 96(R8), Y10; VBROADCASTSS 100(R8), Y11; VBROADCASTSS 104(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y13; VFMADD132PS Y13, Y8, Y0; VFMADD132PS Y13, Y9, Y0; VMULPS Y13, Y0, Y0; VFMADD132PS Y13, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y0; VADDPS Y10, Y0, Y0; VADDPS Y11, Y0, Y0; VPSLLD $23, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VADDPS Y12, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y13; VFMADD132PS Y13, Y8, Y1; VFMADD132PS Y13, Y9, Y1; VMULPS Y13, Y1, Y1; VFMADD132PS Y13, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y1; VADDPS Y10, Y1, Y1; VADDPS Y11, Y1, Y1; VPSLLD $23, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VADDPS Y12, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y13; VFMADD132PS Y13, Y8, Y2; VFMADD132PS Y13, Y9, Y2; VMULPS Y13, Y2, Y2; VFMADD132PS Y13, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y2; VADDPS Y10, Y2, Y2; VADDPS Y11, Y2, Y2; VPSLLD $23, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VADDPS Y12, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y13; VFMADD132PS Y13, Y8, Y3; VFMADD132PS Y13, Y9, Y3; VMULPS Y13, Y3, Y3; VFMADD132PS Y13, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y3; VADDPS Y10, Y3, Y3; VADDPS Y11, Y3, Y3; VPSLLD $23, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VADDPS Y12, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y13; VFMADD132PS Y13, Y8, Y4; VFMADD132PS Y13, Y9, Y4; VMULPS Y13, Y4, Y4; VFMADD132PS Y13, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y4; VADDPS Y10, Y4, Y4; VADDPS Y11, Y4, Y4; VPSLLD $23, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VADDPS Y12, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y13; VFMADD132PS Y13, Y8, Y5; VFMADD132PS Y13, Y9, Y5; VMULPS Y13, Y5, Y5; VFMADD132PS Y13, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y5; VADDPS Y10, Y5, Y5; VADDPS Y11, Y5, Y5; VPSLLD $23, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VADDPS Y12, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y13; VFMADD132PS Y13, Y8, Y6; VFMADD132PS Y13, Y9, Y6; VMULPS Y13, Y6, Y6; VFMADD132PS Y13, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y6; VADDPS Y10, Y6, Y6; VADDPS Y11, Y6, Y6; VPSLLD $23, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VADDPS Y12, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y13; VFMADD132PS Y13, Y8, Y7; VFMADD132PS Y13, Y9, Y7; VMULPS Y13, Y7, Y7; VFMADD132PS Y13, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y7; VADDPS Y10, Y7, Y7; VADDPS Y11, Y7, Y7; VPSLLD $23, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VADDPS Y12, Y7, Y7 \
+	VBROADCASTSS 312(R8), Y8; VBROADCASTSS 248(R8), Y9; VBROADCASTSS (R8), Y10 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y12; VFMADD231PS Y12, Y11, Y0; VADDPS Y8, Y0, Y11; VDIVPS Y11, Y0, Y11; VADDPS Y0, Y0, Y0; VFMADD231PS Y9, Y11, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VANDNPS Y11, Y10, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y12; VFMADD231PS Y12, Y11, Y1; VADDPS Y8, Y1, Y11; VDIVPS Y11, Y1, Y11; VADDPS Y1, Y1, Y1; VFMADD231PS Y9, Y11, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VANDNPS Y11, Y10, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y12; VFMADD231PS Y12, Y11, Y2; VADDPS Y8, Y2, Y11; VDIVPS Y11, Y2, Y11; VADDPS Y2, Y2, Y2; VFMADD231PS Y9, Y11, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VANDNPS Y11, Y10, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y12; VFMADD231PS Y12, Y11, Y3; VADDPS Y8, Y3, Y11; VDIVPS Y11, Y3, Y11; VADDPS Y3, Y3, Y3; VFMADD231PS Y9, Y11, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VANDNPS Y11, Y10, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y12; VFMADD231PS Y12, Y11, Y4; VADDPS Y8, Y4, Y11; VDIVPS Y11, Y4, Y11; VADDPS Y4, Y4, Y4; VFMADD231PS Y9, Y11, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VANDNPS Y11, Y10, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y12; VFMADD231PS Y12, Y11, Y5; VADDPS Y8, Y5, Y11; VDIVPS Y11, Y5, Y11; VADDPS Y5, Y5, Y5; VFMADD231PS Y9, Y11, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VANDNPS Y11, Y10, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y12; VFMADD231PS Y12, Y11, Y6; VADDPS Y8, Y6, Y11; VDIVPS Y11, Y6, Y11; VADDPS Y6, Y6, Y6; VFMADD231PS Y9, Y11, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VANDNPS Y11, Y10, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y12; VFMADD231PS Y12, Y11, Y7; VADDPS Y8, Y7, Y11; VDIVPS Y11, Y7, Y11; VADDPS Y7, Y7, Y7; VFMADD231PS Y9, Y11, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y11; VANDPS Y10, Y11, Y12; VXORPS Y12, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VANDNPS Y11, Y10, Y7 \
+	VBROADCASTSS 112(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y10; VCMPPS $17, Y8, Y0, Y15; VBLENDVPS Y15, Y9, Y10, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y10; VCMPPS $17, Y8, Y1, Y15; VBLENDVPS Y15, Y9, Y10, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y10; VCMPPS $17, Y8, Y2, Y15; VBLENDVPS Y15, Y9, Y10, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y10; VCMPPS $17, Y8, Y3, Y15; VBLENDVPS Y15, Y9, Y10, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y10; VCMPPS $17, Y8, Y4, Y15; VBLENDVPS Y15, Y9, Y10, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y10; VCMPPS $17, Y8, Y5, Y15; VBLENDVPS Y15, Y9, Y10, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y10; VCMPPS $17, Y8, Y6, Y15; VBLENDVPS Y15, Y9, Y10, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y9; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y10; VCMPPS $17, Y8, Y7, Y15; VBLENDVPS Y15, Y9, Y10, Y7 \
 	NEXT
 	DO_wide_sinh
 
 #define DO_wide_cosh \
 	PCALIGN $16 \
 wide_cosh: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_coshLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 20(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PS Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PS Y2, Y1, Y5 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
-	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
-	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y1, Y2, Y7 \
-	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y6, Y2, Y0; VFMADD132PS Y7, Y2, Y1 \
-	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y4, Y6; VMULPS Y2, Y5, Y7 \
-	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y0, Y8; VMULPS Y9, Y1, Y9 \
-	VSUBPS Y6, Y4, Y6; VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
-	VBROADCASTSS 300(R8), Y2; VDIVPS Y6, Y2, Y0; VDIVPS Y7, Y2, Y1 \
-	VADDPS Y0, Y6, Y0; VADDPS Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_coshLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 64(R8), Y9; VBROADCASTSS 20(R8), Y10; VBROADCASTSS 24(R8), Y11; VBROADCASTSS 28(R8), Y12 \
+	VANDNPS Y0, Y8, Y0; VMINPS Y0, Y9, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VFMADD132PS Y10, Y11, Y0; VADDPS Y12, Y0, Y0 \
+	VANDNPS Y1, Y8, Y1; VMINPS Y1, Y9, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VFMADD132PS Y10, Y11, Y1; VADDPS Y12, Y1, Y1 \
+	VANDNPS Y2, Y8, Y2; VMINPS Y2, Y9, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VFMADD132PS Y10, Y11, Y2; VADDPS Y12, Y2, Y2 \
+	VANDNPS Y3, Y8, Y3; VMINPS Y3, Y9, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VFMADD132PS Y10, Y11, Y3; VADDPS Y12, Y3, Y3 \
+	VANDNPS Y4, Y8, Y4; VMINPS Y4, Y9, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VFMADD132PS Y10, Y11, Y4; VADDPS Y12, Y4, Y4 \
+	VANDNPS Y5, Y8, Y5; VMINPS Y5, Y9, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VFMADD132PS Y10, Y11, Y5; VADDPS Y12, Y5, Y5 \
+	VANDNPS Y6, Y8, Y6; VMINPS Y6, Y9, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VFMADD132PS Y10, Y11, Y6; VADDPS Y12, Y6, Y6 \
+	VANDNPS Y7, Y8, Y7; VMINPS Y7, Y9, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VFMADD132PS Y10, Y11, Y7; VADDPS Y12, Y7, Y7 \
+	VBROADCASTSS 32(R8), Y8; VBROADCASTSS 36(R8), Y9; VBROADCASTSS 12(R8), Y10; VBROADCASTSS 40(R8), Y11; VBROADCASTSS 44(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y13; VFNMADD231PS Y8, Y0, Y13; VFNMADD231PS Y9, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+256)(DI); VADDPS Y10, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VMOVAPS Y12, Y0; VFMADD231PS Y13, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y13; VFNMADD231PS Y8, Y1, Y13; VFNMADD231PS Y9, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+288)(DI); VADDPS Y10, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VMOVAPS Y12, Y1; VFMADD231PS Y13, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y13; VFNMADD231PS Y8, Y2, Y13; VFNMADD231PS Y9, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+320)(DI); VADDPS Y10, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VMOVAPS Y12, Y2; VFMADD231PS Y13, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y13; VFNMADD231PS Y8, Y3, Y13; VFNMADD231PS Y9, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+352)(DI); VADDPS Y10, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VMOVAPS Y12, Y3; VFMADD231PS Y13, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y13; VFNMADD231PS Y8, Y4, Y13; VFNMADD231PS Y9, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+384)(DI); VADDPS Y10, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VMOVAPS Y12, Y4; VFMADD231PS Y13, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y13; VFNMADD231PS Y8, Y5, Y13; VFNMADD231PS Y9, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+416)(DI); VADDPS Y10, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VMOVAPS Y12, Y5; VFMADD231PS Y13, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y13; VFNMADD231PS Y8, Y6, Y13; VFNMADD231PS Y9, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+448)(DI); VADDPS Y10, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VMOVAPS Y12, Y6; VFMADD231PS Y13, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y13; VFNMADD231PS Y8, Y7, Y13; VFNMADD231PS Y9, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+480)(DI); VADDPS Y10, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VMOVAPS Y12, Y7; VFMADD231PS Y13, Y11, Y7 \
+	VBROADCASTSS 48(R8), Y8; VBROADCASTSS 52(R8), Y9; VBROADCASTSS 56(R8), Y10; VBROADCASTSS 8(R8), Y11; VBROADCASTSS 68(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y13; VFMADD132PS Y13, Y8, Y0; VFMADD132PS Y13, Y9, Y0; VFMADD132PS Y13, Y10, Y0; VFMADD132PS Y13, Y11, Y0; VFMADD132PS Y13, Y11, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y0; VADDPS Y12, Y0, Y0; VPSRLD $1, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+768)(DI); VPSUBD Y13, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y13; VFMADD132PS Y13, Y8, Y1; VFMADD132PS Y13, Y9, Y1; VFMADD132PS Y13, Y10, Y1; VFMADD132PS Y13, Y11, Y1; VFMADD132PS Y13, Y11, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y1; VADDPS Y12, Y1, Y1; VPSRLD $1, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+800)(DI); VPSUBD Y13, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y13; VFMADD132PS Y13, Y8, Y2; VFMADD132PS Y13, Y9, Y2; VFMADD132PS Y13, Y10, Y2; VFMADD132PS Y13, Y11, Y2; VFMADD132PS Y13, Y11, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y2; VADDPS Y12, Y2, Y2; VPSRLD $1, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+832)(DI); VPSUBD Y13, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y13; VFMADD132PS Y13, Y8, Y3; VFMADD132PS Y13, Y9, Y3; VFMADD132PS Y13, Y10, Y3; VFMADD132PS Y13, Y11, Y3; VFMADD132PS Y13, Y11, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y3; VADDPS Y12, Y3, Y3; VPSRLD $1, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+864)(DI); VPSUBD Y13, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y13; VFMADD132PS Y13, Y8, Y4; VFMADD132PS Y13, Y9, Y4; VFMADD132PS Y13, Y10, Y4; VFMADD132PS Y13, Y11, Y4; VFMADD132PS Y13, Y11, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y4; VADDPS Y12, Y4, Y4; VPSRLD $1, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+896)(DI); VPSUBD Y13, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y13; VFMADD132PS Y13, Y8, Y5; VFMADD132PS Y13, Y9, Y5; VFMADD132PS Y13, Y10, Y5; VFMADD132PS Y13, Y11, Y5; VFMADD132PS Y13, Y11, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y5; VADDPS Y12, Y5, Y5; VPSRLD $1, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+928)(DI); VPSUBD Y13, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y13; VFMADD132PS Y13, Y8, Y6; VFMADD132PS Y13, Y9, Y6; VFMADD132PS Y13, Y10, Y6; VFMADD132PS Y13, Y11, Y6; VFMADD132PS Y13, Y11, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y6; VADDPS Y12, Y6, Y6; VPSRLD $1, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+960)(DI); VPSUBD Y13, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y13; VFMADD132PS Y13, Y8, Y7; VFMADD132PS Y13, Y9, Y7; VFMADD132PS Y13, Y10, Y7; VFMADD132PS Y13, Y11, Y7; VFMADD132PS Y13, Y11, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y7; VADDPS Y12, Y7, Y7; VPSRLD $1, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+992)(DI); VPSUBD Y13, Y7, Y7 \
+	VBROADCASTSS 312(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y0, Y0; VMULPS Y0, Y9, Y0; VDIVPS Y0, Y8, Y9; VADDPS Y9, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y1, Y1; VMULPS Y1, Y9, Y1; VDIVPS Y1, Y8, Y9; VADDPS Y9, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y2, Y2; VMULPS Y2, Y9, Y2; VDIVPS Y2, Y8, Y9; VADDPS Y9, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y3, Y3; VMULPS Y3, Y9, Y3; VDIVPS Y3, Y8, Y9; VADDPS Y9, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y4, Y4; VMULPS Y4, Y9, Y4; VDIVPS Y4, Y8, Y9; VADDPS Y9, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y5, Y5; VMULPS Y5, Y9, Y5; VDIVPS Y5, Y8, Y9; VADDPS Y9, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y6, Y6; VMULPS Y6, Y9, Y6; VDIVPS Y6, Y8, Y9; VADDPS Y9, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y9; VPSLLD $23, Y9, Y9; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y10; VMULPS Y9, Y10, Y9; VPSLLD $23, Y7, Y7; VMULPS Y7, Y9, Y7; VDIVPS Y7, Y8, Y9; VADDPS Y9, Y7, Y7 \
 	NEXT
 	DO_wide_cosh
 
 #define DO_wide_tanh \
 	PCALIGN $16 \
 wide_tanh: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_tanhLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 304(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VADDPS Y4, Y4, Y4; VADDPS Y5, Y5, Y5 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 68(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 308(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
-	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
-	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
-	VBROADCASTSS 260(R8), Y2; VADDPS Y2, Y8, Y4; VADDPS Y2, Y9, Y5 \
-	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
-	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y4, Y0; VXORPS Y1, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_tanhLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 316(R8), Y9; VBROADCASTSS 20(R8), Y10; VBROADCASTSS 100(R8), Y11; VBROADCASTSS 320(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMINPS Y0, Y9, Y0; VADDPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VFMADD132PS Y10, Y11, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VADDPS Y12, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMINPS Y1, Y9, Y1; VADDPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VFMADD132PS Y10, Y11, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VADDPS Y12, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMINPS Y2, Y9, Y2; VADDPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VFMADD132PS Y10, Y11, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VADDPS Y12, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMINPS Y3, Y9, Y3; VADDPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VFMADD132PS Y10, Y11, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VADDPS Y12, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMINPS Y4, Y9, Y4; VADDPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VFMADD132PS Y10, Y11, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VADDPS Y12, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMINPS Y5, Y9, Y5; VADDPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VFMADD132PS Y10, Y11, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VADDPS Y12, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMINPS Y6, Y9, Y6; VADDPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VFMADD132PS Y10, Y11, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VADDPS Y12, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMINPS Y7, Y9, Y7; VADDPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VFMADD132PS Y10, Y11, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VADDPS Y12, Y7, Y7 \
+	VBROADCASTSS 32(R8), Y8; VBROADCASTSS 76(R8), Y9; VBROADCASTSS 80(R8), Y10; VBROADCASTSS 84(R8), Y11; VBROADCASTSS 88(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y13; VFNMADD132PS Y8, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y0, Y9, Y13; VFMADD132PS Y0, Y11, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y13; VFNMADD132PS Y8, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y1, Y9, Y13; VFMADD132PS Y1, Y11, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y13; VFNMADD132PS Y8, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y2, Y9, Y13; VFMADD132PS Y2, Y11, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y13; VFNMADD132PS Y8, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y3, Y9, Y13; VFMADD132PS Y3, Y11, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y13; VFNMADD132PS Y8, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y4, Y9, Y13; VFMADD132PS Y4, Y11, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y13; VFNMADD132PS Y8, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y5, Y9, Y13; VFMADD132PS Y5, Y11, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y13; VFNMADD132PS Y8, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y6, Y9, Y13; VFMADD132PS Y6, Y11, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y13; VFNMADD132PS Y8, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y7, Y9, Y13; VFMADD132PS Y7, Y11, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 92(R8), Y8; VBROADCASTSS 12(R8), Y9; VBROADCASTSS 272(R8), Y10 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y11; VFMADD132PS Y11, Y8, Y0; VMULPS Y11, Y0, Y0; VFMADD132PS Y11, Y11, Y0; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y0; VADDPS Y10, Y0, Y11; VDIVPS Y11, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y11; VFMADD132PS Y11, Y8, Y1; VMULPS Y11, Y1, Y1; VFMADD132PS Y11, Y11, Y1; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y1; VADDPS Y10, Y1, Y11; VDIVPS Y11, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y11; VFMADD132PS Y11, Y8, Y2; VMULPS Y11, Y2, Y2; VFMADD132PS Y11, Y11, Y2; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y2; VADDPS Y10, Y2, Y11; VDIVPS Y11, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y11; VFMADD132PS Y11, Y8, Y3; VMULPS Y11, Y3, Y3; VFMADD132PS Y11, Y11, Y3; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y3; VADDPS Y10, Y3, Y11; VDIVPS Y11, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y11; VFMADD132PS Y11, Y8, Y4; VMULPS Y11, Y4, Y4; VFMADD132PS Y11, Y11, Y4; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y4; VADDPS Y10, Y4, Y11; VDIVPS Y11, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y11; VFMADD132PS Y11, Y8, Y5; VMULPS Y11, Y5, Y5; VFMADD132PS Y11, Y11, Y5; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y5; VADDPS Y10, Y5, Y11; VDIVPS Y11, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y11; VFMADD132PS Y11, Y8, Y6; VMULPS Y11, Y6, Y6; VFMADD132PS Y11, Y11, Y6; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y6; VADDPS Y10, Y6, Y11; VDIVPS Y11, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y11; VFMADD132PS Y11, Y8, Y7; VMULPS Y11, Y7, Y7; VFMADD132PS Y11, Y11, Y7; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y11; VPSLLD $23, Y11, Y11; VADDPS Y9, Y11, Y12; VFMADD132PS Y11, Y12, Y7; VADDPS Y10, Y7, Y11; VDIVPS Y11, Y7, Y7 \
+	VBROADCASTSS (R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y9; VANDPS Y8, Y9, Y9; VXORPS Y9, Y7, Y7 \
 	NEXT
 	DO_wide_tanh
 
 #define DO_wide_asinh \
 	PCALIGN $16 \
 wide_asinh: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_asinhLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VMULPS Y4, Y4, Y5 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y6 \
-	VSQRTPS Y6, Y6 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VDIVPS Y6, Y5, Y6 \
-	VADDPS Y6, Y4, Y6 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y7 \
-	VSUBPS Y7, Y6, Y7 \
-	VDIVPS Y5, Y7, Y7 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y7, Y7, Y15; VBLENDVPS Y15, Y1, Y7, Y7 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y5, Y8 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y5, Y8 \
-	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y8, Y8 \
-	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y8, Y9 \
-	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y9, Y9 \
-	VPSRLD $23, Y8, Y8 \
-	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y8, Y8 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y10 \
-	VSUBPS Y10, Y8, Y10 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y10, Y5, Y10 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
-	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y9, Y5 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y9, Y9 \
-	VDIVPS Y9, Y5, Y9 \
-	VMULPS Y9, Y9, Y8 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PS Y8, Y1, Y11 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y8, Y1, Y11 \
-	VFNMADD132PS Y8, Y5, Y11 \
-	VFNMADD231PS Y11, Y9, Y5 \
-	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y10, Y5 \
-	VADDPS Y7, Y5, Y7 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VBROADCASTSS 36(R8), Y1; VADDPS Y1, Y7, Y5 \
-	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y7, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, R13 \
-	JLT wide_asinhLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 12(R8), Y10 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMULPS Y0, Y0, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y0, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+512)(DI); VADDPS Y10, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMULPS Y1, Y1, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y1, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+544)(DI); VADDPS Y10, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMULPS Y2, Y2, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y2, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+576)(DI); VADDPS Y10, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMULPS Y3, Y3, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y3, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+608)(DI); VADDPS Y10, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMULPS Y4, Y4, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y4, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+640)(DI); VADDPS Y10, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMULPS Y5, Y5, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y5, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+672)(DI); VADDPS Y10, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMULPS Y6, Y6, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y6, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+704)(DI); VADDPS Y10, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMULPS Y7, Y7, Y11; VADDPS Y9, Y11, Y12; VSQRTPS Y12, Y12; VADDPS Y9, Y12, Y12; VDIVPS Y12, Y11, Y12; VADDPS Y12, Y7, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+736)(DI); VADDPS Y10, Y7, Y7 \
+	VBROADCASTSS 324(R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 12(R8), Y10; VBROADCASTSS 4(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VADDPS Y9, Y0, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1024)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y0, Y0; VDIVPS Y12, Y0, Y0; VCMPPS $3, Y0, Y0, Y15; VBLENDVPS Y15, Y11, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VADDPS Y9, Y1, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1056)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y1, Y1; VDIVPS Y12, Y1, Y1; VCMPPS $3, Y1, Y1, Y15; VBLENDVPS Y15, Y11, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VADDPS Y9, Y2, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1088)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y2, Y2; VDIVPS Y12, Y2, Y2; VCMPPS $3, Y2, Y2, Y15; VBLENDVPS Y15, Y11, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VADDPS Y9, Y3, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1120)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y3, Y3; VDIVPS Y12, Y3, Y3; VCMPPS $3, Y3, Y3, Y15; VBLENDVPS Y15, Y11, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VADDPS Y9, Y4, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1152)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y4, Y4; VDIVPS Y12, Y4, Y4; VCMPPS $3, Y4, Y4, Y15; VBLENDVPS Y15, Y11, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VADDPS Y9, Y5, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1184)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y5, Y5; VDIVPS Y12, Y5, Y5; VCMPPS $3, Y5, Y5, Y15; VBLENDVPS Y15, Y11, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VADDPS Y9, Y6, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1216)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y6, Y6; VDIVPS Y12, Y6, Y6; VCMPPS $3, Y6, Y6, Y15; VBLENDVPS Y15, Y11, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y13; VCMPPS $30, Y8, Y12, Y15; VBLENDVPS Y15, Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VADDPS Y9, Y7, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+1248)(DI); VADDPS Y10, Y12, Y13; VSUBPS Y13, Y7, Y7; VDIVPS Y12, Y7, Y7; VCMPPS $3, Y7, Y7, Y15; VBLENDVPS Y15, Y11, Y7, Y7 \
+	VBROADCASTSS 152(R8), Y8; VBROADCASTSS 156(R8), Y9; VBROADCASTSS 120(R8), Y10; VBROADCASTSS 124(R8), Y11; VBROADCASTSS 128(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y0; VMULPS Y8, Y0, Y13; VCMPPS $17, Y9, Y0, Y15; VBLENDVPS Y15, Y13, Y0, Y0; VPADDD Y10, Y0, Y0; VANDPS Y11, Y0, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1280)(DI); VPSRLD $23, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y1; VMULPS Y8, Y1, Y13; VCMPPS $17, Y9, Y1, Y15; VBLENDVPS Y15, Y13, Y1, Y1; VPADDD Y10, Y1, Y1; VANDPS Y11, Y1, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1312)(DI); VPSRLD $23, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y2; VMULPS Y8, Y2, Y13; VCMPPS $17, Y9, Y2, Y15; VBLENDVPS Y15, Y13, Y2, Y2; VPADDD Y10, Y2, Y2; VANDPS Y11, Y2, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1344)(DI); VPSRLD $23, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y3; VMULPS Y8, Y3, Y13; VCMPPS $17, Y9, Y3, Y15; VBLENDVPS Y15, Y13, Y3, Y3; VPADDD Y10, Y3, Y3; VANDPS Y11, Y3, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1376)(DI); VPSRLD $23, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y4; VMULPS Y8, Y4, Y13; VCMPPS $17, Y9, Y4, Y15; VBLENDVPS Y15, Y13, Y4, Y4; VPADDD Y10, Y4, Y4; VANDPS Y11, Y4, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1408)(DI); VPSRLD $23, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y5; VMULPS Y8, Y5, Y13; VCMPPS $17, Y9, Y5, Y15; VBLENDVPS Y15, Y13, Y5, Y5; VPADDD Y10, Y5, Y5; VANDPS Y11, Y5, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1440)(DI); VPSRLD $23, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y6; VMULPS Y8, Y6, Y13; VCMPPS $17, Y9, Y6, Y15; VBLENDVPS Y15, Y13, Y6, Y6; VPADDD Y10, Y6, Y6; VANDPS Y11, Y6, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1472)(DI); VPSRLD $23, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y7; VMULPS Y8, Y7, Y13; VCMPPS $17, Y9, Y7, Y15; VBLENDVPS Y15, Y13, Y7, Y7; VPADDD Y10, Y7, Y7; VANDPS Y11, Y7, Y13; VPADDD Y12, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1504)(DI); VPSRLD $23, Y7, Y7 \
+	VBROADCASTSS 132(R8), Y8; VBROADCASTSS 156(R8), Y9; VBROADCASTSS 160(R8), Y10; VBROADCASTSS 136(R8), Y11 \
+	VORPS Y8, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y0, Y0 \
+	VORPS Y8, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y1, Y1 \
+	VORPS Y8, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y2, Y2 \
+	VORPS Y8, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y3, Y3 \
+	VORPS Y8, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y4, Y4 \
+	VORPS Y8, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y5, Y5 \
+	VORPS Y8, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y6, Y6 \
+	VORPS Y8, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y12; VCMPPS $17, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y12; VSUBPS Y12, Y7, Y7 \
+	VBROADCASTSS 164(R8), Y8; VBROADCASTSS 4(R8), Y9; VBROADCASTSS 168(R8), Y10; VBROADCASTSS 172(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y0, Y12, Y0; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y1, Y12, Y1; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y12, Y2; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y3, Y12, Y3; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y4, Y12, Y4; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y5, Y12, Y5; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y12, Y6; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y12; VCMPPS $17, Y8, Y12, Y15; VBLENDVPS Y15, Y7, Y12, Y7; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y10, Y11, Y13; VCMPPS $18, Y9, Y12, Y15; VBLENDVPS Y15, Y13, Y7, Y7 \
+	VBROADCASTSS 12(R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 140(R8), Y10; VBROADCASTSS 144(R8), Y11; VBROADCASTSS 148(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y0; VADDPS Y8, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1536)(DI); VADDPS Y9, Y0, Y0; VDIVPS Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1792)(DI); VMULPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+2048)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y0, Y10, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y1; VADDPS Y8, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1568)(DI); VADDPS Y9, Y1, Y1; VDIVPS Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1824)(DI); VMULPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+2080)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y1, Y10, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y2; VADDPS Y8, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1600)(DI); VADDPS Y9, Y2, Y2; VDIVPS Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1856)(DI); VMULPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+2112)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y2, Y10, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y3; VADDPS Y8, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1632)(DI); VADDPS Y9, Y3, Y3; VDIVPS Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1888)(DI); VMULPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+2144)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y3, Y10, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y4; VADDPS Y8, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1664)(DI); VADDPS Y9, Y4, Y4; VDIVPS Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1920)(DI); VMULPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+2176)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y4, Y10, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y5; VADDPS Y8, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1696)(DI); VADDPS Y9, Y5, Y5; VDIVPS Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1952)(DI); VMULPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+2208)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y5, Y10, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y6; VADDPS Y8, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1728)(DI); VADDPS Y9, Y6, Y6; VDIVPS Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1984)(DI); VMULPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+2240)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y6, Y10, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y7; VADDPS Y8, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1760)(DI); VADDPS Y9, Y7, Y7; VDIVPS Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+2016)(DI); VMULPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+2272)(DI); VMOVAPS Y11, Y13; VFMADD231PS Y7, Y10, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 32(R8), Y8; VBROADCASTSS 4(R8), Y9; VBROADCASTSS 324(R8), Y10; VBROADCASTSS (R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2048)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1536)(DI), Y13; VFNMADD132PS Y12, Y13, Y0; VMOVUPS (const_spillSlot*const_slotBytes+1792)(DI), Y12; VFNMADD132PS Y12, Y13, Y0; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y12; VFMADD231PS Y8, Y12, Y0; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y12; VADDPS Y12, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y0, Y0; VADDPS Y8, Y0, Y12; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1280)(DI); VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y0; VANDPS Y11, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2080)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1568)(DI), Y13; VFNMADD132PS Y12, Y13, Y1; VMOVUPS (const_spillSlot*const_slotBytes+1824)(DI), Y12; VFNMADD132PS Y12, Y13, Y1; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y12; VFMADD231PS Y8, Y12, Y1; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y12; VADDPS Y12, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y1, Y1; VADDPS Y8, Y1, Y12; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1312)(DI); VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y1; VANDPS Y11, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2112)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1600)(DI), Y13; VFNMADD132PS Y12, Y13, Y2; VMOVUPS (const_spillSlot*const_slotBytes+1856)(DI), Y12; VFNMADD132PS Y12, Y13, Y2; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y12; VFMADD231PS Y8, Y12, Y2; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y12; VADDPS Y12, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y2, Y2; VADDPS Y8, Y2, Y12; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1344)(DI); VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y2; VANDPS Y11, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2144)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1632)(DI), Y13; VFNMADD132PS Y12, Y13, Y3; VMOVUPS (const_spillSlot*const_slotBytes+1888)(DI), Y12; VFNMADD132PS Y12, Y13, Y3; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y12; VFMADD231PS Y8, Y12, Y3; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y12; VADDPS Y12, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y3, Y3; VADDPS Y8, Y3, Y12; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1376)(DI); VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y3; VANDPS Y11, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2176)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1664)(DI), Y13; VFNMADD132PS Y12, Y13, Y4; VMOVUPS (const_spillSlot*const_slotBytes+1920)(DI), Y12; VFNMADD132PS Y12, Y13, Y4; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y12; VFMADD231PS Y8, Y12, Y4; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y12; VADDPS Y12, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y4, Y4; VADDPS Y8, Y4, Y12; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1408)(DI); VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y4; VANDPS Y11, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2208)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1696)(DI), Y13; VFNMADD132PS Y12, Y13, Y5; VMOVUPS (const_spillSlot*const_slotBytes+1952)(DI), Y12; VFNMADD132PS Y12, Y13, Y5; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y12; VFMADD231PS Y8, Y12, Y5; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y12; VADDPS Y12, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y5, Y5; VADDPS Y8, Y5, Y12; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1440)(DI); VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y5; VANDPS Y11, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2240)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1728)(DI), Y13; VFNMADD132PS Y12, Y13, Y6; VMOVUPS (const_spillSlot*const_slotBytes+1984)(DI), Y12; VFNMADD132PS Y12, Y13, Y6; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y12; VFMADD231PS Y8, Y12, Y6; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y12; VADDPS Y12, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y6, Y6; VADDPS Y8, Y6, Y12; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1472)(DI); VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y6; VANDPS Y11, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+2272)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1760)(DI), Y13; VFNMADD132PS Y12, Y13, Y7; VMOVUPS (const_spillSlot*const_slotBytes+2016)(DI), Y12; VFNMADD132PS Y12, Y13, Y7; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y12; VFMADD231PS Y8, Y12, Y7; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y12; VADDPS Y12, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y12; VCMPPS $0, Y9, Y12, Y15; VBLENDVPS Y15, Y12, Y7, Y7; VADDPS Y8, Y7, Y12; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y13; VCMPPS $30, Y10, Y13, Y15; VBLENDVPS Y15, Y12, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1504)(DI); VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y7; VANDPS Y11, Y7, Y7 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y8; VXORPS Y0, Y8, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y8; VXORPS Y1, Y8, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y8; VXORPS Y2, Y8, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y8; VXORPS Y3, Y8, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y8; VXORPS Y4, Y8, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y8; VXORPS Y5, Y8, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y8; VXORPS Y6, Y8, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y8; VXORPS Y7, Y8, Y7 \
 	NEXT
 	DO_wide_asinh
 
 #define DO_wide_erf \
 	PCALIGN $16 \
 wide_erf: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_erfLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 104(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 316(R8), Y2; VADDPS Y2, Y4, Y6; VADDPS Y2, Y5, Y7 \
-	VBROADCASTSS 320(R8), Y2; VBROADCASTSS 324(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y7, Y2, Y9 \
-	VBROADCASTSS 328(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 332(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 336(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 340(R8), Y2; VFMADD132PS Y8, Y2, Y6; VFMADD132PS Y9, Y2, Y7 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y2, Y6, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y2, Y7, Y9 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
-	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y8, Y6; VFNMADD231PS Y2, Y9, Y7 \
-	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y8, Y6; VFNMADD231PS Y2, Y9, Y7 \
-	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y7, Y2, Y11 \
-	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y6; VFMADD132PS Y11, Y2, Y7 \
-	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y8, Y10; VMULPS Y2, Y9, Y11 \
-	VROUNDPS $9, Y10, Y10; VROUNDPS $9, Y11, Y11 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y10, Y12; VADDPS Y2, Y11, Y13 \
-	VPSLLD $23, Y12, Y12; VPSLLD $23, Y13, Y13 \
-	VMULPS Y12, Y6, Y12; VMULPS Y13, Y7, Y13 \
-	VSUBPS Y10, Y8, Y10; VSUBPS Y11, Y9, Y11 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y10, Y10; VADDPS Y2, Y11, Y11 \
-	VPSLLD $23, Y10, Y10; VPSLLD $23, Y11, Y11 \
-	VMULPS Y10, Y12, Y10; VMULPS Y11, Y13, Y11 \
-	VBROADCASTSS 8(R8), Y2; VSUBPS Y10, Y2, Y10; VSUBPS Y11, Y2, Y11 \
-	VMULPS Y4, Y4, Y6; VMULPS Y5, Y5, Y7 \
-	VBROADCASTSS 344(R8), Y2; VBROADCASTSS 348(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y7, Y2, Y9 \
-	VBROADCASTSS 352(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 356(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 360(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 364(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 368(R8), Y2; VFMADD132PS Y8, Y2, Y6; VFMADD132PS Y9, Y2, Y7 \
-	VFMADD132PS Y4, Y4, Y6; VFMADD132PS Y5, Y5, Y7 \
-	VBROADCASTSS 8(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y10, Y6, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y11, Y7, Y7 \
-	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_erfLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 108(R8), Y9; VBROADCASTSS 328(R8), Y10; VBROADCASTSS 332(R8), Y11; VBROADCASTSS 336(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMINPS Y0, Y9, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VADDPS Y10, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VFMADD132PS Y11, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMINPS Y1, Y9, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VADDPS Y10, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VFMADD132PS Y11, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMINPS Y2, Y9, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VADDPS Y10, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VFMADD132PS Y11, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMINPS Y3, Y9, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VADDPS Y10, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VFMADD132PS Y11, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMINPS Y4, Y9, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VADDPS Y10, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VFMADD132PS Y11, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMINPS Y5, Y9, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VADDPS Y10, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VFMADD132PS Y11, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMINPS Y6, Y9, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VADDPS Y10, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VFMADD132PS Y11, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMINPS Y7, Y9, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VADDPS Y10, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VFMADD132PS Y11, Y12, Y7 \
+	VBROADCASTSS 340(R8), Y8; VBROADCASTSS 344(R8), Y9; VBROADCASTSS 348(R8), Y10; VBROADCASTSS 352(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y12; VFMADD132PS Y12, Y8, Y0; VFMADD132PS Y12, Y9, Y0; VFMADD132PS Y12, Y10, Y0; VFMADD132PS Y12, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y12; VFMADD132PS Y12, Y8, Y1; VFMADD132PS Y12, Y9, Y1; VFMADD132PS Y12, Y10, Y1; VFMADD132PS Y12, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y12; VFMADD132PS Y12, Y8, Y2; VFMADD132PS Y12, Y9, Y2; VFMADD132PS Y12, Y10, Y2; VFMADD132PS Y12, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y12; VFMADD132PS Y12, Y8, Y3; VFMADD132PS Y12, Y9, Y3; VFMADD132PS Y12, Y10, Y3; VFMADD132PS Y12, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y12; VFMADD132PS Y12, Y8, Y4; VFMADD132PS Y12, Y9, Y4; VFMADD132PS Y12, Y10, Y4; VFMADD132PS Y12, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y12; VFMADD132PS Y12, Y8, Y5; VFMADD132PS Y12, Y9, Y5; VFMADD132PS Y12, Y10, Y5; VFMADD132PS Y12, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y12; VFMADD132PS Y12, Y8, Y6; VFMADD132PS Y12, Y9, Y6; VFMADD132PS Y12, Y10, Y6; VFMADD132PS Y12, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y12; VFMADD132PS Y12, Y8, Y7; VFMADD132PS Y12, Y9, Y7; VFMADD132PS Y12, Y10, Y7; VFMADD132PS Y12, Y11, Y7 \
+	VBROADCASTSS 20(R8), Y8; VBROADCASTSS 24(R8), Y9; VBROADCASTSS 28(R8), Y10; VBROADCASTSS 32(R8), Y11; VBROADCASTSS 36(R8), Y12 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y0; VFNMADD231PS Y12, Y13, Y0 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y1; VFNMADD231PS Y12, Y13, Y1 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y2; VFNMADD231PS Y12, Y13, Y2 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y3; VFNMADD231PS Y12, Y13, Y3 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y4; VFNMADD231PS Y12, Y13, Y4 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y5; VFNMADD231PS Y12, Y13, Y5 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y6; VFNMADD231PS Y12, Y13, Y6 \
+	VMOVAPS Y9, Y13; VFMADD231PS Y8, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VADDPS Y10, Y13, Y13; VFNMADD231PS Y11, Y13, Y7; VFNMADD231PS Y12, Y13, Y7 \
+	VBROADCASTSS 40(R8), Y8; VBROADCASTSS 44(R8), Y9; VBROADCASTSS 48(R8), Y10; VBROADCASTSS 52(R8), Y11; VBROADCASTSS 56(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y0, Y8, Y13; VFMADD132PS Y0, Y10, Y13; VFMADD132PS Y0, Y11, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y1, Y8, Y13; VFMADD132PS Y1, Y10, Y13; VFMADD132PS Y1, Y11, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y2, Y8, Y13; VFMADD132PS Y2, Y10, Y13; VFMADD132PS Y2, Y11, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y3, Y8, Y13; VFMADD132PS Y3, Y10, Y13; VFMADD132PS Y3, Y11, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y4, Y8, Y13; VFMADD132PS Y4, Y10, Y13; VFMADD132PS Y4, Y11, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y5, Y8, Y13; VFMADD132PS Y5, Y10, Y13; VFMADD132PS Y5, Y11, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y6, Y8, Y13; VFMADD132PS Y6, Y10, Y13; VFMADD132PS Y6, Y11, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y7, Y8, Y13; VFMADD132PS Y7, Y10, Y13; VFMADD132PS Y7, Y11, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 356(R8), Y9; VBROADCASTSS 360(R8), Y10; VBROADCASTSS 364(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y12; VFMADD132PS Y12, Y8, Y0; VFMADD132PS Y12, Y8, Y0; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y0, Y0; VSUBPS Y0, Y8, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y0; VMULPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1280)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y0, Y9, Y12; VFMADD132PS Y12, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y12; VFMADD132PS Y12, Y8, Y1; VFMADD132PS Y12, Y8, Y1; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y1, Y1; VSUBPS Y1, Y8, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y1; VMULPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1312)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y1, Y9, Y12; VFMADD132PS Y12, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y12; VFMADD132PS Y12, Y8, Y2; VFMADD132PS Y12, Y8, Y2; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y2, Y2; VSUBPS Y2, Y8, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y2; VMULPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1344)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y2, Y9, Y12; VFMADD132PS Y12, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y12; VFMADD132PS Y12, Y8, Y3; VFMADD132PS Y12, Y8, Y3; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y3, Y3; VSUBPS Y3, Y8, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y3; VMULPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1376)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y3, Y9, Y12; VFMADD132PS Y12, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y12; VFMADD132PS Y12, Y8, Y4; VFMADD132PS Y12, Y8, Y4; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y4, Y4; VSUBPS Y4, Y8, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y4; VMULPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1408)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y4, Y9, Y12; VFMADD132PS Y12, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y12; VFMADD132PS Y12, Y8, Y5; VFMADD132PS Y12, Y8, Y5; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y5, Y5; VSUBPS Y5, Y8, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y5; VMULPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1440)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y5, Y9, Y12; VFMADD132PS Y12, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y12; VFMADD132PS Y12, Y8, Y6; VFMADD132PS Y12, Y8, Y6; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y6, Y6; VSUBPS Y6, Y8, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y6; VMULPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1472)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y6, Y9, Y12; VFMADD132PS Y12, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y12; VFMADD132PS Y12, Y8, Y7; VFMADD132PS Y12, Y8, Y7; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y12; VPSLLD $23, Y12, Y12; VPADDD Y12, Y7, Y7; VSUBPS Y7, Y8, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y7; VMULPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1504)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y7, Y9, Y12; VFMADD132PS Y12, Y11, Y7 \
+	VBROADCASTSS 368(R8), Y8; VBROADCASTSS 372(R8), Y9; VBROADCASTSS 376(R8), Y10; VBROADCASTSS 380(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y12; VFMADD132PS Y12, Y8, Y0; VFMADD132PS Y12, Y9, Y0; VFMADD132PS Y12, Y10, Y0; VFMADD132PS Y12, Y11, Y0; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y12; VFMADD132PS Y12, Y12, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y12; VFMADD132PS Y12, Y8, Y1; VFMADD132PS Y12, Y9, Y1; VFMADD132PS Y12, Y10, Y1; VFMADD132PS Y12, Y11, Y1; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y12; VFMADD132PS Y12, Y12, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y12; VFMADD132PS Y12, Y8, Y2; VFMADD132PS Y12, Y9, Y2; VFMADD132PS Y12, Y10, Y2; VFMADD132PS Y12, Y11, Y2; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y12; VFMADD132PS Y12, Y12, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y12; VFMADD132PS Y12, Y8, Y3; VFMADD132PS Y12, Y9, Y3; VFMADD132PS Y12, Y10, Y3; VFMADD132PS Y12, Y11, Y3; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y12; VFMADD132PS Y12, Y12, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y12; VFMADD132PS Y12, Y8, Y4; VFMADD132PS Y12, Y9, Y4; VFMADD132PS Y12, Y10, Y4; VFMADD132PS Y12, Y11, Y4; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y12; VFMADD132PS Y12, Y12, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y12; VFMADD132PS Y12, Y8, Y5; VFMADD132PS Y12, Y9, Y5; VFMADD132PS Y12, Y10, Y5; VFMADD132PS Y12, Y11, Y5; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y12; VFMADD132PS Y12, Y12, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y12; VFMADD132PS Y12, Y8, Y6; VFMADD132PS Y12, Y9, Y6; VFMADD132PS Y12, Y10, Y6; VFMADD132PS Y12, Y11, Y6; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y12; VFMADD132PS Y12, Y12, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y12; VFMADD132PS Y12, Y8, Y7; VFMADD132PS Y12, Y9, Y7; VFMADD132PS Y12, Y10, Y7; VFMADD132PS Y12, Y11, Y7; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y12; VFMADD132PS Y12, Y12, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS (R8), Y9 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y11; VCMPPS $30, Y8, Y10, Y15; VBLENDVPS Y15, Y11, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y7, Y7 \
 	NEXT
 	DO_wide_erf
 
 #define DO_wide_erfc \
 	PCALIGN $16 \
 wide_erfc: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_erfcLoop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 372(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 260(R8), Y2; VADDPS Y2, Y4, Y6; VADDPS Y2, Y5, Y7 \
-	VDIVPS Y6, Y4, Y6; VDIVPS Y7, Y5, Y7 \
-	VBROADCASTSS 220(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 376(R8), Y2; VBROADCASTSS 380(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 384(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 388(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 392(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 396(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 400(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 404(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 408(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
-	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
-	VBROADCASTSS (R8), Y2; VXORPS Y2, Y4, Y8; VXORPS Y2, Y5, Y9 \
-	VMULPS Y8, Y4, Y10; VMULPS Y9, Y5, Y11 \
-	VFNMADD132PS Y4, Y10, Y8; VFNMADD132PS Y5, Y11, Y9 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y12; VFMADD231PS Y2, Y10, Y12; VMOVAPS Y3, Y13; VFMADD231PS Y2, Y11, Y13 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y12, Y12; VADDPS Y2, Y13, Y13 \
-	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y12, Y10; VFNMADD231PS Y2, Y13, Y11 \
-	VBROADCASTSS 40(R8), Y2; VFMADD231PS Y2, Y12, Y8; VFMADD231PS Y2, Y13, Y9 \
-	VSUBPS Y8, Y10, Y8; VSUBPS Y9, Y11, Y9 \
-	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
-	VFMADD231PS Y8, Y10, Y8; VFMADD231PS Y9, Y11, Y9 \
-	VFMADD231PS Y6, Y8, Y6; VFMADD231PS Y7, Y9, Y7 \
-	VADDPS Y8, Y6, Y8; VADDPS Y9, Y7, Y9 \
-	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
-	VBROADCASTSS 260(R8), Y2; VBROADCASTSS 8(R8), Y3; VFMADD132PS Y2, Y3, Y4; VFMADD132PS Y2, Y3, Y5 \
-	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
-	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y12, Y6; VMULPS Y2, Y13, Y7 \
-	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y4, Y8; VMULPS Y9, Y5, Y9 \
-	VSUBPS Y6, Y12, Y6; VSUBPS Y7, Y13, Y7 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
-	VBROADCASTSS 260(R8), Y2; VSUBPS Y6, Y2, Y4; VSUBPS Y7, Y2, Y5 \
-	VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y5, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, R13 \
-	JLT wide_erfcLoop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 384(R8), Y9; VBROADCASTSS 272(R8), Y10; VBROADCASTSS 228(R8), Y11 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMINPS Y0, Y9, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VADDPS Y10, Y0, Y12; VDIVPS Y12, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VADDPS Y11, Y0, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMINPS Y1, Y9, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VADDPS Y10, Y1, Y12; VDIVPS Y12, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VADDPS Y11, Y1, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMINPS Y2, Y9, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VADDPS Y10, Y2, Y12; VDIVPS Y12, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VADDPS Y11, Y2, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMINPS Y3, Y9, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VADDPS Y10, Y3, Y12; VDIVPS Y12, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VADDPS Y11, Y3, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMINPS Y4, Y9, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VADDPS Y10, Y4, Y12; VDIVPS Y12, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VADDPS Y11, Y4, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMINPS Y5, Y9, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VADDPS Y10, Y5, Y12; VDIVPS Y12, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VADDPS Y11, Y5, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMINPS Y6, Y9, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VADDPS Y10, Y6, Y12; VDIVPS Y12, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VADDPS Y11, Y6, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMINPS Y7, Y9, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VADDPS Y10, Y7, Y12; VDIVPS Y12, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VADDPS Y11, Y7, Y7 \
+	VBROADCASTSS 388(R8), Y8; VBROADCASTSS 392(R8), Y9; VBROADCASTSS 396(R8), Y10; VBROADCASTSS 400(R8), Y11; VBROADCASTSS 404(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y0, Y8, Y13; VFMADD132PS Y0, Y10, Y13; VFMADD132PS Y0, Y11, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y1, Y8, Y13; VFMADD132PS Y1, Y10, Y13; VFMADD132PS Y1, Y11, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y2, Y8, Y13; VFMADD132PS Y2, Y10, Y13; VFMADD132PS Y2, Y11, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y3, Y8, Y13; VFMADD132PS Y3, Y10, Y13; VFMADD132PS Y3, Y11, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y4, Y8, Y13; VFMADD132PS Y4, Y10, Y13; VFMADD132PS Y4, Y11, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y5, Y8, Y13; VFMADD132PS Y5, Y10, Y13; VFMADD132PS Y5, Y11, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y6, Y8, Y13; VFMADD132PS Y6, Y10, Y13; VFMADD132PS Y6, Y11, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y7, Y8, Y13; VFMADD132PS Y7, Y10, Y13; VFMADD132PS Y7, Y11, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 408(R8), Y8; VBROADCASTSS 412(R8), Y9; VBROADCASTSS 416(R8), Y10; VBROADCASTSS 420(R8), Y11; VBROADCASTSS (R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y13; VFMADD132PS Y13, Y8, Y0; VFMADD132PS Y13, Y9, Y0; VFMADD132PS Y13, Y10, Y0; VFMADD132PS Y13, Y11, Y0; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y13; VMULPS Y13, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y0; VXORPS Y12, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1280)(DI); VMULPS Y13, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y13; VFMADD132PS Y13, Y8, Y1; VFMADD132PS Y13, Y9, Y1; VFMADD132PS Y13, Y10, Y1; VFMADD132PS Y13, Y11, Y1; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y13; VMULPS Y13, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y1; VXORPS Y12, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1312)(DI); VMULPS Y13, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y13; VFMADD132PS Y13, Y8, Y2; VFMADD132PS Y13, Y9, Y2; VFMADD132PS Y13, Y10, Y2; VFMADD132PS Y13, Y11, Y2; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y13; VMULPS Y13, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y2; VXORPS Y12, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1344)(DI); VMULPS Y13, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y13; VFMADD132PS Y13, Y8, Y3; VFMADD132PS Y13, Y9, Y3; VFMADD132PS Y13, Y10, Y3; VFMADD132PS Y13, Y11, Y3; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y13; VMULPS Y13, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y3; VXORPS Y12, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1376)(DI); VMULPS Y13, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y13; VFMADD132PS Y13, Y8, Y4; VFMADD132PS Y13, Y9, Y4; VFMADD132PS Y13, Y10, Y4; VFMADD132PS Y13, Y11, Y4; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y13; VMULPS Y13, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y4; VXORPS Y12, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1408)(DI); VMULPS Y13, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y13; VFMADD132PS Y13, Y8, Y5; VFMADD132PS Y13, Y9, Y5; VFMADD132PS Y13, Y10, Y5; VFMADD132PS Y13, Y11, Y5; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y13; VMULPS Y13, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y5; VXORPS Y12, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1440)(DI); VMULPS Y13, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y13; VFMADD132PS Y13, Y8, Y6; VFMADD132PS Y13, Y9, Y6; VFMADD132PS Y13, Y10, Y6; VFMADD132PS Y13, Y11, Y6; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y13; VMULPS Y13, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y6; VXORPS Y12, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1472)(DI); VMULPS Y13, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y13; VFMADD132PS Y13, Y8, Y7; VFMADD132PS Y13, Y9, Y7; VFMADD132PS Y13, Y10, Y7; VFMADD132PS Y13, Y11, Y7; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y13; VMULPS Y13, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y7; VXORPS Y12, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+1504)(DI); VMULPS Y13, Y7, Y7 \
+	VBROADCASTSS 20(R8), Y8; VBROADCASTSS 24(R8), Y9; VBROADCASTSS 28(R8), Y10; VBROADCASTSS 32(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y13; VFNMADD132PS Y12, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y0, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+768)(DI); VFNMADD231PS Y11, Y12, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y13; VFNMADD132PS Y12, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y1, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+800)(DI); VFNMADD231PS Y11, Y12, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y13; VFNMADD132PS Y12, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y2, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+832)(DI); VFNMADD231PS Y11, Y12, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y13; VFNMADD132PS Y12, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y3, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+864)(DI); VFNMADD231PS Y11, Y12, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y13; VFNMADD132PS Y12, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y4, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+896)(DI); VFNMADD231PS Y11, Y12, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y13; VFNMADD132PS Y12, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y5, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+928)(DI); VFNMADD231PS Y11, Y12, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y13; VFNMADD132PS Y12, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y6, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+960)(DI); VFNMADD231PS Y11, Y12, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y13; VFNMADD132PS Y12, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VMOVAPS Y9, Y12; VFMADD231PS Y8, Y7, Y12; VADDPS Y10, Y12, Y12; VMOVUPS Y12, (const_spillSlot*const_slotBytes+992)(DI); VFNMADD231PS Y11, Y12, Y7 \
+	VBROADCASTSS 36(R8), Y8; VBROADCASTSS 76(R8), Y9; VBROADCASTSS 80(R8), Y10; VBROADCASTSS 84(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1280)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y0, Y9, Y12; VFMADD132PS Y12, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1312)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y1, Y9, Y12; VFMADD132PS Y12, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1344)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y2, Y9, Y12; VFMADD132PS Y12, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1376)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y3, Y9, Y12; VFMADD132PS Y12, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1408)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y4, Y9, Y12; VFMADD132PS Y12, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1440)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y5, Y9, Y12; VFMADD132PS Y12, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1472)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y6, Y9, Y12; VFMADD132PS Y12, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y13; VFMADD231PS Y8, Y12, Y13; VSUBPS Y13, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1504)(DI); VMOVAPS Y10, Y12; VFMADD231PS Y7, Y9, Y12; VFMADD132PS Y12, Y11, Y7 \
+	VBROADCASTSS 88(R8), Y8; VBROADCASTSS 92(R8), Y9; VBROADCASTSS 8(R8), Y10; VBROADCASTSS 272(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y12; VFMADD132PS Y12, Y8, Y0; VFMADD132PS Y12, Y9, Y0; VMULPS Y12, Y0, Y0; VFMADD132PS Y12, Y12, Y0; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y12; VFMADD231PS Y12, Y0, Y12; VADDPS Y0, Y12, Y0; VADDPS Y10, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+512)(DI); VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y0; VFMADD132PS Y11, Y10, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y12; VFMADD132PS Y12, Y8, Y1; VFMADD132PS Y12, Y9, Y1; VMULPS Y12, Y1, Y1; VFMADD132PS Y12, Y12, Y1; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y12; VFMADD231PS Y12, Y1, Y12; VADDPS Y1, Y12, Y1; VADDPS Y10, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+544)(DI); VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y1; VFMADD132PS Y11, Y10, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y12; VFMADD132PS Y12, Y8, Y2; VFMADD132PS Y12, Y9, Y2; VMULPS Y12, Y2, Y2; VFMADD132PS Y12, Y12, Y2; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y12; VFMADD231PS Y12, Y2, Y12; VADDPS Y2, Y12, Y2; VADDPS Y10, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+576)(DI); VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y2; VFMADD132PS Y11, Y10, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y12; VFMADD132PS Y12, Y8, Y3; VFMADD132PS Y12, Y9, Y3; VMULPS Y12, Y3, Y3; VFMADD132PS Y12, Y12, Y3; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y12; VFMADD231PS Y12, Y3, Y12; VADDPS Y3, Y12, Y3; VADDPS Y10, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+608)(DI); VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y3; VFMADD132PS Y11, Y10, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y12; VFMADD132PS Y12, Y8, Y4; VFMADD132PS Y12, Y9, Y4; VMULPS Y12, Y4, Y4; VFMADD132PS Y12, Y12, Y4; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y12; VFMADD231PS Y12, Y4, Y12; VADDPS Y4, Y12, Y4; VADDPS Y10, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+640)(DI); VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y4; VFMADD132PS Y11, Y10, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y12; VFMADD132PS Y12, Y8, Y5; VFMADD132PS Y12, Y9, Y5; VMULPS Y12, Y5, Y5; VFMADD132PS Y12, Y12, Y5; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y12; VFMADD231PS Y12, Y5, Y12; VADDPS Y5, Y12, Y5; VADDPS Y10, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+672)(DI); VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y5; VFMADD132PS Y11, Y10, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y12; VFMADD132PS Y12, Y8, Y6; VFMADD132PS Y12, Y9, Y6; VMULPS Y12, Y6, Y6; VFMADD132PS Y12, Y12, Y6; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y12; VFMADD231PS Y12, Y6, Y12; VADDPS Y6, Y12, Y6; VADDPS Y10, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+704)(DI); VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y6; VFMADD132PS Y11, Y10, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y12; VFMADD132PS Y12, Y8, Y7; VFMADD132PS Y12, Y9, Y7; VMULPS Y12, Y7, Y7; VFMADD132PS Y12, Y12, Y7; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y12; VFMADD231PS Y12, Y7, Y12; VADDPS Y7, Y12, Y7; VADDPS Y10, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+736)(DI); VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y7; VFMADD132PS Y11, Y10, Y7 \
+	VBROADCASTSS 68(R8), Y8 \
+	VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y9; VDIVPS Y0, Y9, Y0; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y0, Y0; VPSLLD $23, Y9, Y9; VMULPS Y9, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y9; VDIVPS Y1, Y9, Y1; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y1, Y1; VPSLLD $23, Y9, Y9; VMULPS Y9, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y9; VDIVPS Y2, Y9, Y2; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y2, Y2; VPSLLD $23, Y9, Y9; VMULPS Y9, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y9; VDIVPS Y3, Y9, Y3; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y3, Y3; VPSLLD $23, Y9, Y9; VMULPS Y9, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y9; VDIVPS Y4, Y9, Y4; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y4, Y4; VPSLLD $23, Y9, Y9; VMULPS Y9, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y9; VDIVPS Y5, Y9, Y5; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y5, Y5; VPSLLD $23, Y9, Y9; VMULPS Y9, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y9; VDIVPS Y6, Y9, Y6; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y6, Y6; VPSLLD $23, Y9, Y9; VMULPS Y9, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y9; VDIVPS Y7, Y9, Y7; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y9; VADDPS Y8, Y9, Y9; VPSRLD $1, Y9, Y10; VPSUBD Y10, Y9, Y9; VPSLLD $23, Y10, Y10; VMULPS Y10, Y7, Y7; VPSLLD $23, Y9, Y9; VMULPS Y9, Y7, Y7 \
+	VBROADCASTSS 272(R8), Y8; VBROADCASTSS 4(R8), Y9 \
+	VSUBPS Y0, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y0, Y0 \
+	VSUBPS Y1, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y1, Y1 \
+	VSUBPS Y2, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y2, Y2 \
+	VSUBPS Y3, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y3, Y3 \
+	VSUBPS Y4, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y4, Y4 \
+	VSUBPS Y5, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y5, Y5 \
+	VSUBPS Y6, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y6, Y6 \
+	VSUBPS Y7, Y8, Y10; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y11; VCMPPS $17, Y9, Y11, Y15; VBLENDVPS Y15, Y10, Y7, Y7 \
 	NEXT
 	DO_wide_erfc
 
@@ -1422,10 +1656,7 @@ wide_lgammaLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VROUNDPS $8, Y0, Y4 \
 	VSUBPS Y4, Y0, Y5 \
-	VBROADCASTSS 412(R8), Y1; VBROADCASTSS 416(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 420(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 424(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 428(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 424(R8), Y1; VBROADCASTSS 428(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
 	VBROADCASTSS 432(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS 436(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS 440(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
@@ -1434,83 +1665,86 @@ wide_lgammaLoop: \
 	VBROADCASTSS 452(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS 456(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS 460(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 464(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 468(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 472(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS (R8), Y1; VXORPS Y1, Y5, Y7 \
 	VFMADD231PS Y5, Y5, Y7 \
 	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 464(R8), Y1; VBROADCASTSS 468(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 472(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 476(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 480(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 476(R8), Y1; VBROADCASTSS 480(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
 	VBROADCASTSS 484(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS 488(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS 492(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VBROADCASTSS 496(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 500(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 504(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 508(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VMULPS Y5, Y6, Y5 \
-	VBROADCASTSS 260(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
+	VBROADCASTSS 272(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y2, Y6 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y0, Y7 \
 	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 500(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 512(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
 	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y0, Y7 \
 	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 104(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 504(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VBROADCASTSS 108(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 516(R8), Y1; VADDPS Y1, Y0, Y7 \
 	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 508(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 512(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VBROADCASTSS 520(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 524(R8), Y1; VADDPS Y1, Y0, Y7 \
 	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 516(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 520(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VBROADCASTSS 528(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 532(R8), Y1; VADDPS Y1, Y0, Y7 \
 	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 524(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y6, Y7 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y6, Y7 \
+	VBROADCASTSS 536(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 540(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 152(R8), Y1; VMULPS Y1, Y6, Y7 \
+	VBROADCASTSS 156(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y6, Y7 \
 	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y7, Y7 \
 	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y7, Y8 \
 	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y8, Y8 \
 	VPSRLD $23, Y7, Y7 \
 	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y9 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VBROADCASTSS 136(R8), Y3; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y9 \
 	VSUBPS Y9, Y7, Y9 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y9, Y6, Y9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
+	VBROADCASTSS 164(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y9, Y6, Y9 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VBROADCASTSS 172(R8), Y3; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y8, Y6 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y8, Y8 \
 	VDIVPS Y8, Y6, Y8 \
 	VMULPS Y8, Y8, Y7 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PS Y7, Y1, Y10 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y7, Y1, Y10 \
+	VBROADCASTSS 140(R8), Y1; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PS Y7, Y1, Y10 \
+	VBROADCASTSS 148(R8), Y1; VFMADD132PS Y7, Y1, Y10 \
 	VFNMADD132PS Y7, Y6, Y10 \
 	VFNMADD231PS Y10, Y8, Y6 \
-	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y9, Y6 \
+	VBROADCASTSS 32(R8), Y1; VFMADD231PS Y1, Y9, Y6 \
 	VSUBPS Y6, Y5, Y7 \
 	VADDPS Y6, Y5, Y5 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
 	VBROADCASTSS 8(R8), Y1; VDIVPS Y0, Y1, Y4 \
 	VMULPS Y4, Y4, Y7 \
-	VBROADCASTSS 532(R8), Y1; VBROADCASTSS 536(R8), Y2; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 540(R8), Y1; VFMADD132PS Y7, Y1, Y4 \
-	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VBROADCASTSS 544(R8), Y1; VBROADCASTSS 548(R8), Y2; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 552(R8), Y1; VFMADD132PS Y7, Y1, Y4 \
+	VBROADCASTSS 228(R8), Y1; VADDPS Y1, Y0, Y7 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y6 \
 	VFMADD231PS Y6, Y7, Y4 \
-	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
+	VBROADCASTSS 540(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, R13 \
 	JLT wide_lgammaLoop \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 148(R8), Y8 \
+	VBROADCASTSS 168(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
 	VSUBPS Y9, Y9, Y9 \
 	VCMPPS $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape13 \
+	JNE escape16 \
 	NEXT \
-escape13: \
+escape16: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1518,9 +1752,9 @@ escape13: \
 	MOVQ DX, (sweep_row+0)(AX) \
 	MOVQ SI, (sweep_column+0)(AX) \
 	TESTQ R12, R12 \
-	JEQ skip14 \
+	JEQ skip17 \
 	SFENCE \
-skip14: \
+skip17: \
 	VZEROUPPER \
 	RET
 	DO_wide_lgamma
@@ -1528,35 +1762,72 @@ skip14: \
 #define DO_wide_sigmoid \
 	PCALIGN $16 \
 wide_sigmoid: \
+	VBROADCASTSS (R8), Y11 \
+	VBROADCASTSS 16(R8), Y10 \
+	VXORPS X8, X8, X8 \
+	VANDNPS Y0, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y1, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y2, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y3, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y4, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y5, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y6, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8; VANDNPS Y7, Y11, Y9; VPSUBD Y10, Y9, Y9; VORPS Y9, Y8, Y8 \
+	VPSRLD $31, Y8, Y8 \
+	VXORPS X9, X9, X9 \
+	VPSUBD Y8, Y9, Y8 \
+	VCMPPS $3, Y8, Y8, Y15 \
+	VPTEST Y15, Y15 \
+	JNE unusual18 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 20(R8), Y9; VBROADCASTSS 24(R8), Y10; VBROADCASTSS 28(R8), Y11; VBROADCASTSS 32(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VORPS Y8, Y0, Y0; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y0, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+256)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+512)(DI); VFNMADD231PS Y12, Y13, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VORPS Y8, Y1, Y1; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y1, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+288)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+544)(DI); VFNMADD231PS Y12, Y13, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VORPS Y8, Y2, Y2; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y2, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+320)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+576)(DI); VFNMADD231PS Y12, Y13, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VORPS Y8, Y3, Y3; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y3, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+352)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+608)(DI); VFNMADD231PS Y12, Y13, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VORPS Y8, Y4, Y4; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y4, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+384)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+640)(DI); VFNMADD231PS Y12, Y13, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VORPS Y8, Y5, Y5; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y5, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+416)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+672)(DI); VFNMADD231PS Y12, Y13, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VORPS Y8, Y6, Y6; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y6, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+448)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+704)(DI); VFNMADD231PS Y12, Y13, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VORPS Y8, Y7, Y7; VMOVAPS Y10, Y13; VFMADD231PS Y9, Y7, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+480)(DI); VADDPS Y11, Y13, Y13; VMOVUPS Y13, (const_spillSlot*const_slotBytes+736)(DI); VFNMADD231PS Y12, Y13, Y7 \
+	VBROADCASTSS 36(R8), Y8; VBROADCASTSS 40(R8), Y9; VBROADCASTSS 44(R8), Y10; VBROADCASTSS 48(R8), Y11; VBROADCASTSS 52(R8), Y12 \
+	VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y13; VFNMADD231PS Y8, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+768)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y0, Y9, Y13; VFMADD132PS Y0, Y11, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y13; VFNMADD231PS Y8, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+800)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y1, Y9, Y13; VFMADD132PS Y1, Y11, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y13; VFNMADD231PS Y8, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+832)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y2, Y9, Y13; VFMADD132PS Y2, Y11, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y13; VFNMADD231PS Y8, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+864)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y3, Y9, Y13; VFMADD132PS Y3, Y11, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y13; VFNMADD231PS Y8, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+896)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y4, Y9, Y13; VFMADD132PS Y4, Y11, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y13; VFNMADD231PS Y8, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+928)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y5, Y9, Y13; VFMADD132PS Y5, Y11, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y13; VFNMADD231PS Y8, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+960)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y6, Y9, Y13; VFMADD132PS Y6, Y11, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y13; VFNMADD231PS Y8, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+992)(DI); VMOVAPS Y10, Y13; VFMADD231PS Y7, Y9, Y13; VFMADD132PS Y7, Y11, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 56(R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 4(R8), Y10 \
+	VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y11; VFMADD132PS Y11, Y8, Y0; VFMADD132PS Y11, Y9, Y0; VFMADD132PS Y11, Y9, Y0; VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y0, Y9, Y11; VADDPS Y9, Y0, Y0; VDIVPS Y0, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y11; VFMADD132PS Y11, Y8, Y1; VFMADD132PS Y11, Y9, Y1; VFMADD132PS Y11, Y9, Y1; VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y1, Y9, Y11; VADDPS Y9, Y1, Y1; VDIVPS Y1, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y11; VFMADD132PS Y11, Y8, Y2; VFMADD132PS Y11, Y9, Y2; VFMADD132PS Y11, Y9, Y2; VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y2, Y9, Y11; VADDPS Y9, Y2, Y2; VDIVPS Y2, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y11; VFMADD132PS Y11, Y8, Y3; VFMADD132PS Y11, Y9, Y3; VFMADD132PS Y11, Y9, Y3; VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y3, Y9, Y11; VADDPS Y9, Y3, Y3; VDIVPS Y3, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y11; VFMADD132PS Y11, Y8, Y4; VFMADD132PS Y11, Y9, Y4; VFMADD132PS Y11, Y9, Y4; VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y4, Y9, Y11; VADDPS Y9, Y4, Y4; VDIVPS Y4, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y11; VFMADD132PS Y11, Y8, Y5; VFMADD132PS Y11, Y9, Y5; VFMADD132PS Y11, Y9, Y5; VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y5, Y9, Y11; VADDPS Y9, Y5, Y5; VDIVPS Y5, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y11; VFMADD132PS Y11, Y8, Y6; VFMADD132PS Y11, Y9, Y6; VFMADD132PS Y11, Y9, Y6; VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y6, Y9, Y11; VADDPS Y9, Y6, Y6; VDIVPS Y6, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y11; VFMADD132PS Y11, Y8, Y7; VFMADD132PS Y11, Y9, Y7; VFMADD132PS Y11, Y9, Y7; VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y11; VPSLLD $23, Y11, Y11; VPADDD Y11, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y11; VCMPPS $17, Y10, Y11, Y15; VBLENDVPS Y15, Y7, Y9, Y11; VADDPS Y9, Y7, Y7; VDIVPS Y7, Y11, Y7 \
+	NEXT \
+unusual18: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $256, R13 \
 	MOVQ $0, R11 \
 wide_sigmoidLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
 	VBROADCASTSS (R8), Y2; VORPS Y2, Y0, Y4; VORPS Y2, Y1, Y5 \
-	VBROADCASTSS 16(R8), Y2; VMAXPS Y4, Y2, Y4; VMAXPS Y5, Y2, Y5 \
-	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VBROADCASTSS 60(R8), Y2; VMAXPS Y4, Y2, Y4; VMAXPS Y5, Y2, Y5 \
+	VBROADCASTSS 20(R8), Y2; VBROADCASTSS 24(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 28(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VBROADCASTSS 32(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
 	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
+	VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
+	VBROADCASTSS 48(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
 	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
 	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
 	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
 	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y8, Y2, Y4; VFMADD132PS Y9, Y2, Y5 \
-	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y6, Y8; VMULPS Y2, Y7, Y9 \
-	VROUNDPS $9, Y8, Y8; VROUNDPS $9, Y9, Y9 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y8, Y10; VADDPS Y2, Y9, Y11 \
-	VPSLLD $23, Y10, Y10; VPSLLD $23, Y11, Y11 \
-	VMULPS Y10, Y4, Y10; VMULPS Y11, Y5, Y11 \
-	VSUBPS Y8, Y6, Y8; VSUBPS Y9, Y7, Y9 \
-	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VPSRLD $1, Y6, Y8; VPSRLD $1, Y7, Y9 \
+	VPSUBD Y8, Y6, Y6; VPSUBD Y9, Y7, Y7 \
 	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y10, Y8; VMULPS Y9, Y11, Y9 \
-	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 8(R8), Y3; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y8, Y3, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y9, Y3, Y1 \
-	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
-	VDIVPS Y8, Y0, Y0; VDIVPS Y9, Y1, Y1 \
+	VMULPS Y8, Y4, Y8; VMULPS Y9, Y5, Y9 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
+	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
+	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 8(R8), Y3; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y6, Y3, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y7, Y3, Y1 \
+	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VDIVPS Y6, Y0, Y0; VDIVPS Y7, Y1, Y1 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, R13 \
@@ -1572,42 +1843,42 @@ wide_max: \
 	VMAXPS Y9, Y0, Y10 \
 	VMAXPS Y0, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y0, Y15; VBLENDVPS Y15, Y8, Y11, Y0 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y0, Y15; VBLENDVPS Y15, Y8, Y11, Y0 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y1, Y10 \
 	VMAXPS Y1, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y1, Y15; VBLENDVPS Y15, Y8, Y11, Y1 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y1, Y15; VBLENDVPS Y15, Y8, Y11, Y1 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y2, Y10 \
 	VMAXPS Y2, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y2, Y15; VBLENDVPS Y15, Y8, Y11, Y2 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y2, Y15; VBLENDVPS Y15, Y8, Y11, Y2 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y3, Y10 \
 	VMAXPS Y3, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y3, Y15; VBLENDVPS Y15, Y8, Y11, Y3 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y3, Y15; VBLENDVPS Y15, Y8, Y11, Y3 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y4, Y10 \
 	VMAXPS Y4, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y4, Y15; VBLENDVPS Y15, Y8, Y11, Y4 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y4, Y15; VBLENDVPS Y15, Y8, Y11, Y4 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y5, Y10 \
 	VMAXPS Y5, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y5, Y15; VBLENDVPS Y15, Y8, Y11, Y5 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y5, Y15; VBLENDVPS Y15, Y8, Y11, Y5 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y6, Y10 \
 	VMAXPS Y6, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y6, Y15; VBLENDVPS Y15, Y8, Y11, Y6 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y6, Y15; VBLENDVPS Y15, Y8, Y11, Y6 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y7, Y10 \
 	VMAXPS Y7, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y7, Y15; VBLENDVPS Y15, Y8, Y11, Y7 \
+	VBROADCASTSS 172(R8), Y8; VCMPPS $3, Y9, Y7, Y15; VBLENDVPS Y15, Y8, Y11, Y7 \
 	NEXT
 	DO_wide_max
 
@@ -1752,17 +2023,17 @@ wide_pow: \
 wide_powLoop: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y5 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
+	VBROADCASTSS 152(R8), Y1; VMULPS Y1, Y4, Y5 \
+	VBROADCASTSS 156(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
 	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y5, Y5 \
 	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y5, Y6 \
 	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y6, Y6 \
 	VPSRLD $23, Y5, Y5 \
 	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y5, Y5 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VBROADCASTSS 136(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
 	VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y4, Y7 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y5 \
+	VBROADCASTSS 164(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y4, Y7 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VBROADCASTSS 172(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y5 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y4 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
@@ -1778,28 +2049,28 @@ wide_powLoop: \
 	VFMADD231PS Y6, Y5, Y6 \
 	VMOVAPS Y4, Y5; VFNMADD231PS Y9, Y9, Y5 \
 	VMULPS Y9, Y5, Y5 \
-	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y5, Y6 \
+	VBROADCASTSS 556(R8), Y1; VFNMADD231PS Y1, Y5, Y6 \
 	VMULPS Y9, Y4, Y5 \
 	VMOVAPS Y5, Y8; VFNMADD231PS Y9, Y4, Y8 \
-	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y8, Y6 \
-	VBROADCASTSS 548(R8), Y1; VBROADCASTSS 552(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y4, Y1, Y8 \
-	VBROADCASTSS 556(R8), Y1; VFMADD132PS Y4, Y1, Y8 \
-	VBROADCASTSS 560(R8), Y1; VFMADD132PS Y8, Y1, Y4 \
+	VBROADCASTSS 556(R8), Y1; VFNMADD231PS Y1, Y8, Y6 \
+	VBROADCASTSS 560(R8), Y1; VBROADCASTSS 564(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y4, Y1, Y8 \
+	VBROADCASTSS 568(R8), Y1; VFMADD132PS Y4, Y1, Y8 \
+	VBROADCASTSS 572(R8), Y1; VFMADD132PS Y8, Y1, Y4 \
 	VFMADD231PS Y4, Y5, Y6 \
-	VBROADCASTSS 544(R8), Y1; VMULPS Y1, Y5, Y4 \
-	VBROADCASTSS 544(R8), Y1; VFNMADD132PS Y1, Y4, Y5 \
+	VBROADCASTSS 556(R8), Y1; VMULPS Y1, Y5, Y4 \
+	VBROADCASTSS 556(R8), Y1; VFNMADD132PS Y1, Y4, Y5 \
 	VSUBPS Y5, Y6, Y5 \
 	VADDPS Y4, Y9, Y6 \
 	VSUBPS Y6, Y9, Y9 \
 	VADDPS Y4, Y9, Y4 \
 	VADDPS Y4, Y5, Y4 \
-	VBROADCASTSS 564(R8), Y1; VMULPS Y1, Y7, Y5 \
+	VBROADCASTSS 576(R8), Y1; VMULPS Y1, Y7, Y5 \
 	VADDPS Y6, Y6, Y6 \
 	VADDPS Y6, Y5, Y8 \
 	VSUBPS Y8, Y5, Y5 \
 	VADDPS Y6, Y5, Y6 \
-	VBROADCASTSS 568(R8), Y1; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 260(R8), Y1; VFMADD231PS Y1, Y4, Y6 \
+	VBROADCASTSS 580(R8), Y1; VFMADD231PS Y1, Y7, Y6 \
+	VBROADCASTSS 272(R8), Y1; VFMADD231PS Y1, Y4, Y6 \
 	VADDPS Y6, Y8, Y4 \
 	VSUBPS Y4, Y8, Y5 \
 	VADDPS Y6, Y5, Y6 \
@@ -1809,43 +2080,41 @@ wide_powLoop: \
 	VFNMADD132PS Y5, Y7, Y4 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y7, Y1, Y8 \
 	VFNMADD231PS Y6, Y5, Y4 \
-	VBROADCASTSS 572(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y1, Y8, Y15; VBLENDVPS Y15, Y4, Y2, Y4 \
-	VBROADCASTSS 16(R8), Y1; VMAXPS Y7, Y1, Y7 \
-	VBROADCASTSS 20(R8), Y1; VMINPS Y7, Y1, Y7 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y6, Y7 \
-	VBROADCASTSS 40(R8), Y1; VFMADD231PS Y1, Y6, Y4 \
+	VBROADCASTSS 584(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y1, Y8, Y15; VBLENDVPS Y15, Y4, Y2, Y4 \
+	VBROADCASTSS 60(R8), Y1; VMAXPS Y7, Y1, Y7 \
+	VBROADCASTSS 64(R8), Y1; VMINPS Y7, Y1, Y7 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 24(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y1, Y7, Y6 \
+	VBROADCASTSS 28(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y6, Y7 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y6, Y4 \
 	VSUBPS Y4, Y7, Y8 \
-	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y8, Y1, Y9 \
+	VBROADCASTSS 40(R8), Y1; VBROADCASTSS 44(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y8, Y1, Y9 \
+	VBROADCASTSS 48(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
 	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
 	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
 	VMULPS Y8, Y8, Y8 \
 	VFNMADD231PS Y8, Y9, Y4 \
 	VSUBPS Y4, Y7, Y4 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y6, Y7 \
-	VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y8 \
-	VPSLLD $23, Y8, Y8 \
-	VMULPS Y8, Y4, Y8 \
-	VSUBPS Y7, Y6, Y7 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VPSRLD $1, Y6, Y7 \
+	VPSUBD Y7, Y6, Y6 \
 	VPSLLD $23, Y7, Y7 \
-	VMULPS Y7, Y8, Y7 \
+	VMULPS Y7, Y4, Y7 \
+	VPSLLD $23, Y6, Y6 \
+	VMULPS Y6, Y7, Y6 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y5, Y4 \
-	VROUNDPS $8, Y4, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y6, Y6 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y6, Y6 \
+	VBROADCASTSS 248(R8), Y1; VMULPS Y1, Y5, Y4 \
+	VROUNDPS $8, Y4, Y7 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y8 \
-	VXORPS Y8, Y7, Y8 \
-	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y7, Y8, Y8 \
-	VBROADCASTSS 148(R8), Y1; VBROADCASTSS 152(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y7, Y2, Y4 \
-	VROUNDPS $8, Y5, Y6 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y7, Y7 \
-	VCMPPS $0, Y5, Y6, Y15; VBLENDVPS Y15, Y8, Y7, Y0 \
+	VXORPS Y8, Y6, Y8 \
+	VCMPPS $0, Y4, Y7, Y15; VBLENDVPS Y15, Y6, Y8, Y8 \
+	VBROADCASTSS 168(R8), Y1; VBROADCASTSS 172(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y2, Y4 \
+	VROUNDPS $8, Y5, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
+	VCMPPS $0, Y5, Y7, Y15; VBLENDVPS Y15, Y8, Y6, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, R13 \
@@ -1866,42 +2135,51 @@ wide_powSwapped: \
 #define DO_wide_atan2 \
 	PCALIGN $16 \
 wide_atan2: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $256, R13 \
-	MOVQ $0, R11 \
-wide_atan2Loop: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VMOVUPS (R9), Y4; ADDQ R10, R9 \
-	VBROADCASTSS (R8), Y1; VANDNPS Y4, Y1, Y5 \
-	VMINPS Y3, Y5, Y6 \
-	VMAXPS Y5, Y3, Y7 \
-	VDIVPS Y7, Y6, Y7 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y5, Y2, Y6 \
-	VCMPPS $0, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y6, Y1, Y8 \
-	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 280(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 284(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 296(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VMULPS Y6, Y8, Y6 \
-	VFMADD231PS Y7, Y6, Y7 \
-	VBROADCASTSS 184(R8), Y1; VSUBPS Y7, Y1, Y6 \
-	VCMPPS $30, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
-	VBROADCASTSS 8(R8), Y1; VXORPS Y4, Y1, Y4 \
-	VBROADCASTSS 264(R8), Y1; VSUBPS Y7, Y1, Y3 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y3, Y7, Y7 \
-	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y7, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, R13 \
-	JLT wide_atan2Loop \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 4(R8), Y9; VBROADCASTSS 8(R8), Y10 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+0)(DI); VANDNPS Y0, Y8, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+512)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+768)(DI); VMINPS Y0, Y11, Y12; VMAXPS Y11, Y0, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y0, Y15; VBLENDVPS Y15, Y12, Y13, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+32)(DI); VANDNPS Y1, Y8, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+288)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+544)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+800)(DI); VMINPS Y1, Y11, Y12; VMAXPS Y11, Y1, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y1, Y15; VBLENDVPS Y15, Y12, Y13, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+64)(DI); VANDNPS Y2, Y8, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+576)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+832)(DI); VMINPS Y2, Y11, Y12; VMAXPS Y11, Y2, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y2, Y15; VBLENDVPS Y15, Y12, Y13, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+96)(DI); VANDNPS Y3, Y8, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+352)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+608)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+864)(DI); VMINPS Y3, Y11, Y12; VMAXPS Y11, Y3, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y3, Y15; VBLENDVPS Y15, Y12, Y13, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+128)(DI); VANDNPS Y4, Y8, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+640)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+896)(DI); VMINPS Y4, Y11, Y12; VMAXPS Y11, Y4, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y4, Y15; VBLENDVPS Y15, Y12, Y13, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+160)(DI); VANDNPS Y5, Y8, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+416)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+672)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+928)(DI); VMINPS Y5, Y11, Y12; VMAXPS Y11, Y5, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y5, Y15; VBLENDVPS Y15, Y12, Y13, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+192)(DI); VANDNPS Y6, Y8, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+704)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+960)(DI); VMINPS Y6, Y11, Y12; VMAXPS Y11, Y6, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y6, Y15; VBLENDVPS Y15, Y12, Y13, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+224)(DI); VANDNPS Y7, Y8, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+480)(DI); VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS Y11, (const_spillSlot*const_slotBytes+736)(DI); VANDNPS Y11, Y8, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+992)(DI); VMINPS Y7, Y11, Y12; VMAXPS Y11, Y7, Y13; VDIVPS Y13, Y12, Y13; VCMPPS $0, Y9, Y11, Y15; VBLENDVPS Y15, Y11, Y10, Y12; VCMPPS $0, Y11, Y7, Y15; VBLENDVPS Y15, Y12, Y13, Y7 \
+	VBROADCASTSS 280(R8), Y8; VBROADCASTSS 284(R8), Y9; VBROADCASTSS 288(R8), Y10; VBROADCASTSS 292(R8), Y11; VBROADCASTSS 296(R8), Y12 \
+	VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMULPS Y0, Y0, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1280)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y0, Y8, Y13; VFMADD132PS Y0, Y10, Y13; VFMADD132PS Y0, Y11, Y13; VFMADD132PS Y13, Y12, Y0 \
+	VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMULPS Y1, Y1, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1312)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y1, Y8, Y13; VFMADD132PS Y1, Y10, Y13; VFMADD132PS Y1, Y11, Y13; VFMADD132PS Y13, Y12, Y1 \
+	VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMULPS Y2, Y2, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1344)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y2, Y8, Y13; VFMADD132PS Y2, Y10, Y13; VFMADD132PS Y2, Y11, Y13; VFMADD132PS Y13, Y12, Y2 \
+	VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMULPS Y3, Y3, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1376)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y3, Y8, Y13; VFMADD132PS Y3, Y10, Y13; VFMADD132PS Y3, Y11, Y13; VFMADD132PS Y13, Y12, Y3 \
+	VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMULPS Y4, Y4, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1408)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y4, Y8, Y13; VFMADD132PS Y4, Y10, Y13; VFMADD132PS Y4, Y11, Y13; VFMADD132PS Y13, Y12, Y4 \
+	VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMULPS Y5, Y5, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1440)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y5, Y8, Y13; VFMADD132PS Y5, Y10, Y13; VFMADD132PS Y5, Y11, Y13; VFMADD132PS Y13, Y12, Y5 \
+	VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMULPS Y6, Y6, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1472)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y6, Y8, Y13; VFMADD132PS Y6, Y10, Y13; VFMADD132PS Y6, Y11, Y13; VFMADD132PS Y13, Y12, Y6 \
+	VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMULPS Y7, Y7, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1504)(DI); VMOVAPS Y9, Y13; VFMADD231PS Y7, Y8, Y13; VFMADD132PS Y7, Y10, Y13; VFMADD132PS Y7, Y11, Y13; VFMADD132PS Y13, Y12, Y7 \
+	VBROADCASTSS 300(R8), Y8; VBROADCASTSS 304(R8), Y9; VBROADCASTSS 308(R8), Y10; VBROADCASTSS 192(R8), Y11 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y12; VFMADD132PS Y12, Y8, Y0; VFMADD132PS Y12, Y9, Y0; VFMADD132PS Y12, Y10, Y0; VMULPS Y12, Y0, Y0; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y12; VFMADD132PS Y12, Y12, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1536)(DI); VSUBPS Y0, Y11, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y12; VFMADD132PS Y12, Y8, Y1; VFMADD132PS Y12, Y9, Y1; VFMADD132PS Y12, Y10, Y1; VMULPS Y12, Y1, Y1; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y12; VFMADD132PS Y12, Y12, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1568)(DI); VSUBPS Y1, Y11, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y12; VFMADD132PS Y12, Y8, Y2; VFMADD132PS Y12, Y9, Y2; VFMADD132PS Y12, Y10, Y2; VMULPS Y12, Y2, Y2; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y12; VFMADD132PS Y12, Y12, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1600)(DI); VSUBPS Y2, Y11, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y12; VFMADD132PS Y12, Y8, Y3; VFMADD132PS Y12, Y9, Y3; VFMADD132PS Y12, Y10, Y3; VMULPS Y12, Y3, Y3; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y12; VFMADD132PS Y12, Y12, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1632)(DI); VSUBPS Y3, Y11, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y12; VFMADD132PS Y12, Y8, Y4; VFMADD132PS Y12, Y9, Y4; VFMADD132PS Y12, Y10, Y4; VMULPS Y12, Y4, Y4; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y12; VFMADD132PS Y12, Y12, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1664)(DI); VSUBPS Y4, Y11, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y12; VFMADD132PS Y12, Y8, Y5; VFMADD132PS Y12, Y9, Y5; VFMADD132PS Y12, Y10, Y5; VMULPS Y12, Y5, Y5; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y12; VFMADD132PS Y12, Y12, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1696)(DI); VSUBPS Y5, Y11, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y12; VFMADD132PS Y12, Y8, Y6; VFMADD132PS Y12, Y9, Y6; VFMADD132PS Y12, Y10, Y6; VMULPS Y12, Y6, Y6; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y12; VFMADD132PS Y12, Y12, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1728)(DI); VSUBPS Y6, Y11, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y12; VFMADD132PS Y12, Y8, Y7; VFMADD132PS Y12, Y9, Y7; VFMADD132PS Y12, Y10, Y7; VMULPS Y12, Y7, Y7; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y12; VFMADD132PS Y12, Y12, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1760)(DI); VSUBPS Y7, Y11, Y7 \
+	VBROADCASTSS (R8), Y8; VBROADCASTSS 8(R8), Y9; VBROADCASTSS 276(R8), Y10 \
+	VMOVUPS (const_spillSlot*const_slotBytes+256)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+768)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1536)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y0, Y13, Y0; VMOVUPS Y0, (const_spillSlot*const_slotBytes+1024)(DI); VMOVUPS (const_spillSlot*const_slotBytes+512)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1280)(DI); VSUBPS Y0, Y10, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+288)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+800)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1568)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y1, Y13, Y1; VMOVUPS Y1, (const_spillSlot*const_slotBytes+1056)(DI); VMOVUPS (const_spillSlot*const_slotBytes+544)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1312)(DI); VSUBPS Y1, Y10, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+320)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+832)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1600)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y2, Y13, Y2; VMOVUPS Y2, (const_spillSlot*const_slotBytes+1088)(DI); VMOVUPS (const_spillSlot*const_slotBytes+576)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1344)(DI); VSUBPS Y2, Y10, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+352)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+864)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1632)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y3, Y13, Y3; VMOVUPS Y3, (const_spillSlot*const_slotBytes+1120)(DI); VMOVUPS (const_spillSlot*const_slotBytes+608)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1376)(DI); VSUBPS Y3, Y10, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+384)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+896)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1664)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y4, Y13, Y4; VMOVUPS Y4, (const_spillSlot*const_slotBytes+1152)(DI); VMOVUPS (const_spillSlot*const_slotBytes+640)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1408)(DI); VSUBPS Y4, Y10, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+416)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+928)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1696)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y5, Y13, Y5; VMOVUPS Y5, (const_spillSlot*const_slotBytes+1184)(DI); VMOVUPS (const_spillSlot*const_slotBytes+672)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1440)(DI); VSUBPS Y5, Y10, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+448)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+960)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1728)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y6, Y13, Y6; VMOVUPS Y6, (const_spillSlot*const_slotBytes+1216)(DI); VMOVUPS (const_spillSlot*const_slotBytes+704)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1472)(DI); VSUBPS Y6, Y10, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+480)(DI), Y11; VMOVUPS (const_spillSlot*const_slotBytes+992)(DI), Y12; VMOVUPS (const_spillSlot*const_slotBytes+1760)(DI), Y13; VCMPPS $30, Y12, Y11, Y15; VBLENDVPS Y15, Y7, Y13, Y7; VMOVUPS Y7, (const_spillSlot*const_slotBytes+1248)(DI); VMOVUPS (const_spillSlot*const_slotBytes+736)(DI), Y11; VANDPS Y8, Y11, Y11; VXORPS Y11, Y9, Y11; VMOVUPS Y11, (const_spillSlot*const_slotBytes+1504)(DI); VSUBPS Y7, Y10, Y7 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS (R8), Y9 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1280)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1024)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y11, Y0; VMOVUPS (const_spillSlot*const_slotBytes+0)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y0, Y0 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1312)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1056)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y1, Y11, Y1; VMOVUPS (const_spillSlot*const_slotBytes+32)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y1, Y1 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1344)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1088)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y2, Y11, Y2; VMOVUPS (const_spillSlot*const_slotBytes+64)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y2, Y2 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1376)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1120)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y3, Y11, Y3; VMOVUPS (const_spillSlot*const_slotBytes+96)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y3, Y3 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1408)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1152)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y4, Y11, Y4; VMOVUPS (const_spillSlot*const_slotBytes+128)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y4, Y4 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1440)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1184)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y5, Y11, Y5; VMOVUPS (const_spillSlot*const_slotBytes+160)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y5, Y5 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1472)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1216)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y6, Y11, Y6; VMOVUPS (const_spillSlot*const_slotBytes+192)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y6, Y6 \
+	VMOVUPS (const_spillSlot*const_slotBytes+1504)(DI), Y10; VMOVUPS (const_spillSlot*const_slotBytes+1248)(DI), Y11; VCMPPS $17, Y8, Y10, Y15; VBLENDVPS Y15, Y7, Y11, Y7; VMOVUPS (const_spillSlot*const_slotBytes+224)(DI), Y10; VANDPS Y9, Y10, Y10; VXORPS Y10, Y7, Y7 \
 	NEXT
 	DO_wide_atan2
 
@@ -1920,44 +2198,44 @@ tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip16 \
+	JLT skip20 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done15 \
+	JGE done19 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done18 \
-loop17: \
+	JEQ done22 \
+loop21: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop17 \
-done18: \
-skip16: \
+	JNE loop21 \
+done22: \
+skip20: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip19 \
+	JGE skip23 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip19: \
+skip23: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done15: \
+done19: \
 	TESTQ R12, R12 \
-	JEQ skip20 \
+	JEQ skip24 \
 	SFENCE \
-skip20: \
+skip24: \
 	VZEROUPPER \
 	RET
 	DO_tall_advance
@@ -1969,13 +2247,13 @@ tall_addVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip22 \
+	JNE skip26 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched21 \
-skip22: \
+	JMP fetched25 \
+skip26: \
 	VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched21: \
+fetched25: \
 	NEXT
 	DO_tall_addVector
 
@@ -1985,13 +2263,13 @@ tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip24 \
+	JNE skip28 \
 	VBROADCASTSS (R9), Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched23 \
-skip24: \
+	JMP fetched27 \
+skip28: \
 	VBROADCASTSS (R9), Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y7, Y7 \
-fetched23: \
+fetched27: \
 	NEXT
 	DO_tall_addSplat
 
@@ -2002,13 +2280,13 @@ tall_addStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip26 \
+	JNE skip30 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched25 \
-skip26: \
+	JMP fetched29 \
+skip30: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched25: \
+fetched29: \
 	NEXT
 	DO_tall_addStream
 
@@ -2019,13 +2297,13 @@ tall_subVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip28 \
+	JNE skip32 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched27 \
-skip28: \
+	JMP fetched31 \
+skip32: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched27: \
+fetched31: \
 	NEXT
 	DO_tall_subVector
 
@@ -2035,13 +2313,13 @@ tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip30 \
+	JNE skip34 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched29 \
-skip30: \
+	JMP fetched33 \
+skip34: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y7, Y7 \
-fetched29: \
+fetched33: \
 	NEXT
 	DO_tall_subSplat
 
@@ -2052,13 +2330,13 @@ tall_subStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip32 \
+	JNE skip36 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched31 \
-skip32: \
+	JMP fetched35 \
+skip36: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched31: \
+fetched35: \
 	NEXT
 	DO_tall_subStream
 
@@ -2069,13 +2347,13 @@ tall_subSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip34 \
+	JNE skip38 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched33 \
-skip34: \
+	JMP fetched37 \
+skip38: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched33: \
+fetched37: \
 	NEXT
 	DO_tall_subSwappedVector
 
@@ -2085,13 +2363,13 @@ tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip36 \
+	JNE skip40 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched35 \
-skip36: \
+	JMP fetched39 \
+skip40: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y7, Y8, Y7 \
-fetched35: \
+fetched39: \
 	NEXT
 	DO_tall_subSwappedSplat
 
@@ -2102,13 +2380,13 @@ tall_subSwappedStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip38 \
+	JNE skip42 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched37 \
-skip38: \
+	JMP fetched41 \
+skip42: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched37: \
+fetched41: \
 	NEXT
 	DO_tall_subSwappedStream
 
@@ -2119,13 +2397,13 @@ tall_mulVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip40 \
+	JNE skip44 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched39 \
-skip40: \
+	JMP fetched43 \
+skip44: \
 	VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched39: \
+fetched43: \
 	NEXT
 	DO_tall_mulVector
 
@@ -2135,13 +2413,13 @@ tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip42 \
+	JNE skip46 \
 	VBROADCASTSS (R9), Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched41 \
-skip42: \
+	JMP fetched45 \
+skip46: \
 	VBROADCASTSS (R9), Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y7, Y7 \
-fetched41: \
+fetched45: \
 	NEXT
 	DO_tall_mulSplat
 
@@ -2152,13 +2430,13 @@ tall_mulStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip44 \
+	JNE skip48 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched43 \
-skip44: \
+	JMP fetched47 \
+skip48: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched43: \
+fetched47: \
 	NEXT
 	DO_tall_mulStream
 
@@ -2169,13 +2447,13 @@ tall_divVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip46 \
+	JNE skip50 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched45 \
-skip46: \
+	JMP fetched49 \
+skip50: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched45: \
+fetched49: \
 	NEXT
 	DO_tall_divVector
 
@@ -2185,13 +2463,13 @@ tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip48 \
+	JNE skip52 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched47 \
-skip48: \
+	JMP fetched51 \
+skip52: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y7, Y7 \
-fetched47: \
+fetched51: \
 	NEXT
 	DO_tall_divSplat
 
@@ -2202,13 +2480,13 @@ tall_divStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip50 \
+	JNE skip54 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched49 \
-skip50: \
+	JMP fetched53 \
+skip54: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched49: \
+fetched53: \
 	NEXT
 	DO_tall_divStream
 
@@ -2219,13 +2497,13 @@ tall_divSwappedVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip52 \
+	JNE skip56 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched51 \
-skip52: \
+	JMP fetched55 \
+skip56: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched51: \
+fetched55: \
 	NEXT
 	DO_tall_divSwappedVector
 
@@ -2235,13 +2513,13 @@ tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip54 \
+	JNE skip58 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched53 \
-skip54: \
+	JMP fetched57 \
+skip58: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y7, Y8, Y7 \
-fetched53: \
+fetched57: \
 	NEXT
 	DO_tall_divSwappedSplat
 
@@ -2252,13 +2530,13 @@ tall_divSwappedStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip56 \
+	JNE skip60 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched55 \
-skip56: \
+	JMP fetched59 \
+skip60: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched55: \
+fetched59: \
 	NEXT
 	DO_tall_divSwappedStream
 
@@ -2269,15 +2547,15 @@ tall_locateVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip58 \
+	JNE skip62 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched57 \
-skip58: \
+	JMP fetched61 \
+skip62: \
 	VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched57: \
+fetched61: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2289,15 +2567,15 @@ tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip60 \
+	JNE skip64 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched59 \
-skip60: \
+	JMP fetched63 \
+skip64: \
 	VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched59: \
+fetched63: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2310,15 +2588,15 @@ tall_locateStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip62 \
+	JNE skip66 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched61 \
-skip62: \
+	JMP fetched65 \
+skip66: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched61: \
+fetched65: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 1000(CX)(R11*8), R15 \
 	JMP R15
@@ -2331,13 +2609,13 @@ tall_loadVector: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip64 \
+	JNE skip68 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched63 \
-skip64: \
+	JMP fetched67 \
+skip68: \
 	VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y7 \
-fetched63: \
+fetched67: \
 	NEXT
 	DO_tall_loadVector
 
@@ -2347,13 +2625,13 @@ tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	TESTQ R10, R10 \
-	JNE skip66 \
+	JNE skip70 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched65 \
-skip66: \
+	JMP fetched69 \
+skip70: \
 	VBROADCASTSS (R9), Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y7 \
-fetched65: \
+fetched69: \
 	NEXT
 	DO_tall_loadSplat
 
@@ -2364,13 +2642,13 @@ tall_loadStream: \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	TESTQ R10, R10 \
-	JNE skip68 \
+	JNE skip72 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched67 \
-skip68: \
+	JMP fetched71 \
+skip72: \
 	PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; PREFETCHT0 4096(R9); VMASKMOVPS (R9), Y14, Y7 \
-fetched67: \
+fetched71: \
 	NEXT
 	DO_tall_loadStream
 
@@ -2400,44 +2678,44 @@ narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip70 \
+	JLT skip74 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done69 \
+	JGE done73 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done72 \
-loop71: \
+	JEQ done76 \
+loop75: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop71 \
-done72: \
-skip70: \
+	JNE loop75 \
+done76: \
+skip74: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip73 \
+	JGE skip77 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip73: \
+skip77: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done69: \
+done73: \
 	TESTQ R12, R12 \
-	JEQ skip74 \
+	JEQ skip78 \
 	SFENCE \
-skip74: \
+skip78: \
 	VZEROUPPER \
 	RET
 	DO_narrow_advance
@@ -2800,27 +3078,25 @@ narrow_sqrt: \
 #define DO_narrow_exp \
 	PCALIGN $16 \
 narrow_exp: \
-	VBROADCASTSS 16(R8), Y1; VMAXPS Y0, Y1, Y0 \
-	VBROADCASTSS 20(R8), Y1; VMINPS Y0, Y1, Y0 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VBROADCASTSS 60(R8), Y1; VMAXPS Y0, Y1, Y0 \
+	VBROADCASTSS 64(R8), Y1; VMINPS Y0, Y1, Y0 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 24(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
+	VBROADCASTSS 28(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
 	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
-	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
-	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
+	VBROADCASTSS 40(R8), Y1; VBROADCASTSS 44(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
+	VBROADCASTSS 48(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y4, Y1, Y0 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y3, Y4 \
-	VROUNDPS $9, Y4, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y0, Y5 \
-	VSUBPS Y4, Y3, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VPSRLD $1, Y3, Y4 \
+	VPSUBD Y4, Y3, Y3 \
 	VPSLLD $23, Y4, Y4 \
-	VMULPS Y4, Y5, Y0 \
+	VMULPS Y4, Y0, Y4 \
+	VPSLLD $23, Y3, Y3 \
+	VMULPS Y3, Y4, Y0 \
 	NEXT
 	DO_narrow_exp
 
@@ -2828,11 +3104,11 @@ narrow_exp: \
 	PCALIGN $16 \
 narrow_expm1: \
 	VBROADCASTSS 72(R8), Y1; VMAXPS Y0, Y1, Y3 \
-	VBROADCASTSS 20(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 64(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 24(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 28(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
 	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
 	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
 	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
 	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
@@ -2840,40 +3116,40 @@ narrow_expm1: \
 	VMULPS Y3, Y5, Y5 \
 	VFMADD231PS Y3, Y5, Y3 \
 	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 100(R8), Y1; VADDPS Y1, Y4, Y4 \
 	VPSLLD $23, Y4, Y4 \
-	VBROADCASTSS 100(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 104(R8), Y1; VADDPS Y1, Y4, Y5 \
 	VFMADD231PS Y3, Y4, Y5 \
-	VBROADCASTSS 104(R8), Y1; VMULPS Y1, Y5, Y5 \
+	VBROADCASTSS 108(R8), Y1; VMULPS Y1, Y5, Y5 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 108(R8), Y1; VCMPPS $17, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
+	VBROADCASTSS 112(R8), Y1; VCMPPS $17, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
 	NEXT
 	DO_narrow_expm1
 
 #define DO_narrow_log \
 	PCALIGN $16 \
 narrow_log: \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
+	VBROADCASTSS 152(R8), Y1; VMULPS Y1, Y0, Y4 \
+	VBROADCASTSS 156(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
 	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y4, Y4 \
 	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y4, Y5 \
 	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y5, Y5 \
 	VPSRLD $23, Y4, Y4 \
 	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y4, Y4 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VBROADCASTSS 136(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
 	VSUBPS Y6, Y4, Y6 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
+	VBROADCASTSS 164(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VBROADCASTSS 172(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y0 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
 	VDIVPS Y5, Y0, Y5 \
 	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
+	VBROADCASTSS 140(R8), Y1; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
+	VBROADCASTSS 148(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
 	VFNMADD132PS Y4, Y0, Y7 \
 	VFNMADD231PS Y7, Y5, Y0 \
-	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
+	VBROADCASTSS 32(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
 	NEXT
 	DO_narrow_log
 
@@ -2885,27 +3161,27 @@ narrow_log1p: \
 	VSUBPS Y5, Y0, Y5 \
 	VDIVPS Y4, Y5, Y5 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y5, Y5, Y15; VBLENDVPS Y15, Y1, Y5, Y5 \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y6 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
+	VBROADCASTSS 152(R8), Y1; VMULPS Y1, Y4, Y6 \
+	VBROADCASTSS 156(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
 	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y6, Y6 \
 	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y6, Y7 \
 	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y7, Y7 \
 	VPSRLD $23, Y6, Y6 \
 	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y6, Y6 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VBROADCASTSS 136(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
 	VSUBPS Y8, Y6, Y8 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VBROADCASTSS 164(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VBROADCASTSS 172(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y7, Y4 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y7, Y7 \
 	VDIVPS Y7, Y4, Y7 \
 	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
+	VBROADCASTSS 140(R8), Y1; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
+	VBROADCASTSS 148(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
 	VFNMADD132PS Y6, Y4, Y9 \
 	VFNMADD231PS Y9, Y7, Y4 \
-	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
+	VBROADCASTSS 32(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
 	VADDPS Y5, Y4, Y5 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
 	NEXT
@@ -2914,56 +3190,56 @@ narrow_log1p: \
 #define DO_narrow_log2 \
 	PCALIGN $16 \
 narrow_log2: \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
+	VBROADCASTSS 152(R8), Y1; VMULPS Y1, Y0, Y4 \
+	VBROADCASTSS 156(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
 	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y4, Y4 \
 	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y4, Y5 \
 	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y5, Y5 \
 	VPSRLD $23, Y4, Y4 \
 	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y4, Y4 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VBROADCASTSS 136(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
 	VSUBPS Y6, Y4, Y6 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
+	VBROADCASTSS 164(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VBROADCASTSS 172(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y0 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
 	VDIVPS Y5, Y0, Y5 \
 	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
+	VBROADCASTSS 140(R8), Y1; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
+	VBROADCASTSS 148(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
 	VFNMADD132PS Y4, Y0, Y7 \
 	VFNMADD231PS Y7, Y5, Y0 \
-	VBROADCASTSS 24(R8), Y1; VFMADD132PS Y1, Y6, Y0 \
+	VBROADCASTSS 20(R8), Y1; VFMADD132PS Y1, Y6, Y0 \
 	NEXT
 	DO_narrow_log2
 
 #define DO_narrow_log10 \
 	PCALIGN $16 \
 narrow_log10: \
-	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
-	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
+	VBROADCASTSS 152(R8), Y1; VMULPS Y1, Y0, Y4 \
+	VBROADCASTSS 156(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
 	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y4, Y4 \
 	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y4, Y5 \
 	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y5, Y5 \
 	VPSRLD $23, Y4, Y4 \
 	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y4, Y4 \
-	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VBROADCASTSS 136(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
 	VSUBPS Y6, Y4, Y6 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
+	VBROADCASTSS 164(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 168(R8), Y2; VBROADCASTSS 172(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y0 \
 	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
 	VDIVPS Y5, Y0, Y5 \
 	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
+	VBROADCASTSS 140(R8), Y1; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
+	VBROADCASTSS 148(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
 	VFNMADD132PS Y4, Y0, Y7 \
 	VFNMADD231PS Y7, Y5, Y0 \
-	VBROADCASTSS 168(R8), Y1; VMULPS Y1, Y6, Y4 \
-	VBROADCASTSS 172(R8), Y1; VFMADD231PS Y1, Y0, Y4 \
-	VBROADCASTSS 176(R8), Y1; VMOVAPS Y4, Y0; VFMADD231PS Y1, Y6, Y0 \
+	VBROADCASTSS 176(R8), Y1; VMULPS Y1, Y6, Y4 \
+	VBROADCASTSS 180(R8), Y1; VFMADD231PS Y1, Y0, Y4 \
+	VBROADCASTSS 184(R8), Y1; VMOVAPS Y4, Y0; VFMADD231PS Y1, Y6, Y0 \
 	NEXT
 	DO_narrow_log10
 
@@ -3001,19 +3277,19 @@ narrow_tan: \
 	PCALIGN $16 \
 narrow_asin: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 64(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 248(R8), Y1; VBROADCASTSS 248(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PS Y1, Y3, Y4 \
 	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y5, Y5 \
+	VBROADCASTSS 248(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y5, Y5 \
 	VSQRTPS Y5, Y4 \
-	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y3, Y4 \
-	VBROADCASTSS 240(R8), Y1; VBROADCASTSS 244(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 248(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 252(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 256(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 248(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y3, Y4 \
+	VBROADCASTSS 252(R8), Y1; VBROADCASTSS 256(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 260(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 264(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 268(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
 	VMULPS Y5, Y6, Y5 \
 	VFMADD231PS Y4, Y5, Y4 \
-	VBROADCASTSS 260(R8), Y1; VBROADCASTSS 184(R8), Y2; VMOVAPS Y2, Y5; VFNMADD231PS Y1, Y4, Y5 \
-	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
+	VBROADCASTSS 272(R8), Y1; VBROADCASTSS 192(R8), Y2; VMOVAPS Y2, Y5; VFNMADD231PS Y1, Y4, Y5 \
+	VBROADCASTSS 248(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
 	VXORPS Y0, Y4, Y0 \
 	NEXT
@@ -3023,23 +3299,23 @@ narrow_asin: \
 	PCALIGN $16 \
 narrow_acos: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 64(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PS Y1, Y4, Y5 \
+	VBROADCASTSS 248(R8), Y1; VBROADCASTSS 248(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PS Y1, Y4, Y5 \
 	VMULPS Y4, Y4, Y6 \
-	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
+	VBROADCASTSS 248(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
 	VSQRTPS Y6, Y5 \
-	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
-	VBROADCASTSS 240(R8), Y1; VBROADCASTSS 244(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y6, Y1, Y7 \
-	VBROADCASTSS 248(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
-	VBROADCASTSS 252(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
-	VBROADCASTSS 256(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
+	VBROADCASTSS 248(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
+	VBROADCASTSS 252(R8), Y1; VBROADCASTSS 256(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y6, Y1, Y7 \
+	VBROADCASTSS 260(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
+	VBROADCASTSS 264(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
+	VBROADCASTSS 268(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
 	VMULPS Y6, Y7, Y6 \
 	VFMADD231PS Y5, Y6, Y5 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y6 \
 	VXORPS Y6, Y5, Y6 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 264(R8), Y2; VBROADCASTSS 4(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
-	VBROADCASTSS 260(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
-	VBROADCASTSS 184(R8), Y1; VSUBPS Y6, Y1, Y6 \
-	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y6, Y0 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 276(R8), Y2; VBROADCASTSS 4(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
+	VBROADCASTSS 272(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
+	VBROADCASTSS 192(R8), Y1; VSUBPS Y6, Y1, Y6 \
+	VBROADCASTSS 248(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y6, Y0 \
 	NEXT
 	DO_narrow_acos
 
@@ -3051,16 +3327,16 @@ narrow_atan: \
 	VBROADCASTSS 8(R8), Y1; VMAXPS Y3, Y1, Y5 \
 	VDIVPS Y5, Y4, Y5 \
 	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
-	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 280(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 284(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 280(R8), Y1; VBROADCASTSS 284(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
 	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
 	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
 	VBROADCASTSS 296(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 300(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 304(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 308(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
 	VMULPS Y4, Y6, Y4 \
 	VFMADD231PS Y5, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VSUBPS Y5, Y1, Y4 \
+	VBROADCASTSS 192(R8), Y1; VSUBPS Y5, Y1, Y4 \
 	VBROADCASTSS 8(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y5, Y5 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
 	VXORPS Y0, Y5, Y0 \
@@ -3071,11 +3347,11 @@ narrow_atan: \
 	PCALIGN $16 \
 narrow_sinh: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 20(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 64(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 24(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 28(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
 	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
 	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
 	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
 	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
@@ -3083,18 +3359,18 @@ narrow_sinh: \
 	VMULPS Y3, Y5, Y5 \
 	VFMADD231PS Y3, Y5, Y3 \
 	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 100(R8), Y1; VADDPS Y1, Y4, Y4 \
 	VPSLLD $23, Y4, Y4 \
-	VBROADCASTSS 100(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 104(R8), Y1; VADDPS Y1, Y4, Y5 \
 	VFMADD231PS Y3, Y4, Y5 \
-	VBROADCASTSS 300(R8), Y1; VADDPS Y1, Y5, Y3 \
+	VBROADCASTSS 312(R8), Y1; VADDPS Y1, Y5, Y3 \
 	VDIVPS Y3, Y5, Y3 \
 	VADDPS Y5, Y5, Y5 \
-	VBROADCASTSS 64(R8), Y1; VFMADD231PS Y1, Y3, Y5 \
+	VBROADCASTSS 248(R8), Y1; VFMADD231PS Y1, Y3, Y5 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y3 \
 	VXORPS Y3, Y5, Y3 \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 108(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y3, Y0 \
+	VBROADCASTSS 112(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y3, Y0 \
 	NEXT
 	DO_narrow_sinh
 
@@ -3102,29 +3378,27 @@ narrow_sinh: \
 	PCALIGN $16 \
 narrow_cosh: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 20(R8), Y1; VMINPS Y0, Y1, Y0 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VBROADCASTSS 64(R8), Y1; VMINPS Y0, Y1, Y0 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 24(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
+	VBROADCASTSS 28(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
 	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
-	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y3, Y3 \
-	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
+	VBROADCASTSS 40(R8), Y1; VBROADCASTSS 44(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
+	VBROADCASTSS 48(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
 	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y4, Y1, Y0 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y3, Y4 \
-	VROUNDPS $9, Y4, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y0, Y5 \
-	VSUBPS Y4, Y3, Y4 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VPSRLD $1, Y3, Y4 \
+	VPSUBD Y4, Y3, Y3 \
 	VPSLLD $23, Y4, Y4 \
-	VMULPS Y4, Y5, Y4 \
-	VBROADCASTSS 300(R8), Y1; VDIVPS Y4, Y1, Y0 \
-	VADDPS Y0, Y4, Y0 \
+	VMULPS Y4, Y0, Y4 \
+	VPSLLD $23, Y3, Y3 \
+	VMULPS Y3, Y4, Y3 \
+	VBROADCASTSS 312(R8), Y1; VDIVPS Y3, Y1, Y0 \
+	VADDPS Y0, Y3, Y0 \
 	NEXT
 	DO_narrow_cosh
 
@@ -3132,11 +3406,11 @@ narrow_cosh: \
 	PCALIGN $16 \
 narrow_tanh: \
 	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 304(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 316(R8), Y1; VMINPS Y3, Y1, Y3 \
 	VADDPS Y3, Y3, Y3 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 68(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 308(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 100(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 320(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
 	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
 	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
 	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
@@ -3146,7 +3420,7 @@ narrow_tanh: \
 	VPSLLD $23, Y4, Y4 \
 	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
 	VFMADD231PS Y3, Y4, Y5 \
-	VBROADCASTSS 260(R8), Y1; VADDPS Y1, Y5, Y3 \
+	VBROADCASTSS 272(R8), Y1; VADDPS Y1, Y5, Y3 \
 	VDIVPS Y3, Y5, Y3 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
 	VXORPS Y0, Y3, Y0 \
@@ -3156,31 +3430,55 @@ narrow_tanh: \
 #define DO_narrow_asinh \
 	PCALIGN $16 \
 narrow_asinh: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $32, R13 \
-	MOVQ $0, R11 \
+	VMOVAPS Y0, Y1; VMOVAPS Y0, Y2; VMOVAPS Y0, Y3; VMOVAPS Y0, Y4; VMOVAPS Y0, Y5; VMOVAPS Y0, Y6; VMOVAPS Y0, Y7 \
 	MOVQ $0, R10 \
-	JMP wide_asinhLoop
+	JMP wide_asinh
 	DO_narrow_asinh
 
 #define DO_narrow_erf \
 	PCALIGN $16 \
 narrow_erf: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
-	MOVQ $64, R13 \
-	MOVQ $0, R11 \
-	MOVQ $0, R10 \
-	JMP wide_erfLoop
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 108(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 328(R8), Y1; VADDPS Y1, Y3, Y4 \
+	VBROADCASTSS 332(R8), Y1; VBROADCASTSS 336(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y4, Y1, Y5 \
+	VBROADCASTSS 340(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 344(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 348(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 352(R8), Y1; VFMADD132PS Y5, Y1, Y4 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 24(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y1, Y4, Y5 \
+	VBROADCASTSS 28(R8), Y1; VADDPS Y1, Y5, Y6 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y6, Y4 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y6, Y4 \
+	VBROADCASTSS 40(R8), Y1; VBROADCASTSS 44(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
+	VBROADCASTSS 48(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y4 \
+	VPSLLD $23, Y5, Y5 \
+	VPADDD Y5, Y4, Y5 \
+	VBROADCASTSS 8(R8), Y1; VSUBPS Y5, Y1, Y5 \
+	VMULPS Y3, Y3, Y4 \
+	VBROADCASTSS 356(R8), Y1; VBROADCASTSS 360(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
+	VBROADCASTSS 364(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 368(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 372(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 376(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 380(R8), Y1; VFMADD132PS Y6, Y1, Y4 \
+	VFMADD132PS Y3, Y3, Y4 \
+	VBROADCASTSS 8(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
+	VXORPS Y0, Y4, Y0 \
+	NEXT
 	DO_narrow_erf
 
 #define DO_narrow_erfc \
 	PCALIGN $16 \
 narrow_erfc: \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y0, (const_argumentSlot*const_slotBytes+32)(DI) \
-	MOVQ $64, R13 \
-	MOVQ $0, R11 \
+	VMOVAPS Y0, Y1; VMOVAPS Y0, Y2; VMOVAPS Y0, Y3; VMOVAPS Y0, Y4; VMOVAPS Y0, Y5; VMOVAPS Y0, Y6; VMOVAPS Y0, Y7 \
 	MOVQ $0, R10 \
-	JMP wide_erfcLoop
+	JMP wide_erfc
 	DO_narrow_erfc
 
 #define DO_narrow_lgamma \
@@ -3197,29 +3495,27 @@ narrow_lgamma: \
 	PCALIGN $16 \
 narrow_sigmoid: \
 	VBROADCASTSS (R8), Y1; VORPS Y1, Y0, Y3 \
-	VBROADCASTSS 16(R8), Y1; VMAXPS Y3, Y1, Y3 \
-	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 60(R8), Y1; VMAXPS Y3, Y1, Y3 \
+	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 24(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 28(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 32(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
 	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
+	VBROADCASTSS 40(R8), Y1; VBROADCASTSS 44(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
+	VBROADCASTSS 48(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
 	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
 	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
 	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
 	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y5, Y1, Y3 \
-	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y4, Y5 \
-	VROUNDPS $9, Y5, Y5 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y5, Y6 \
-	VPSLLD $23, Y6, Y6 \
-	VMULPS Y6, Y3, Y6 \
-	VSUBPS Y5, Y4, Y5 \
-	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VPSRLD $1, Y4, Y5 \
+	VPSUBD Y5, Y4, Y4 \
 	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y6, Y5 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y2, Y0 \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VDIVPS Y5, Y0, Y0 \
+	VMULPS Y5, Y3, Y5 \
+	VPSLLD $23, Y4, Y4 \
+	VMULPS Y4, Y5, Y4 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VDIVPS Y4, Y0, Y0 \
 	NEXT
 	DO_narrow_sigmoid
 
@@ -3230,7 +3526,7 @@ narrow_max: \
 	VMAXPS Y2, Y0, Y3 \
 	VMAXPS Y0, Y2, Y4 \
 	VANDPS Y4, Y3, Y4 \
-	VBROADCASTSS 152(R8), Y1; VCMPPS $3, Y2, Y0, Y15; VBLENDVPS Y15, Y1, Y4, Y0 \
+	VBROADCASTSS 172(R8), Y1; VCMPPS $3, Y2, Y0, Y15; VBLENDVPS Y15, Y1, Y4, Y0 \
 	NEXT
 	DO_narrow_max
 
@@ -3363,20 +3659,20 @@ narrow_atan2: \
 	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y5, Y2, Y6 \
 	VCMPPS $0, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
 	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y6, Y1, Y8 \
-	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 280(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 284(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 280(R8), Y1; VBROADCASTSS 284(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y6, Y1, Y8 \
 	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
 	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
 	VBROADCASTSS 296(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 300(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 304(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 308(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
 	VMULPS Y6, Y8, Y6 \
 	VFMADD231PS Y7, Y6, Y7 \
-	VBROADCASTSS 184(R8), Y1; VSUBPS Y7, Y1, Y6 \
+	VBROADCASTSS 192(R8), Y1; VSUBPS Y7, Y1, Y6 \
 	VCMPPS $30, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
 	VBROADCASTSS 8(R8), Y1; VXORPS Y4, Y1, Y4 \
-	VBROADCASTSS 264(R8), Y1; VSUBPS Y7, Y1, Y3 \
+	VBROADCASTSS 276(R8), Y1; VSUBPS Y7, Y1, Y3 \
 	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y3, Y7, Y7 \
 	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
 	VXORPS Y0, Y7, Y0 \
@@ -3414,20 +3710,20 @@ DATA constants<>+0(SB)/4, $0x80000000
 DATA constants<>+4(SB)/4, $0x0
 DATA constants<>+8(SB)/4, $0x3f800000
 DATA constants<>+12(SB)/4, $0xbf800000
-DATA constants<>+16(SB)/4, $0xc2d20000
-DATA constants<>+20(SB)/4, $0x42b30000
-DATA constants<>+24(SB)/4, $0x3fb8aa3b
-DATA constants<>+28(SB)/4, $0x4b400000
-DATA constants<>+32(SB)/4, $0xcb400000
-DATA constants<>+36(SB)/4, $0x3f317218
-DATA constants<>+40(SB)/4, $0xb102e308
-DATA constants<>+44(SB)/4, $0x3ab43e99
-DATA constants<>+48(SB)/4, $0x3c091d4b
-DATA constants<>+52(SB)/4, $0x3d2aada8
-DATA constants<>+56(SB)/4, $0x3e2aaa48
-DATA constants<>+60(SB)/4, $0x3efffffc
-DATA constants<>+64(SB)/4, $0x3f000000
-DATA constants<>+68(SB)/4, $0x4b40007f
+DATA constants<>+16(SB)/4, $0xc2ac0000
+DATA constants<>+20(SB)/4, $0x3fb8aa3b
+DATA constants<>+24(SB)/4, $0x4b400000
+DATA constants<>+28(SB)/4, $0xcb400000
+DATA constants<>+32(SB)/4, $0x3f317218
+DATA constants<>+36(SB)/4, $0xb102e308
+DATA constants<>+40(SB)/4, $0x3ab43e99
+DATA constants<>+44(SB)/4, $0x3c091d4b
+DATA constants<>+48(SB)/4, $0x3d2aada8
+DATA constants<>+52(SB)/4, $0x3e2aaa48
+DATA constants<>+56(SB)/4, $0x3efffffc
+DATA constants<>+60(SB)/4, $0xc2d20000
+DATA constants<>+64(SB)/4, $0x42b30000
+DATA constants<>+68(SB)/4, $0x4b4000fe
 DATA constants<>+72(SB)/4, $0xc2200000
 DATA constants<>+76(SB)/4, $0x3ab5a3f8
 DATA constants<>+80(SB)/4, $0x3c0913cb
@@ -3435,123 +3731,126 @@ DATA constants<>+84(SB)/4, $0x3d2aaba3
 DATA constants<>+88(SB)/4, $0x3e2aaa58
 DATA constants<>+92(SB)/4, $0x3effffff
 DATA constants<>+96(SB)/4, $0xc0000000
-DATA constants<>+100(SB)/4, $0xbe800000
-DATA constants<>+104(SB)/4, $0x40800000
-DATA constants<>+108(SB)/4, $0x33800000
-DATA constants<>+112(SB)/4, $0x5f800000
-DATA constants<>+116(SB)/4, $0x800000
+DATA constants<>+100(SB)/4, $0x4b40007f
+DATA constants<>+104(SB)/4, $0xbe800000
+DATA constants<>+108(SB)/4, $0x40800000
+DATA constants<>+112(SB)/4, $0x33800000
+DATA constants<>+116(SB)/4, $0x1f800000
 DATA constants<>+120(SB)/4, $0x400000
 DATA constants<>+124(SB)/4, $0x7fffff
 DATA constants<>+128(SB)/4, $0x3f400000
 DATA constants<>+132(SB)/4, $0x4b000000
-DATA constants<>+136(SB)/4, $0x4b0000bf
-DATA constants<>+140(SB)/4, $0x4b00007f
-DATA constants<>+144(SB)/4, $0x7f800000
-DATA constants<>+148(SB)/4, $0xff800000
-DATA constants<>+152(SB)/4, $0x7fc00000
-DATA constants<>+156(SB)/4, $0x3e9b769b
-DATA constants<>+160(SB)/4, $0x3ecc952c
-DATA constants<>+164(SB)/4, $0x3f2aaadb
-DATA constants<>+168(SB)/4, $0x369a84fc
-DATA constants<>+172(SB)/4, $0x3ede5bd9
-DATA constants<>+176(SB)/4, $0x3e9a2000
-DATA constants<>+180(SB)/4, $0x3f22f983
-DATA constants<>+184(SB)/4, $0x3fc90fdb
-DATA constants<>+188(SB)/4, $0xb33bbd2e
-DATA constants<>+192(SB)/4, $0xa6f72ced
-DATA constants<>+196(SB)/4, $0xb94c8444
-DATA constants<>+200(SB)/4, $0x3c088346
-DATA constants<>+204(SB)/4, $0xbe2aaaa2
-DATA constants<>+208(SB)/4, $0x37cc7704
-DATA constants<>+212(SB)/4, $0xbab603a7
-DATA constants<>+216(SB)/4, $0x3d2aaa9d
-DATA constants<>+220(SB)/4, $0xbf000000
-DATA constants<>+224(SB)/4, $0x1
-DATA constants<>+228(SB)/4, $0x48800000
-DATA constants<>+232(SB)/4, $0x4b400001
-DATA constants<>+236(SB)/4, $0xcb400001
-DATA constants<>+240(SB)/4, $0x3d2c93e5
-DATA constants<>+244(SB)/4, $0x3cc631b8
-DATA constants<>+248(SB)/4, $0x3d3a3dcd
-DATA constants<>+252(SB)/4, $0x3d9980e6
-DATA constants<>+256(SB)/4, $0x3e2aaae5
-DATA constants<>+260(SB)/4, $0x40000000
-DATA constants<>+264(SB)/4, $0x40490fdb
-DATA constants<>+268(SB)/4, $0x3b3da866
-DATA constants<>+272(SB)/4, $0xbc852d02
-DATA constants<>+276(SB)/4, $0x3d303992
-DATA constants<>+280(SB)/4, $0xbd9a53fd
-DATA constants<>+284(SB)/4, $0x3dda4590
-DATA constants<>+288(SB)/4, $0xbe117faa
-DATA constants<>+292(SB)/4, $0x3e4cbbb9
-DATA constants<>+296(SB)/4, $0xbeaaaa6a
-DATA constants<>+300(SB)/4, $0x3e800000
-DATA constants<>+304(SB)/4, $0x41200000
-DATA constants<>+308(SB)/4, $0xcb40007f
-DATA constants<>+312(SB)/4, $0x4d800000
-DATA constants<>+316(SB)/4, $0xbfc00000
-DATA constants<>+320(SB)/4, $0xba95b8f4
-DATA constants<>+324(SB)/4, $0x3bc977e5
-DATA constants<>+328(SB)/4, $0xbcd3cc51
-DATA constants<>+332(SB)/4, $0xbf6485b3
-DATA constants<>+336(SB)/4, $0xc0609033
-DATA constants<>+340(SB)/4, $0xc0589b83
-DATA constants<>+344(SB)/4, $0x38a54dc9
-DATA constants<>+348(SB)/4, $0xba523407
-DATA constants<>+352(SB)/4, $0x3baa0aac
-DATA constants<>+356(SB)/4, $0xbcdbfd85
-DATA constants<>+360(SB)/4, $0x3de7168a
-DATA constants<>+364(SB)/4, $0xbec0939f
-DATA constants<>+368(SB)/4, $0x3e0375d4
-DATA constants<>+372(SB)/4, $0x4121999a
-DATA constants<>+376(SB)/4, $0xbe569efc
-DATA constants<>+380(SB)/4, $0xbe5a140f
-DATA constants<>+384(SB)/4, $0x3e8d1042
-DATA constants<>+388(SB)/4, $0x3ed4ad1b
-DATA constants<>+392(SB)/4, $0xbeee6b8f
-DATA constants<>+396(SB)/4, $0xbf226e18
-DATA constants<>+400(SB)/4, $0x3fd099b2
-DATA constants<>+404(SB)/4, $0xbfbd4edf
-DATA constants<>+408(SB)/4, $0x3f0dd01c
-DATA constants<>+412(SB)/4, $0x3da6408c
-DATA constants<>+416(SB)/4, $0xbdb10855
-DATA constants<>+420(SB)/4, $0x3cdf6411
-DATA constants<>+424(SB)/4, $0xbcfc1f0e
-DATA constants<>+428(SB)/4, $0x3d620ead
-DATA constants<>+432(SB)/4, $0xbd7bc3f0
-DATA constants<>+436(SB)/4, $0x3d883f6f
-DATA constants<>+440(SB)/4, $0xbd9dee86
-DATA constants<>+444(SB)/4, $0x3dbceb66
-DATA constants<>+448(SB)/4, $0xbdebd556
-DATA constants<>+452(SB)/4, $0x3e1f2a24
-DATA constants<>+456(SB)/4, $0xbe7b2329
-DATA constants<>+460(SB)/4, $0x3f13c468
-DATA constants<>+464(SB)/4, $0xb98b95c7
-DATA constants<>+468(SB)/4, $0x3a156a50
-DATA constants<>+472(SB)/4, $0xba9a9f03
-DATA constants<>+476(SB)/4, $0x3b3cad5d
-DATA constants<>+480(SB)/4, $0xbbf20fd0
-DATA constants<>+484(SB)/4, $0x3ca89ac5
-DATA constants<>+488(SB)/4, $0xbd89eff8
-DATA constants<>+492(SB)/4, $0x3ea51a66
-DATA constants<>+496(SB)/4, $0x3ed87730
-DATA constants<>+500(SB)/4, $0x40400000
-DATA constants<>+504(SB)/4, $0xc0400000
-DATA constants<>+508(SB)/4, $0x40a00000
-DATA constants<>+512(SB)/4, $0xc0800000
-DATA constants<>+516(SB)/4, $0x40c00000
-DATA constants<>+520(SB)/4, $0xc0a00000
-DATA constants<>+524(SB)/4, $0x40e00000
-DATA constants<>+528(SB)/4, $0x40f00000
-DATA constants<>+532(SB)/4, $0xbb34e7f9
-DATA constants<>+536(SB)/4, $0x3daaaaa0
-DATA constants<>+540(SB)/4, $0x3ed67f1d
-DATA constants<>+544(SB)/4, $0x3eaaaaab
-DATA constants<>+548(SB)/4, $0x3df484bc
-DATA constants<>+552(SB)/4, $0x3e120c82
-DATA constants<>+556(SB)/4, $0x3e4ccd53
-DATA constants<>+560(SB)/4, $0xb22aaaab
-DATA constants<>+564(SB)/4, $0x3f317200
-DATA constants<>+568(SB)/4, $0x35bfbe8e
-DATA constants<>+572(SB)/4, $0x42d20000
-GLOBL constants<>(SB), RODATA|NOPTR, $576
+DATA constants<>+136(SB)/4, $0x4b00007f
+DATA constants<>+140(SB)/4, $0x3e9b769b
+DATA constants<>+144(SB)/4, $0x3ecc952c
+DATA constants<>+148(SB)/4, $0x3f2aaadb
+DATA constants<>+152(SB)/4, $0x5f800000
+DATA constants<>+156(SB)/4, $0x800000
+DATA constants<>+160(SB)/4, $0x4b0000bf
+DATA constants<>+164(SB)/4, $0x7f800000
+DATA constants<>+168(SB)/4, $0xff800000
+DATA constants<>+172(SB)/4, $0x7fc00000
+DATA constants<>+176(SB)/4, $0x369a84fc
+DATA constants<>+180(SB)/4, $0x3ede5bd9
+DATA constants<>+184(SB)/4, $0x3e9a2000
+DATA constants<>+188(SB)/4, $0x3f22f983
+DATA constants<>+192(SB)/4, $0x3fc90fdb
+DATA constants<>+196(SB)/4, $0xb33bbd2e
+DATA constants<>+200(SB)/4, $0xa6f72ced
+DATA constants<>+204(SB)/4, $0xb94c8444
+DATA constants<>+208(SB)/4, $0x3c088346
+DATA constants<>+212(SB)/4, $0xbe2aaaa2
+DATA constants<>+216(SB)/4, $0x37cc7704
+DATA constants<>+220(SB)/4, $0xbab603a7
+DATA constants<>+224(SB)/4, $0x3d2aaa9d
+DATA constants<>+228(SB)/4, $0xbf000000
+DATA constants<>+232(SB)/4, $0x1
+DATA constants<>+236(SB)/4, $0x48800000
+DATA constants<>+240(SB)/4, $0x4b400001
+DATA constants<>+244(SB)/4, $0xcb400001
+DATA constants<>+248(SB)/4, $0x3f000000
+DATA constants<>+252(SB)/4, $0x3d2c93e5
+DATA constants<>+256(SB)/4, $0x3cc631b8
+DATA constants<>+260(SB)/4, $0x3d3a3dcd
+DATA constants<>+264(SB)/4, $0x3d9980e6
+DATA constants<>+268(SB)/4, $0x3e2aaae5
+DATA constants<>+272(SB)/4, $0x40000000
+DATA constants<>+276(SB)/4, $0x40490fdb
+DATA constants<>+280(SB)/4, $0x3b3da866
+DATA constants<>+284(SB)/4, $0xbc852d02
+DATA constants<>+288(SB)/4, $0x3d303992
+DATA constants<>+292(SB)/4, $0xbd9a53fd
+DATA constants<>+296(SB)/4, $0x3dda4590
+DATA constants<>+300(SB)/4, $0xbe117faa
+DATA constants<>+304(SB)/4, $0x3e4cbbb9
+DATA constants<>+308(SB)/4, $0xbeaaaa6a
+DATA constants<>+312(SB)/4, $0x3e800000
+DATA constants<>+316(SB)/4, $0x41200000
+DATA constants<>+320(SB)/4, $0xcb40007f
+DATA constants<>+324(SB)/4, $0x4d800000
+DATA constants<>+328(SB)/4, $0xbfc00000
+DATA constants<>+332(SB)/4, $0xba95b8f4
+DATA constants<>+336(SB)/4, $0x3bc977e5
+DATA constants<>+340(SB)/4, $0xbcd3cc51
+DATA constants<>+344(SB)/4, $0xbf6485b3
+DATA constants<>+348(SB)/4, $0xc0609033
+DATA constants<>+352(SB)/4, $0xc0589b83
+DATA constants<>+356(SB)/4, $0x38a54dc9
+DATA constants<>+360(SB)/4, $0xba523407
+DATA constants<>+364(SB)/4, $0x3baa0aac
+DATA constants<>+368(SB)/4, $0xbcdbfd85
+DATA constants<>+372(SB)/4, $0x3de7168a
+DATA constants<>+376(SB)/4, $0xbec0939f
+DATA constants<>+380(SB)/4, $0x3e0375d4
+DATA constants<>+384(SB)/4, $0x4121999a
+DATA constants<>+388(SB)/4, $0xbe569efc
+DATA constants<>+392(SB)/4, $0xbe5a140f
+DATA constants<>+396(SB)/4, $0x3e8d1042
+DATA constants<>+400(SB)/4, $0x3ed4ad1b
+DATA constants<>+404(SB)/4, $0xbeee6b8f
+DATA constants<>+408(SB)/4, $0xbf226e18
+DATA constants<>+412(SB)/4, $0x3fd099b2
+DATA constants<>+416(SB)/4, $0xbfbd4edf
+DATA constants<>+420(SB)/4, $0x3f0dd01c
+DATA constants<>+424(SB)/4, $0x3da6408c
+DATA constants<>+428(SB)/4, $0xbdb10855
+DATA constants<>+432(SB)/4, $0x3cdf6411
+DATA constants<>+436(SB)/4, $0xbcfc1f0e
+DATA constants<>+440(SB)/4, $0x3d620ead
+DATA constants<>+444(SB)/4, $0xbd7bc3f0
+DATA constants<>+448(SB)/4, $0x3d883f6f
+DATA constants<>+452(SB)/4, $0xbd9dee86
+DATA constants<>+456(SB)/4, $0x3dbceb66
+DATA constants<>+460(SB)/4, $0xbdebd556
+DATA constants<>+464(SB)/4, $0x3e1f2a24
+DATA constants<>+468(SB)/4, $0xbe7b2329
+DATA constants<>+472(SB)/4, $0x3f13c468
+DATA constants<>+476(SB)/4, $0xb98b95c7
+DATA constants<>+480(SB)/4, $0x3a156a50
+DATA constants<>+484(SB)/4, $0xba9a9f03
+DATA constants<>+488(SB)/4, $0x3b3cad5d
+DATA constants<>+492(SB)/4, $0xbbf20fd0
+DATA constants<>+496(SB)/4, $0x3ca89ac5
+DATA constants<>+500(SB)/4, $0xbd89eff8
+DATA constants<>+504(SB)/4, $0x3ea51a66
+DATA constants<>+508(SB)/4, $0x3ed87730
+DATA constants<>+512(SB)/4, $0x40400000
+DATA constants<>+516(SB)/4, $0xc0400000
+DATA constants<>+520(SB)/4, $0x40a00000
+DATA constants<>+524(SB)/4, $0xc0800000
+DATA constants<>+528(SB)/4, $0x40c00000
+DATA constants<>+532(SB)/4, $0xc0a00000
+DATA constants<>+536(SB)/4, $0x40e00000
+DATA constants<>+540(SB)/4, $0x40f00000
+DATA constants<>+544(SB)/4, $0xbb34e7f9
+DATA constants<>+548(SB)/4, $0x3daaaaa0
+DATA constants<>+552(SB)/4, $0x3ed67f1d
+DATA constants<>+556(SB)/4, $0x3eaaaaab
+DATA constants<>+560(SB)/4, $0x3df484bc
+DATA constants<>+564(SB)/4, $0x3e120c82
+DATA constants<>+568(SB)/4, $0x3e4ccd53
+DATA constants<>+572(SB)/4, $0xb22aaaab
+DATA constants<>+576(SB)/4, $0x3f317200
+DATA constants<>+580(SB)/4, $0x35bfbe8e
+DATA constants<>+584(SB)/4, $0x42d20000
+GLOBL constants<>(SB), RODATA|NOPTR, $588

@@ -19,11 +19,15 @@ func powerOfTwo(n *value) *value { return n.plus(n.f.rounder() + n.f.bias()).shi
 
 // scaled returns x·2ⁿ with one rounding, for a whole n of up to twice the normal range.
 func scaled(x, n *value) *value {
-	if x.f.asm.ISA == AVX512 {
-		return x.f.avx512("VSCALEF", "", x, n)
+	f := x.f
+	if f.asm.ISA == AVX512 {
+		return f.avx512("VSCALEF", "", x, n)
 	}
-	half := n.times(0.5).op1(Floor)
-	return x.mul(powerOfTwo(half)).mul(powerOfTwo(n.sub(half)))
+	// The lowest bits are the sum of two factors' biased exponents.
+	both := n.plus(f.rounder() + 2*f.bias())
+	half := both.shift(-1)
+	rest := both.op(SubBits, half)
+	return x.mul(half.shift(f.mantissaBits())).mul(rest.shift(f.mantissaBits()))
 }
 
 // doublings returns the whole number nearest to x / ln 2.
@@ -34,8 +38,14 @@ func doublings(x *value) *value {
 
 // reduceExp returns n and r, at most half of ln 2 in size, with eˣ = 2ⁿ·eʳ.
 func reduceExp(x *value) (n, r *value) {
-	n, parts := doublings(x), x.f.parts(ln2, 2)
-	return n, x.minusProduct(n, parts[0]).minusProduct(n, parts[1])
+	n = doublings(x)
+	return n, lessDoublings(x, n)
+}
+
+// lessDoublings returns x - n·ln 2.
+func lessDoublings(x, n *value) *value {
+	parts := x.f.parts(ln2, 2)
+	return x.minusProduct(n, parts[0]).minusProduct(n, parts[1])
 }
 
 // expCurvature returns (eʳ - 1 - r) / r², closely enough for eʳ.
@@ -60,6 +70,16 @@ func expm1NearZero(r *value) *value {
 func (f *formula) expFloor() float64   { return f.by(-105, -746) }
 func (f *formula) expCeiling() float64 { return f.by(89.5, 710.6) }
 
+// normalExp returns eˣ where that is a normal number.
+func normalExp(x *value) *value {
+	f := x.f
+	if f.asm.ISA == AVX512 {
+		return scaledExp(x, 0)
+	}
+	rounded := x.mulAdd(f.c(math.Log2E), f.c(f.rounder()))
+	return expNearZero(lessDoublings(x, rounded.plus(-f.rounder()))).op(AddBits, rounded.shift(f.mantissaBits()))
+}
+
 // scaledExp returns eˣ·2ᵉ, for x from expFloor to expCeiling.
 func scaledExp(x *value, e float64) *value {
 	f := x.f
@@ -73,8 +93,7 @@ func scaledExp(x *value, e float64) *value {
 	// AVX-512 can look up a table in a register, so it reduces x by sixteenths of ln 2.
 	const steps = 16
 	rounded := x.mulAdd(f.c(math.Log2E), f.c(f.rounder()/steps))
-	n, parts := rounded.plus(-f.rounder()/steps), f.parts(ln2, 2)
-	r := x.minusProduct(n, parts[0]).minusProduct(n, parts[1])
+	r := lessDoublings(x, rounded.plus(-f.rounder()/steps))
 	q := r.polynomial("fine exp", -0.35/steps, 0.35/steps, 0.25, func(r exact.Number) (value, weight exact.Number) {
 		return r.Expm1().Div(r), r
 	}).mul(r)
@@ -83,6 +102,9 @@ func scaledExp(x *value, e float64) *value {
 }
 
 func exp(f *formula, x *value) *value {
+	if f.usual {
+		return normalExp(x)
+	}
 	return scaledExp(x.atLeast(f.expFloor()).atMost(f.expCeiling()), 0)
 }
 
@@ -100,7 +122,12 @@ func unlessTiny(x, y *value) *value { return where(x.abs(), LT, x.f.c(x.f.epsilo
 func expm1(_ *formula, x *value) *value { return unlessTiny(x, quarterExpm1(x.atLeast(-40)).times(4)) }
 
 func sigmoid(f *formula, x *value) *value {
-	e := scaledExp(x.op(Or, f.signBit()).atLeast(f.expFloor()), 0)
+	e := x.op(Or, f.signBit())
+	if f.usual {
+		e = normalExp(e)
+	} else {
+		e = scaledExp(e.atLeast(f.expFloor()), 0)
+	}
 	return where(x, LT, f.c(0), e, f.c(1)).div(e.plus(1))
 }
 

@@ -13,6 +13,8 @@ type formula struct {
 	asm   *Asm
 	x     *value // the accumulator
 	steps []*value
+	// usual says that x is in the op's usual range, so that what guards the rest can be left out.
+	usual bool
 }
 
 // A value is an input, a constant, or the result of one instruction.
@@ -26,7 +28,10 @@ type value struct {
 }
 
 func record(a *Asm, define func(f *formula, x *value) *value) *formula {
-	f := &formula{asm: a}
+	return (&formula{asm: a}).record(define)
+}
+
+func (f *formula) record(define func(f *formula, x *value) *value) *formula {
 	f.x = &value{f: f}
 	define(f, f.x)
 	return f

@@ -169,9 +169,6 @@ func (m machine) locate(mode mode, source int) {
 	m.JumpVia(Mem{Base: rTable, Index: rSpare, Scale: 8, Offset: 8 * (firstHandler + secondHalves())})
 }
 
-// A formula of so many steps is short, or moderate.
-const short, moderate = 8, 32
-
 func (m machine) binary(mode mode, op binaryOp, swapped bool) Label {
 	nextOperand := func(dst V) {
 		m.Load(dst, At(rPointer, 0))
@@ -185,7 +182,7 @@ func (m machine) binary(mode mode, op binaryOp, swapped bool) Label {
 			return op.define(f, x, f.operand(nextOperand))
 		})
 		if !swapped || len(f.steps) <= short {
-			m.evaluate(mode, op.name, false, f, m.next)
+			m.evaluate(mode, op.name, f)
 			return
 		}
 		// A longer formula is not worth a second copy, so the two sides change places.
@@ -201,64 +198,18 @@ func (m machine) binary(mode mode, op binaryOp, swapped bool) Label {
 
 func (m machine) unary(mode mode, op unaryOp) Label {
 	return m.handler(mode, op.name, func() {
-		switch f := record(m.Asm, op.define); {
+		f := record(m.Asm, op.define)
+		usual, hasUsual := usualRanges[op.name]
+		switch {
 		case len(f.steps) == 0:
 			m.next()
 		case op.partial:
-			m.evaluate(mode, op.name, true, f, m.escapeIfDeclined)
+			m.evaluateInLoop(mode, op.name, f, m.escapeIfDeclined)
+		case hasUsual && m.ISA == AVX2 && !mode.isNarrow():
+			m.evaluateIfUsual(op, usual)
+			m.evaluateInLoop(mode, op.name, f, m.next)
 		default:
-			m.evaluate(mode, op.name, false, f, m.next)
+			m.evaluate(mode, op.name, f)
 		}
 	})
-}
-
-// evaluate applies a formula to the accumulator, as many vectors at a time as the registers allow, and
-// then finishes. A long formula, or one that needs the accumulator's registers, loops over it in
-// memory. So does one whose argument Go may need. The narrow mode shares that loop.
-func (m machine) evaluate(mode mode, name string, keepArgument bool, f *formula, finish func()) {
-	n, usable := mode.registers, m.VectorN-1
-	if m.ISA == AVX2 {
-		usable-- // for the mask
-	}
-	group := func(reserved func(group int) int) int {
-		group := depth
-		for group > 0 && reserved(group)+f.spares(group) > usable {
-			group /= 2
-		}
-		return group
-	}
-	g := group(func(int) int { return depth })
-	unrolled := g == depth || g == depth/2 && len(f.steps) <= moderate || g > 0 && len(f.steps) <= short
-	if mode.isNarrow() {
-		g, unrolled = 1, unrolled || len(f.steps) <= moderate
-	}
-	if unrolled && !keepArgument {
-		for first := 0; first < n; first += g {
-			f.apply(Span(V(first), g), Span(V(n), usable-n), rPool)
-		}
-		finish()
-		return
-	}
-	g, loop := group(func(g int) int { return g }), wideMode.label(name+"Loop")
-	m.Each(max(n, g), func(i int) { m.Store(m.slot("argumentSlot", i), V(i%n)) })
-	m.Set(rEnd, Imm(max(n, g)*m.Width))
-	m.Set(rSpare, Imm(0))
-	if mode.isNarrow() {
-		m.Set(rStride, Imm(0))
-		m.Jump(loop) // with one group of copies
-		return
-	}
-	m.Mark(loop)
-	inGroup := func(name string, i int) Mem {
-		at := m.slot(name, i)
-		at.Index = rSpare
-		return at
-	}
-	m.Each(g, func(i int) { m.Load(V(i), inGroup("argumentSlot", i)) })
-	f.apply(Span(0, g), Span(V(g), usable-g), rPool)
-	m.Each(g, func(i int) { m.Store(inGroup("resultSlot", i), V(i)) })
-	m.AddInt(rSpare, rSpare, Imm(g*m.Width))
-	m.JumpIf(rSpare, LT, rEnd, loop)
-	m.Each(n, func(i int) { m.Load(V(i), m.slot("resultSlot", i)) })
-	finish()
 }

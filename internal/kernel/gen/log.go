@@ -16,10 +16,16 @@ func split(x *value) (m, e *value) {
 	}
 	const boost = 64
 	smallest, integers := f.c(f.by(0x1p-126, 0x1p-1022)), f.by(0x1p23, 0x1p52)
-	normal := where(x, LT, smallest, x.times(1<<boost), x)
+	normal := x
+	if !f.usual {
+		normal = where(x, LT, smallest, x.times(1<<boost), x)
+	}
 	shifted := normal.op(AddBits, f.bits(f.asm.Bits(1)-f.asm.Bits(0.75)))
 	m = shifted.op(And, f.bits(1<<f.mantissaBits()-1)).op(AddBits, f.c(0.75))
 	e = shifted.shift(-f.mantissaBits()).op(Or, f.c(integers))
+	if f.usual {
+		return m, e.sub(f.c(integers + f.bias()))
+	}
 	e = e.sub(where(x, LT, smallest, f.c(integers+f.bias()+boost), f.c(integers+f.bias())))
 	e = where(x, LT, f.c(math.Inf(1)), e, x)
 	return m, where(x, LE, f.c(0), where(x, EQ, f.c(0), f.c(math.Inf(-1)), f.nan()), e)
@@ -69,7 +75,9 @@ func log10(f *formula, x *value) *value {
 func log1p(f *formula, x *value) *value {
 	sum := x.plus(1)
 	lost := x.sub(sum.plus(-1)).div(sum)
-	lost = where(lost, Unordered, lost, f.c(0), lost)
+	if !f.usual {
+		lost = where(lost, Unordered, lost, f.c(0), lost)
+	}
 	return where(x, EQ, f.c(0), x, ln(f, sum).add(lost))
 }
 

@@ -12,7 +12,7 @@ func erf(f *formula, x *value) *value {
 			// The floor keeps the fit sane where the tail is too small to matter.
 			return tail.Log(), tail.Plus(8 * f.epsilon())
 		})
-	far := f.c(1).sub(scaledExp(logErfc, 0))
+	far := f.c(1).sub(normalExp(logErfc))
 	near := a.mul(a).polynomial("erf", 0, border*border, 0.5, func(z exact.Number) (value, weight exact.Number) {
 		return z.Sqrt().Erf().Div(z.Sqrt()).Plus(-1), one
 	}).mulAdd(a, a)
