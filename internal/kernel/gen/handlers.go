@@ -83,6 +83,10 @@ func (m machine) store(mode mode, source int) {
 	if mode.prefetch != nil {
 		mode.prefetch = m.PrefetchToWrite
 	}
+	if source == vectorSource && mode.masked && m.ISA == AVX2 {
+		m.storeInPieces(mode)
+		return
+	}
 	m.eachAddress(mode, m.address(mode, source), func(acc V, at Mem) {
 		if source == vectorSource && mode.masked {
 			m.StoreMasked(at, acc)
@@ -91,6 +95,16 @@ func (m machine) store(mode mode, source int) {
 		}
 	})
 	m.next()
+}
+
+// storeInPieces does without AVX2's masked store, which takes a dozen cycles on AMD's processors.
+func (m machine) storeInPieces(mode mode) {
+	x86, first := avx{amd64{m.Asm}}, m.address(mode, vectorSource)
+	m.countColumnsLeft()
+	m.Switch(rSpare, 1, m.Lanes, func(lanes int) {
+		m.eachAddress(mode, first, func(acc V, at Mem) { x86.storeStart(at, acc, lanes*m.Size) })
+		m.next()
+	})
 }
 
 // storeAway returns the handler of a store that bypasses the caches. That needs alignment, to a

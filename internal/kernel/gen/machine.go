@@ -248,10 +248,15 @@ func sided(name string, swapped bool) string {
 
 // setMask selects the columns that remain. Modes without masks ignore it.
 func (m machine) setMask() {
+	m.countColumnsLeft()
+	m.SetMask(rSpare)
+}
+
+// countColumnsLeft leaves its answer in rSpare.
+func (m machine) countColumnsLeft() {
 	m.LoadInt(rSpare, sweepField("columnEnd"))
 	m.SubInt(rSpare, rSpare, rColumn)
 	m.ShiftInt(rSpare, rSpare, pick(m.Asm, -2, -3))
-	m.SetMask(rSpare)
 }
 
 // advance moves to the next tile. At the end of a row it moves the links' pointers down.

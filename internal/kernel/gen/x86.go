@@ -203,6 +203,22 @@ func (t avx) StoreMasked(m Mem, src V) {
 	}
 }
 
+// storeStart stores the first bytes of an AVX2 vector, with no mask. It uses Asm.Scratch.
+func (t avx) storeStart(m Mem, src V, bytes int) {
+	if bytes == t.a.Width {
+		t.Store(m, src)
+		return
+	}
+	t.a.Line("%s X%d, %s", []string{"VMOVSS", "VMOVSD", "VMOVUPS"}[min(bytes/8, 2)], src, t.mem(m))
+	switch {
+	case bytes == 12:
+		t.a.Line("VEXTRACTPS $2, X%d, %s", src, t.mem(m.Plus(8)))
+	case bytes > blockBytes:
+		t.a.Line("VEXTRACTF128 $1, %s, X%d", t.v(src), t.a.Scratch)
+		t.storeStart(m.Plus(blockBytes), t.a.Scratch, bytes-blockBytes)
+	}
+}
+
 var avxNames = map[Opcode]string{
 	Add: "VADD", Sub: "VSUB", Mul: "VMUL", Div: "VDIV", Max: "VMAX", Min: "VMIN",
 	And: "VAND", AndNot: "VANDN", Or: "VOR", Xor: "VXOR", AddBits: "VPADD", SubBits: "VPSUB",
