@@ -139,9 +139,9 @@ func (in *instr) maySimplify() bool {
 func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {
 	switch {
 	case op == kernel.Mul && l.is(a, 1), op == kernel.Or && l.is(a, 0):
-		return l.alias(b)
+		return l.alias(b), true
 	case (op == kernel.Mul || op == kernel.Div || op == kernel.Pow) && l.is(b, 1), op == kernel.Or && l.is(b, 0):
-		return l.alias(a)
+		return l.alias(a), true
 	case op == kernel.Mul && a.equal(b):
 		return l.Elementwise(kernel.Square, a), true
 	case op == kernel.Pow:
@@ -154,7 +154,7 @@ func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {
 			return l.Constant(0), true
 		}
 		if known {
-			return l.alias(b)
+			return l.alias(b), true
 		}
 	}
 	return Ref{}, false
@@ -162,6 +162,8 @@ func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {
 
 func (l *List) smallPower(x Ref, exponent float64) (Ref, bool) {
 	switch exponent {
+	case 0:
+		return l.Constant(1), true
 	case 2:
 		return l.Elementwise(kernel.Square, x), true
 	case 3:
@@ -184,8 +186,13 @@ func (l *List) smallPower(x Ref, exponent float64) (Ref, bool) {
 	return Ref{}, false
 }
 
-// alias lets x stand for a computed value, unless x would go stale where that value would not.
-func (l *List) alias(x Ref) (Ref, bool) { return x, l.instrs[x.base].kind != variable }
+// alias lets x stand for a computed value. A variable is copied, as it would go stale where that value would not.
+func (l *List) alias(x Ref) Ref {
+	if l.instrs[x.base].kind == variable {
+		return l.Elementwise(kernel.Identity, x)
+	}
+	return x
+}
 
 // Pointwise calls f on each element of the arguments, which it broadcasts together.
 func (l *List) Pointwise(f PointFunction, args []Ref) Ref {

@@ -56,10 +56,7 @@ func (l *List) Reduce(op kernel.Op, x Ref, axes Axes) Ref {
 			in.op = op
 		}
 	}
-	if _, computed := l.alias(x); !computed {
-		x = l.Elementwise(kernel.Identity, x)
-	}
-	return l.Reshape(x, shape...)
+	return l.Reshape(l.alias(x), shape...)
 }
 
 func (l *List) length(x, squares Ref) Ref {

@@ -30,6 +30,8 @@ type Summary struct {
 	Scratch, Live int
 	// Partials is the elements of the threads' partial sums, which are all live at once.
 	Partials int
+	// Cost is the estimated work of all the instructions.
+	Cost float64
 }
 
 // Summarise returns the summary of the last program that compile makes.
@@ -39,6 +41,9 @@ func Summarise(compile func()) (s Summary) {
 	scheduling = append(slices.Clone(all), pass{name: "summarise", run: func(p *plan) {
 		x := newExecutable(p)
 		s = Summary{Phases: len(x.phases), Scratch: x.sizes.scratch + x.sizes.local, Live: mostLive(p), Partials: x.sizes.partials + 2*x.sizes.sums}
+		for _, at := range p.order {
+			s.Cost += p.instrs[at].cost()
+		}
 		for _, phase := range x.phases {
 			s.ParallelPhases += min(phase.shares-1, 1)
 			for _, l := range phase.loops {

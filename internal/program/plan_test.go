@@ -56,6 +56,20 @@ func TestElementwiseWorkFusesWithItsGradient(t *testing.T) {
 	assert.Less(t, s.Scratch, 1<<16)
 }
 
+func TestAPolynomialsDerivativesNeedNoGeneralPower(t *testing.T) {
+	const size = 1000
+	w := graph.NewParam("w", graph.Zeros(graph.Float32, size))
+	cost := func(exponent float64) float64 {
+		return summarise(t, func(in []graph.Node) []graph.Node {
+			x := in[0].Graph().Param(w)
+			return graph.Grad(ops.Sum(ops.Mul(in[0], ops.Pow(x, exponent))), x)
+		}, graph.Zeros(graph.Float32, size)).Cost
+	}
+	for _, exponent := range []float64{1, 2, 3} {
+		assert.Less(t, cost(exponent), cost(1.7)/3, "exponent %v", exponent)
+	}
+}
+
 func chain(x graph.Node) graph.Node {
 	sum := x.Graph().Scalar("", 0)
 	for i := range x.Size() - 1 {
