@@ -27,15 +27,17 @@ func Copy(dst Floats, dstStride int, src Floats, at int, from Strides, rows, col
 		}
 		rows, cols, from.Row = 1, rows*cols, 0
 	}
-	vectors := active != isaGo && rows*cols > fewElements
+	vectors, streams := active != isaGo && rows*cols > fewElements, 2*rows*cols >= dst.precision.Within(StreamBytes)
+	// The runtime copies a long row sooner than AVX2's machine does its end.
+	hasLongRows := active == isaAVX2 && cols >= depth*dst.precision.lanes()
 	switch {
 	case from.Col == 1 && rows == 1:
 		dst.Upto(cols).CopyFrom(src.From(at))
-	case vectors && uint(from.Col) <= 1 && from.Row >= 0:
+	case vectors && uint(from.Col) <= 1 && from.Row >= 0 && (from.Col == 0 || streams || !hasLongRows):
 		operands := [...]Operand{{src.From(at), from.Row}, {dst, dstStride}}
 		var links [3]link
 		routine := moves[from.Col]
-		if 2*rows*cols >= dst.precision.Within(StreamBytes) {
+		if streams {
 			routine[0], routine[1] = routine[0].Streaming(), routine[1].Streaming()
 		}
 		coverGrid(&sweep{precision: dst.precision, routine: routine[:], operands: unsafe.Pointer(&operands), links: &links[0]}, rows, cols)

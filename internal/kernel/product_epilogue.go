@@ -29,6 +29,10 @@ func (e *epilogueRun) active() bool { return e.Machine != nil }
 // epilogueRows keeps a block of C, and of each stream, small beside the block of B.
 const epilogueRows = 48
 
+// EpiloguePays reports whether [Product.RunThen] is worth using. AVX2's blocks are so narrow that an
+// epilogue would take its operands from memory in scraps.
+func EpiloguePays() bool { return active != isaAVX2 }
+
 // RunThen has the effect of Run and then the epilogue. It takes each block of C through the
 // epilogue while that is in cache, and fetches the epilogue's operands while it multiplies.
 func (p *Product) RunThen(w *Workspace, c Floats, cStride int, a, b Floats, m, n, k int, then Epilogue) {

@@ -13,7 +13,7 @@ func init() {
 func setPlainTiles(families *[familyCount]tileFamily, compute tileFunc, p Precision) {
 	for i := range families {
 		f := &families[i]
-		if kind := family(i); kind == rowBroadcast || kind == rowDot {
+		if kind := family(i); kind != broadcast && kind != dot {
 			f.set(compute, p, 1, 4, 1)
 		} else {
 			f.set(compute, p, 3, plainCols, 1)

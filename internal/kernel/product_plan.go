@@ -69,6 +69,9 @@ func (p *Product) set(s *productShape, swapped, dots bool) {
 	switch {
 	case dots && s.m == 1:
 		kind, depth = rowDot, 16*depth
+		if s.n == 1 && activeTiles(p.precision, loneDot).compute != nil {
+			kind = loneDot
+		}
 	case dots:
 		kind = dot
 	case s.m == 1:

@@ -125,7 +125,7 @@ func TestProductAcrossBlocks(t *testing.T) {
 func testBlockedProducts[T Float](t *testing.T) {
 	p := newProductBench[T](t, 1<<19)
 	p.checkLayouts(t, 9, 70, 21, 6)
-	for _, s := range [][3]int{{maxRows + 7, 3, 5}, {3, maxRows + 7, 5}, {1, 9, 17000}, {1, 1100, 130}, {3, 1100, 130}, {7, 5, 1100}} {
+	for _, s := range [][3]int{{maxRows + 7, 3, 5}, {3, maxRows + 7, 5}, {1, 9, 17000}, {1, 1, 17011}, {1, 1, 75}, {1, 1100, 130}, {3, 1100, 130}, {7, 5, 1100}} {
 		p.checkLayouts(t, s[0], s[1], s[2], 2)
 	}
 	// Wide strides make a small product pack both operands.

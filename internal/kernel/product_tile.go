@@ -46,6 +46,7 @@ const (
 	rowBroadcast               // the same for one row of A
 	dot                        // vectors from rows of A times vectors from columns of B
 	rowDot                     // the same for one row of A
+	loneDot                    // and one column of B, where vectors are too short for a single sum to keep up with the cache
 	familyCount
 )
 

@@ -19,6 +19,9 @@ func dotAVX2F32(c, a, b unsafe.Pointer, args *tileArgs)
 func rowDotAVX2F32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
+func loneDotAVX2F32(c, a, b unsafe.Pointer, args *tileArgs)
+
+//go:noescape
 func sparseAVX2F32(to, from, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
@@ -32,6 +35,9 @@ func dotAVX2F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
 func rowDotAVX2F64(c, a, b unsafe.Pointer, args *tileArgs)
+
+//go:noescape
+func loneDotAVX2F64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
 func sparseAVX2F64(to, from, a, b unsafe.Pointer, args *tileArgs)
@@ -71,11 +77,13 @@ func setVectorTiles() {
 	tiles[0][isaAVX2][rowBroadcast].set(rowBroadcastAVX2F32, 4, 1, 4, 8)
 	tiles[0][isaAVX2][dot].set(dotAVX2F32, 4, 3, 4, 1)
 	tiles[0][isaAVX2][rowDot].set(rowDotAVX2F32, 4, 1, 8, 1)
+	tiles[0][isaAVX2][loneDot].set(loneDotAVX2F32, 4, 1, 1, 1)
 	tiles[0][isaAVX2][broadcast].sparse = sparseAVX2F32
 	tiles[1][isaAVX2][broadcast].set(broadcastAVX2F64, 8, 6, 2, 4)
 	tiles[1][isaAVX2][rowBroadcast].set(rowBroadcastAVX2F64, 8, 1, 4, 4)
 	tiles[1][isaAVX2][dot].set(dotAVX2F64, 8, 3, 4, 1)
 	tiles[1][isaAVX2][rowDot].set(rowDotAVX2F64, 8, 1, 8, 1)
+	tiles[1][isaAVX2][loneDot].set(loneDotAVX2F64, 8, 1, 1, 1)
 	tiles[1][isaAVX2][broadcast].sparse = sparseAVX2F64
 	tiles[0][isaAVX512][broadcast].set(broadcastAVX512F32, 4, 6, 4, 16)
 	tiles[0][isaAVX512][rowBroadcast].set(rowBroadcastAVX512F32, 4, 1, 4, 16)

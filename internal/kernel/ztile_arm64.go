@@ -19,6 +19,9 @@ func dotNEONF32(c, a, b unsafe.Pointer, args *tileArgs)
 func rowDotNEONF32(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
+func loneDotNEONF32(c, a, b unsafe.Pointer, args *tileArgs)
+
+//go:noescape
 func broadcastNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
 
 //go:noescape
@@ -30,13 +33,18 @@ func dotNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
 //go:noescape
 func rowDotNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
 
+//go:noescape
+func loneDotNEONF64(c, a, b unsafe.Pointer, args *tileArgs)
+
 func setVectorTiles() {
 	tiles[0][isaNEON][broadcast].set(broadcastNEONF32, 4, 6, 4, 4)
 	tiles[0][isaNEON][rowBroadcast].set(rowBroadcastNEONF32, 4, 1, 4, 4)
 	tiles[0][isaNEON][dot].set(dotNEONF32, 4, 6, 4, 1)
 	tiles[0][isaNEON][rowDot].set(rowDotNEONF32, 4, 1, 8, 1)
+	tiles[0][isaNEON][loneDot].set(loneDotNEONF32, 4, 1, 1, 1)
 	tiles[1][isaNEON][broadcast].set(broadcastNEONF64, 8, 6, 4, 2)
 	tiles[1][isaNEON][rowBroadcast].set(rowBroadcastNEONF64, 8, 1, 4, 2)
 	tiles[1][isaNEON][dot].set(dotNEONF64, 8, 6, 4, 1)
 	tiles[1][isaNEON][rowDot].set(rowDotNEONF64, 8, 1, 8, 1)
+	tiles[1][isaNEON][loneDot].set(loneDotNEONF64, 8, 1, 1, 1)
 }

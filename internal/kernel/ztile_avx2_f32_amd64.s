@@ -4254,9 +4254,29 @@ tile5: \
 	LEAQ (R10)(R13*2), R11 \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $8 \
+	CMPQ DI, $16 \
 	JLT done7 \
 loop6: \
+	VMOVUPS (R8), Y8; VMOVUPS 32(R8), Y9 \
+	VFMADD231PS (R9), Y8, Y0; VFMADD231PS 32(R9), Y9, Y0 \
+	VFMADD231PS (R9)(R13*1), Y8, Y1; VFMADD231PS 32(R9)(R13*1), Y9, Y1 \
+	VFMADD231PS (R9)(R13*2), Y8, Y2; VFMADD231PS 32(R9)(R13*2), Y9, Y2 \
+	VFMADD231PS (R10), Y8, Y3; VFMADD231PS 32(R10), Y9, Y3 \
+	VFMADD231PS (R10)(R13*1), Y8, Y4; VFMADD231PS 32(R10)(R13*1), Y9, Y4 \
+	VFMADD231PS (R10)(R13*2), Y8, Y5; VFMADD231PS 32(R10)(R13*2), Y9, Y5 \
+	VFMADD231PS (R11), Y8, Y6; VFMADD231PS 32(R11), Y9, Y6 \
+	VFMADD231PS (R11)(R13*1), Y8, Y7; VFMADD231PS 32(R11)(R13*1), Y9, Y7 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop6 \
+done7: \
+	CMPQ DI, $8 \
+	JLT done9 \
+loop8: \
 	VMOVUPS (R8), Y8 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y8, Y0 \
@@ -4280,17 +4300,17 @@ loop6: \
 	ADDQ $32, R11 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop6 \
-done7: \
+	JGE loop8 \
+done9: \
 	TESTQ DI, DI \
-	JLE skip8 \
+	JLE skip10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip9 \
+	JGE skip11 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip9: \
+skip11: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y8 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -4309,7 +4329,7 @@ skip9: \
 	VFMADD231PS Y15, Y8, Y6 \
 	VMASKMOVPS (R11)(R13*1), Y14, Y15 \
 	VFMADD231PS Y15, Y8, Y7 \
-skip8: \
+skip10: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4337,10 +4357,10 @@ skip8: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip10 \
+	JEQ skip12 \
 	VMOVUPS (R8), Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip10: \
+skip12: \
 	VMOVUPS Y0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
@@ -4359,10 +4379,10 @@ skip3:
 	DO_rowDot1x8
 
 #define DO_rowDot1x7 \
-row11: \
+row13: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile12: \
+tile14: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4378,8 +4398,8 @@ tile12: \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done14 \
-loop13: \
+	JLT done16 \
+loop15: \
 	VMOVUPS (R8), Y7 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y7, Y0 \
@@ -4401,17 +4421,17 @@ loop13: \
 	ADDQ $32, R11 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop13 \
-done14: \
+	JGE loop15 \
+done16: \
 	TESTQ DI, DI \
-	JLE skip15 \
+	JLE skip17 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip16 \
+	JGE skip18 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip16: \
+skip18: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y7 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -4428,7 +4448,7 @@ skip16: \
 	VFMADD231PS Y15, Y7, Y5 \
 	VMASKMOVPS (R11), Y14, Y15 \
 	VFMADD231PS Y15, Y7, Y6 \
-skip15: \
+skip17: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4456,43 +4476,43 @@ skip15: \
 	MOVQ $7, R10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R10, $8 \
-	JGE skip17 \
+	JGE skip19 \
 	NEGQ R10 \
 	LEAQ 32(R15)(R10*4), R15 \
 	NEGQ R10 \
-skip17: \
+skip19: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip18 \
+	JEQ skip20 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip18: \
+skip20: \
 	VMASKMOVPS Y0, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $28, DX \
 	DECQ SI \
-	JGT tile12 \
+	JGT tile14 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row11 \
+	JGT row13 \
 	VZEROUPPER \
 	RET \
 skip2: \
 	CMPQ R9, $6 \
-	JLT skip19
+	JLT skip21
 	DO_rowDot1x7
 
 #define DO_rowDot1x6 \
-row20: \
+row22: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile21: \
+tile23: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4505,8 +4525,8 @@ tile21: \
 	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done23 \
-loop22: \
+	JLT done25 \
+loop24: \
 	VMOVUPS (R8), Y6 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y6, Y0 \
@@ -4525,17 +4545,17 @@ loop22: \
 	ADDQ $32, R10 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop22 \
-done23: \
+	JGE loop24 \
+done25: \
 	TESTQ DI, DI \
-	JLE skip24 \
+	JLE skip26 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip25 \
+	JGE skip27 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip25: \
+skip27: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y6 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -4550,7 +4570,7 @@ skip25: \
 	VFMADD231PS Y15, Y6, Y4 \
 	VMASKMOVPS (R10)(R13*2), Y14, Y15 \
 	VFMADD231PS Y15, Y6, Y5 \
-skip24: \
+skip26: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4575,41 +4595,41 @@ skip24: \
 	MOVQ $6, R10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R10, $8 \
-	JGE skip26 \
+	JGE skip28 \
 	NEGQ R10 \
 	LEAQ 32(R15)(R10*4), R15 \
 	NEGQ R10 \
-skip26: \
+skip28: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip27 \
+	JEQ skip29 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip27: \
+skip29: \
 	VMASKMOVPS Y0, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $24, DX \
 	DECQ SI \
-	JGT tile21 \
+	JGT tile23 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row20 \
+	JGT row22 \
 	VZEROUPPER \
 	RET \
-skip19:
+skip21:
 	DO_rowDot1x6
 
 #define DO_rowDot1x5 \
-row28: \
+row30: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile29: \
+tile31: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4621,8 +4641,8 @@ tile29: \
 	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done31 \
-loop30: \
+	JLT done33 \
+loop32: \
 	VMOVUPS (R8), Y5 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y5, Y0 \
@@ -4639,17 +4659,17 @@ loop30: \
 	ADDQ $32, R10 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop30 \
-done31: \
+	JGE loop32 \
+done33: \
 	TESTQ DI, DI \
-	JLE skip32 \
+	JLE skip34 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip33 \
+	JGE skip35 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip33: \
+skip35: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y5 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -4662,7 +4682,7 @@ skip33: \
 	VFMADD231PS Y15, Y5, Y3 \
 	VMASKMOVPS (R10)(R13*1), Y14, Y15 \
 	VFMADD231PS Y15, Y5, Y4 \
-skip32: \
+skip34: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4687,45 +4707,45 @@ skip32: \
 	MOVQ $5, R10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R10, $8 \
-	JGE skip34 \
+	JGE skip36 \
 	NEGQ R10 \
 	LEAQ 32(R15)(R10*4), R15 \
 	NEGQ R10 \
-skip34: \
+skip36: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip35 \
+	JEQ skip37 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip35: \
+skip37: \
 	VMASKMOVPS Y0, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $20, DX \
 	DECQ SI \
-	JGT tile29 \
+	JGT tile31 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row28 \
+	JGT row30 \
 	VZEROUPPER \
 	RET \
 skip1: \
 	CMPQ R9, $3 \
-	JLT skip36 \
+	JLT skip38 \
 	CMPQ R9, $4 \
-	JLT skip37
+	JLT skip39
 	DO_rowDot1x5
 
 #define DO_rowDot1x4 \
-row38: \
+row40: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile39: \
+tile41: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4736,8 +4756,8 @@ tile39: \
 	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done41 \
-loop40: \
+	JLT done43 \
+loop42: \
 	VMOVUPS (R8), Y4 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y4, Y0 \
@@ -4752,17 +4772,17 @@ loop40: \
 	ADDQ $32, R10 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop40 \
-done41: \
+	JGE loop42 \
+done43: \
 	TESTQ DI, DI \
-	JLE skip42 \
+	JLE skip44 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip43 \
+	JGE skip45 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip43: \
+skip45: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y4 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -4773,7 +4793,7 @@ skip43: \
 	VFMADD231PS Y15, Y4, Y2 \
 	VMASKMOVPS (R10), Y14, Y15 \
 	VFMADD231PS Y15, Y4, Y3 \
-skip42: \
+skip44: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4792,32 +4812,32 @@ skip42: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip44 \
+	JEQ skip46 \
 	VMOVUPS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
-skip44: \
+skip46: \
 	VMOVUPS X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $16, DX \
 	DECQ SI \
-	JGT tile39 \
+	JGT tile41 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row38 \
+	JGT row40 \
 	VZEROUPPER \
 	RET \
-skip37:
+skip39:
 	DO_rowDot1x4
 
 #define DO_rowDot1x3 \
-row45: \
+row47: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile46: \
+tile48: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4825,8 +4845,8 @@ tile46: \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done48 \
-loop47: \
+	JLT done50 \
+loop49: \
 	VMOVUPS (R8), Y3 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y3, Y0 \
@@ -4838,17 +4858,17 @@ loop47: \
 	ADDQ $32, R9 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop47 \
-done48: \
+	JGE loop49 \
+done50: \
 	TESTQ DI, DI \
-	JLE skip49 \
+	JLE skip51 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip50 \
+	JGE skip52 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip50: \
+skip52: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y3 \
 	VMASKMOVPS (R9), Y14, Y15 \
@@ -4857,7 +4877,7 @@ skip50: \
 	VFMADD231PS Y15, Y3, Y1 \
 	VMASKMOVPS (R9)(R13*2), Y14, Y15 \
 	VFMADD231PS Y15, Y3, Y2 \
-skip49: \
+skip51: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4876,51 +4896,51 @@ skip49: \
 	MOVQ $3, R10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R10, $8 \
-	JGE skip51 \
+	JGE skip53 \
 	NEGQ R10 \
 	LEAQ 32(R15)(R10*4), R15 \
 	NEGQ R10 \
-skip51: \
+skip53: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip52 \
+	JEQ skip54 \
 	VMASKMOVPS (R8), Y14, Y15 \
 	VADDPS Y15, Y0, Y0 \
-skip52: \
+skip54: \
 	VMASKMOVPS Y0, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $12, DX \
 	DECQ SI \
-	JGT tile46 \
+	JGT tile48 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row45 \
+	JGT row47 \
 	VZEROUPPER \
 	RET \
-skip36: \
+skip38: \
 	CMPQ R9, $2 \
-	JLT skip53
+	JLT skip55
 	DO_rowDot1x3
 
 #define DO_rowDot1x2 \
-row54: \
+row56: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile55: \
+tile57: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done57 \
-loop56: \
+	JLT done59 \
+loop58: \
 	VMOVUPS (R8), Y2 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y2, Y0 \
@@ -4930,24 +4950,24 @@ loop56: \
 	ADDQ $32, R9 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop56 \
-done57: \
+	JGE loop58 \
+done59: \
 	TESTQ DI, DI \
-	JLE skip58 \
+	JLE skip60 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip59 \
+	JGE skip61 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip59: \
+skip61: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y2 \
 	VMASKMOVPS (R9), Y14, Y15 \
 	VFMADD231PS Y15, Y2, Y0 \
 	VMASKMOVPS (R9)(R13*1), Y14, Y15 \
 	VFMADD231PS Y15, Y2, Y1 \
-skip58: \
+skip60: \
 	VSHUFPS $0xdd, Y1, Y0, Y15 \
 	VSHUFPS $0x88, Y1, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -4963,39 +4983,39 @@ skip58: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip60 \
+	JEQ skip62 \
 	VMOVSD (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
-skip60: \
+skip62: \
 	VMOVSD X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $8, DX \
 	DECQ SI \
-	JGT tile55 \
+	JGT tile57 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row54 \
+	JGT row56 \
 	VZEROUPPER \
 	RET \
-skip53:
+skip55:
 	DO_rowDot1x2
 
 #define DO_rowDot1x1 \
-row61: \
+row63: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile62: \
+tile64: \
 	VXORPS X0, X0, X0 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $8 \
-	JLT done64 \
-loop63: \
+	JLT done66 \
+loop65: \
 	VMOVUPS (R8), Y1 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PS Y15, Y1, Y0 \
@@ -5003,22 +5023,22 @@ loop63: \
 	ADDQ $32, R9 \
 	SUBQ $8, DI \
 	CMPQ DI, $8 \
-	JGE loop63 \
-done64: \
+	JGE loop65 \
+done66: \
 	TESTQ DI, DI \
-	JLE skip65 \
+	JLE skip67 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $8 \
-	JGE skip66 \
+	JGE skip68 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*4), R15 \
 	NEGQ DI \
-skip66: \
+skip68: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPS (R8), Y14, Y1 \
 	VMASKMOVPS (R9), Y14, Y15 \
 	VFMADD231PS Y15, Y1, Y0 \
-skip65: \
+skip67: \
 	VSHUFPS $0xdd, Y0, Y0, Y15 \
 	VSHUFPS $0x88, Y0, Y0, Y0 \
 	VADDPS Y15, Y0, Y0 \
@@ -5034,25 +5054,122 @@ skip65: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip67 \
+	JEQ skip69 \
 	VMOVSS (R8), X15 \
 	VADDPS Y15, Y0, Y0 \
-skip67: \
+skip69: \
 	VMOVSS X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*4), CX \
 	ADDQ $4, DX \
 	DECQ SI \
-	JGT tile62 \
+	JGT tile64 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*4), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*4), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row61 \
+	JGT row63 \
 	VZEROUPPER \
 	RET
 	DO_rowDot1x1
+
+TEXT ·loneDotAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_loneDot \
+	MOVQ args+24(FP), AX \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $2, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $2, R13 \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10
+	DO_loneDot
+
+#define DO_loneDot1x1 \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	VXORPS X1, X1, X1; VXORPS X2, X2, X2; VXORPS X3, X3, X3 \
+	CMPQ DI, $32 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y4; VFMADD231PS (R9), Y4, Y0; VMOVUPS 32(R8), Y4; VFMADD231PS 32(R9), Y4, Y1; VMOVUPS 64(R8), Y4; VFMADD231PS 64(R9), Y4, Y2; VMOVUPS 96(R8), Y4; VFMADD231PS 96(R9), Y4, Y3 \
+	ADDQ $128, R8 \
+	ADDQ $128, R9 \
+	SUBQ $32, DI \
+	CMPQ DI, $32 \
+	JGE loop3 \
+done4: \
+	VADDPS Y1, Y0, Y0; VADDPS Y2, Y0, Y0; VADDPS Y3, Y0, Y0 \
+	CMPQ DI, $8 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R8), Y1 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PS Y15, Y1, Y0 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop5 \
+done6: \
+	TESTQ DI, DI \
+	JLE skip7 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $8 \
+	JGE skip8 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*4), R15 \
+	NEGQ DI \
+skip8: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPS (R8), Y14, Y1 \
+	VMASKMOVPS (R9), Y14, Y15 \
+	VFMADD231PS Y15, Y1, Y0 \
+skip7: \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VSHUFPS $0xdd, Y0, Y0, Y15 \
+	VSHUFPS $0x88, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPS Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $2, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	TESTQ R10, R10 \
+	JEQ skip9 \
+	VMOVSS (R8), X15 \
+	VADDPS Y15, Y0, Y0 \
+skip9: \
+	VMOVSS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*4), CX \
+	ADDQ $4, DX \
+	DECQ SI \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*4), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*4), DX \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row1 \
+	VZEROUPPER \
+	RET
+	DO_loneDot1x1
 
 TEXT ·sparseAVX2F32(SB), NOSPLIT|NOFRAME, $0-40
 

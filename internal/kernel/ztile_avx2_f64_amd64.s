@@ -4182,9 +4182,29 @@ tile5: \
 	LEAQ (R10)(R13*2), R11 \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
-	CMPQ DI, $4 \
+	CMPQ DI, $8 \
 	JLT done7 \
 loop6: \
+	VMOVUPS (R8), Y8; VMOVUPS 32(R8), Y9 \
+	VFMADD231PD (R9), Y8, Y0; VFMADD231PD 32(R9), Y9, Y0 \
+	VFMADD231PD (R9)(R13*1), Y8, Y1; VFMADD231PD 32(R9)(R13*1), Y9, Y1 \
+	VFMADD231PD (R9)(R13*2), Y8, Y2; VFMADD231PD 32(R9)(R13*2), Y9, Y2 \
+	VFMADD231PD (R10), Y8, Y3; VFMADD231PD 32(R10), Y9, Y3 \
+	VFMADD231PD (R10)(R13*1), Y8, Y4; VFMADD231PD 32(R10)(R13*1), Y9, Y4 \
+	VFMADD231PD (R10)(R13*2), Y8, Y5; VFMADD231PD 32(R10)(R13*2), Y9, Y5 \
+	VFMADD231PD (R11), Y8, Y6; VFMADD231PD 32(R11), Y9, Y6 \
+	VFMADD231PD (R11)(R13*1), Y8, Y7; VFMADD231PD 32(R11)(R13*1), Y9, Y7 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop6 \
+done7: \
+	CMPQ DI, $4 \
+	JLT done9 \
+loop8: \
 	VMOVUPS (R8), Y8 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y8, Y0 \
@@ -4208,17 +4228,17 @@ loop6: \
 	ADDQ $32, R11 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop6 \
-done7: \
+	JGE loop8 \
+done9: \
 	TESTQ DI, DI \
-	JLE skip8 \
+	JLE skip10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip9 \
+	JGE skip11 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip9: \
+skip11: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y8 \
 	VMASKMOVPD (R9), Y14, Y15 \
@@ -4237,7 +4257,7 @@ skip9: \
 	VFMADD231PD Y15, Y8, Y6 \
 	VMASKMOVPD (R11)(R13*1), Y14, Y15 \
 	VFMADD231PD Y15, Y8, Y7 \
-skip8: \
+skip10: \
 	VUNPCKHPD Y1, Y0, Y15 \
 	VUNPCKLPD Y1, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4262,18 +4282,18 @@ skip8: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip10 \
+	JEQ skip12 \
 	VMOVUPS (R8), Y15 \
 	VADDPD Y15, Y0, Y0 \
-skip10: \
+skip12: \
 	VMOVUPS Y0, (R8) \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip11 \
+	JEQ skip13 \
 	VMOVUPS 32(R8), Y15 \
 	VADDPD Y15, Y4, Y4 \
-skip11: \
+skip13: \
 	VMOVUPS Y4, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
@@ -4292,10 +4312,10 @@ skip3:
 	DO_rowDot1x8
 
 #define DO_rowDot1x7 \
-row12: \
+row14: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile13: \
+tile15: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4311,8 +4331,8 @@ tile13: \
 	ADDQ R13, R11 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $4 \
-	JLT done15 \
-loop14: \
+	JLT done17 \
+loop16: \
 	VMOVUPS (R8), Y7 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y7, Y0 \
@@ -4334,17 +4354,17 @@ loop14: \
 	ADDQ $32, R11 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop14 \
-done15: \
+	JGE loop16 \
+done17: \
 	TESTQ DI, DI \
-	JLE skip16 \
+	JLE skip18 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip17 \
+	JGE skip19 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip17: \
+skip19: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y7 \
 	VMASKMOVPD (R9), Y14, Y15 \
@@ -4361,7 +4381,7 @@ skip17: \
 	VFMADD231PD Y15, Y7, Y5 \
 	VMASKMOVPD (R11), Y14, Y15 \
 	VFMADD231PD Y15, Y7, Y6 \
-skip16: \
+skip18: \
 	VUNPCKHPD Y1, Y0, Y15 \
 	VUNPCKLPD Y1, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4386,51 +4406,51 @@ skip16: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip18 \
+	JEQ skip20 \
 	VMOVUPS (R8), Y15 \
 	VADDPD Y15, Y0, Y0 \
-skip18: \
+skip20: \
 	VMOVUPS Y0, (R8) \
 	MOVQ $3, R10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R10, $4 \
-	JGE skip19 \
+	JGE skip21 \
 	NEGQ R10 \
 	LEAQ 32(R15)(R10*8), R15 \
 	NEGQ R10 \
-skip19: \
+skip21: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip20 \
+	JEQ skip22 \
 	VMASKMOVPD 32(R8), Y14, Y15 \
 	VADDPD Y15, Y4, Y4 \
-skip20: \
+skip22: \
 	VMASKMOVPD Y4, Y14, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $56, DX \
 	DECQ SI \
-	JGT tile13 \
+	JGT tile15 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row12 \
+	JGT row14 \
 	VZEROUPPER \
 	RET \
 skip2: \
 	CMPQ R9, $6 \
-	JLT skip21
+	JLT skip23
 	DO_rowDot1x7
 
 #define DO_rowDot1x6 \
-row22: \
+row24: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile23: \
+tile25: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4443,8 +4463,8 @@ tile23: \
 	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $4 \
-	JLT done25 \
-loop24: \
+	JLT done27 \
+loop26: \
 	VMOVUPS (R8), Y6 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y6, Y0 \
@@ -4463,17 +4483,17 @@ loop24: \
 	ADDQ $32, R10 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop24 \
-done25: \
+	JGE loop26 \
+done27: \
 	TESTQ DI, DI \
-	JLE skip26 \
+	JLE skip28 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip27 \
+	JGE skip29 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip27: \
+skip29: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y6 \
 	VMASKMOVPD (R9), Y14, Y15 \
@@ -4488,7 +4508,7 @@ skip27: \
 	VFMADD231PD Y15, Y6, Y4 \
 	VMASKMOVPD (R10)(R13*2), Y14, Y15 \
 	VFMADD231PD Y15, Y6, Y5 \
-skip26: \
+skip28: \
 	VUNPCKHPD Y1, Y0, Y15 \
 	VUNPCKLPD Y1, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4510,40 +4530,40 @@ skip26: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip28 \
+	JEQ skip30 \
 	VMOVUPS (R8), Y15 \
 	VADDPD Y15, Y0, Y0 \
-skip28: \
+skip30: \
 	VMOVUPS Y0, (R8) \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip29 \
+	JEQ skip31 \
 	VMOVUPS 32(R8), X15 \
 	VADDPD Y15, Y4, Y4 \
-skip29: \
+skip31: \
 	VMOVUPS X4, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $48, DX \
 	DECQ SI \
-	JGT tile23 \
+	JGT tile25 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row22 \
+	JGT row24 \
 	VZEROUPPER \
 	RET \
-skip21:
+skip23:
 	DO_rowDot1x6
 
 #define DO_rowDot1x5 \
-row30: \
+row32: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile31: \
+tile33: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4555,8 +4575,8 @@ tile31: \
 	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $4 \
-	JLT done33 \
-loop32: \
+	JLT done35 \
+loop34: \
 	VMOVUPS (R8), Y5 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y5, Y0 \
@@ -4573,17 +4593,17 @@ loop32: \
 	ADDQ $32, R10 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop32 \
-done33: \
+	JGE loop34 \
+done35: \
 	TESTQ DI, DI \
-	JLE skip34 \
+	JLE skip36 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip35 \
+	JGE skip37 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip35: \
+skip37: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y5 \
 	VMASKMOVPD (R9), Y14, Y15 \
@@ -4596,7 +4616,7 @@ skip35: \
 	VFMADD231PD Y15, Y5, Y3 \
 	VMASKMOVPD (R10)(R13*1), Y14, Y15 \
 	VFMADD231PD Y15, Y5, Y4 \
-skip34: \
+skip36: \
 	VUNPCKHPD Y1, Y0, Y15 \
 	VUNPCKLPD Y1, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4618,44 +4638,44 @@ skip34: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip36 \
+	JEQ skip38 \
 	VMOVUPS (R8), Y15 \
 	VADDPD Y15, Y0, Y0 \
-skip36: \
+skip38: \
 	VMOVUPS Y0, (R8) \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip37 \
+	JEQ skip39 \
 	VMOVSD 32(R8), X15 \
 	VADDPD Y15, Y4, Y4 \
-skip37: \
+skip39: \
 	VMOVSD X4, 32(R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $40, DX \
 	DECQ SI \
-	JGT tile31 \
+	JGT tile33 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row30 \
+	JGT row32 \
 	VZEROUPPER \
 	RET \
 skip1: \
 	CMPQ R9, $3 \
-	JLT skip38 \
+	JLT skip40 \
 	CMPQ R9, $4 \
-	JLT skip39
+	JLT skip41
 	DO_rowDot1x5
 
 #define DO_rowDot1x4 \
-row40: \
+row42: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile41: \
+tile43: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4666,8 +4686,8 @@ tile41: \
 	ADDQ R13, R10 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $4 \
-	JLT done43 \
-loop42: \
+	JLT done45 \
+loop44: \
 	VMOVUPS (R8), Y4 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y4, Y0 \
@@ -4682,17 +4702,17 @@ loop42: \
 	ADDQ $32, R10 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop42 \
-done43: \
+	JGE loop44 \
+done45: \
 	TESTQ DI, DI \
-	JLE skip44 \
+	JLE skip46 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip45 \
+	JGE skip47 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip45: \
+skip47: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y4 \
 	VMASKMOVPD (R9), Y14, Y15 \
@@ -4703,7 +4723,7 @@ skip45: \
 	VFMADD231PD Y15, Y4, Y2 \
 	VMASKMOVPD (R10), Y14, Y15 \
 	VFMADD231PD Y15, Y4, Y3 \
-skip44: \
+skip46: \
 	VUNPCKHPD Y1, Y0, Y15 \
 	VUNPCKLPD Y1, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4719,32 +4739,32 @@ skip44: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip46 \
+	JEQ skip48 \
 	VMOVUPS (R8), Y15 \
 	VADDPD Y15, Y0, Y0 \
-skip46: \
+skip48: \
 	VMOVUPS Y0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $32, DX \
 	DECQ SI \
-	JGT tile41 \
+	JGT tile43 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row40 \
+	JGT row42 \
 	VZEROUPPER \
 	RET \
-skip39:
+skip41:
 	DO_rowDot1x4
 
 #define DO_rowDot1x3 \
-row47: \
+row49: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile48: \
+tile50: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	VXORPS X2, X2, X2 \
@@ -4752,8 +4772,8 @@ tile48: \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $4 \
-	JLT done50 \
-loop49: \
+	JLT done52 \
+loop51: \
 	VMOVUPS (R8), Y3 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y3, Y0 \
@@ -4765,17 +4785,17 @@ loop49: \
 	ADDQ $32, R9 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop49 \
-done50: \
+	JGE loop51 \
+done52: \
 	TESTQ DI, DI \
-	JLE skip51 \
+	JLE skip53 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip52 \
+	JGE skip54 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip52: \
+skip54: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y3 \
 	VMASKMOVPD (R9), Y14, Y15 \
@@ -4784,7 +4804,7 @@ skip52: \
 	VFMADD231PD Y15, Y3, Y1 \
 	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
 	VFMADD231PD Y15, Y3, Y2 \
-skip51: \
+skip53: \
 	VUNPCKHPD Y1, Y0, Y15 \
 	VUNPCKLPD Y1, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4800,51 +4820,51 @@ skip51: \
 	MOVQ $3, R10 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R10, $4 \
-	JGE skip53 \
+	JGE skip55 \
 	NEGQ R10 \
 	LEAQ 32(R15)(R10*8), R15 \
 	NEGQ R10 \
-skip53: \
+skip55: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip54 \
+	JEQ skip56 \
 	VMASKMOVPD (R8), Y14, Y15 \
 	VADDPD Y15, Y0, Y0 \
-skip54: \
+skip56: \
 	VMASKMOVPD Y0, Y14, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $24, DX \
 	DECQ SI \
-	JGT tile48 \
+	JGT tile50 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row47 \
+	JGT row49 \
 	VZEROUPPER \
 	RET \
-skip38: \
+skip40: \
 	CMPQ R9, $2 \
-	JLT skip55
+	JLT skip57
 	DO_rowDot1x3
 
 #define DO_rowDot1x2 \
-row56: \
+row58: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile57: \
+tile59: \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $4 \
-	JLT done59 \
-loop58: \
+	JLT done61 \
+loop60: \
 	VMOVUPS (R8), Y2 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y2, Y0 \
@@ -4854,24 +4874,24 @@ loop58: \
 	ADDQ $32, R9 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop58 \
-done59: \
+	JGE loop60 \
+done61: \
 	TESTQ DI, DI \
-	JLE skip60 \
+	JLE skip62 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip61 \
+	JGE skip63 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip61: \
+skip63: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y2 \
 	VMASKMOVPD (R9), Y14, Y15 \
 	VFMADD231PD Y15, Y2, Y0 \
 	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
 	VFMADD231PD Y15, Y2, Y1 \
-skip60: \
+skip62: \
 	VUNPCKHPD Y1, Y0, Y15 \
 	VUNPCKLPD Y1, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4884,39 +4904,39 @@ skip60: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip62 \
+	JEQ skip64 \
 	VMOVUPS (R8), X15 \
 	VADDPD Y15, Y0, Y0 \
-skip62: \
+skip64: \
 	VMOVUPS X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $16, DX \
 	DECQ SI \
-	JGT tile57 \
+	JGT tile59 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row56 \
+	JGT row58 \
 	VZEROUPPER \
 	RET \
-skip55:
+skip57:
 	DO_rowDot1x2
 
 #define DO_rowDot1x1 \
-row63: \
+row65: \
 	MOVQ b+16(FP), CX \
 	MOVQ (tileArgs_across+0)(AX), SI \
-tile64: \
+tile66: \
 	VXORPS X0, X0, X0 \
 	MOVQ BX, R8 \
 	MOVQ CX, R9 \
 	MOVQ (tileArgs_k+0)(AX), DI \
 	CMPQ DI, $4 \
-	JLT done66 \
-loop65: \
+	JLT done68 \
+loop67: \
 	VMOVUPS (R8), Y1 \
 	VMOVUPS (R9), Y15 \
 	VFMADD231PD Y15, Y1, Y0 \
@@ -4924,22 +4944,22 @@ loop65: \
 	ADDQ $32, R9 \
 	SUBQ $4, DI \
 	CMPQ DI, $4 \
-	JGE loop65 \
-done66: \
+	JGE loop67 \
+done68: \
 	TESTQ DI, DI \
-	JLE skip67 \
+	JLE skip69 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ DI, $4 \
-	JGE skip68 \
+	JGE skip70 \
 	NEGQ DI \
 	LEAQ 32(R15)(DI*8), R15 \
 	NEGQ DI \
-skip68: \
+skip70: \
 	VMOVUPS (R15), Y14 \
 	VMASKMOVPD (R8), Y14, Y1 \
 	VMASKMOVPD (R9), Y14, Y15 \
 	VFMADD231PD Y15, Y1, Y0 \
-skip67: \
+skip69: \
 	VUNPCKHPD Y0, Y0, Y15 \
 	VUNPCKLPD Y0, Y0, Y0 \
 	VADDPD Y15, Y0, Y0 \
@@ -4952,25 +4972,119 @@ skip67: \
 	MOVQ (tileArgs_add+0)(AX), R10 \
 	ANDQ $1, R10 \
 	TESTQ R10, R10 \
-	JEQ skip69 \
+	JEQ skip71 \
 	VMOVSD (R8), X15 \
 	VADDPD Y15, Y0, Y0 \
-skip69: \
+skip71: \
 	VMOVSD X0, (R8) \
 	MOVQ (tileArgs_bNext+0)(AX), DI \
 	LEAQ (CX)(DI*8), CX \
 	ADDQ $8, DX \
 	DECQ SI \
-	JGT tile64 \
+	JGT tile66 \
 	MOVQ (tileArgs_aNext+0)(AX), DI \
 	LEAQ (BX)(DI*8), BX \
 	MOVQ (tileArgs_cWrap+0)(AX), DI \
 	LEAQ (DX)(DI*8), DX \
 	DECQ (tileArgs_down+0)(AX) \
-	JGT row63 \
+	JGT row65 \
 	VZEROUPPER \
 	RET
 	DO_rowDot1x1
+
+TEXT ·loneDotAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_loneDot \
+	MOVQ args+24(FP), AX \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_rows+0)(AX), R8 \
+	MOVQ (tileArgs_units+0)(AX), R9 \
+	MOVQ (tileArgs_edge+0)(AX), R10
+	DO_loneDot
+
+#define DO_loneDot1x1 \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	VXORPS X1, X1, X1; VXORPS X2, X2, X2; VXORPS X3, X3, X3 \
+	CMPQ DI, $16 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y4; VFMADD231PD (R9), Y4, Y0; VMOVUPS 32(R8), Y4; VFMADD231PD 32(R9), Y4, Y1; VMOVUPS 64(R8), Y4; VFMADD231PD 64(R9), Y4, Y2; VMOVUPS 96(R8), Y4; VFMADD231PD 96(R9), Y4, Y3 \
+	ADDQ $128, R8 \
+	ADDQ $128, R9 \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop3 \
+done4: \
+	VADDPD Y1, Y0, Y0; VADDPD Y2, Y0, Y0; VADDPD Y3, Y0, Y0 \
+	CMPQ DI, $4 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R8), Y1 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y1, Y0 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop5 \
+done6: \
+	TESTQ DI, DI \
+	JLE skip7 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip8 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip8: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y1 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y1, Y0 \
+skip7: \
+	VUNPCKHPD Y0, Y0, Y15 \
+	VUNPCKLPD Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	TESTQ R10, R10 \
+	JEQ skip9 \
+	VMOVSD (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+skip9: \
+	VMOVSD X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	DECQ SI \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	DECQ (tileArgs_down+0)(AX) \
+	JGT row1 \
+	VZEROUPPER \
+	RET
+	DO_loneDot1x1
 
 TEXT ·sparseAVX2F64(SB), NOSPLIT|NOFRAME, $0-40
 

@@ -15425,3 +15425,118 @@ moved235: \
 	BGT row222 \
 	RET
 	DO_rowDot1x1
+
+TEXT ·loneDotNEONF64(SB), NOSPLIT|NOFRAME, $0-32
+
+#define DO_loneDot \
+	MOVD args+24(FP), R0 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_rows+0)(R0), R6 \
+	MOVD (tileArgs_units+0)(R0), R7 \
+	MOVD (tileArgs_edge+0)(R0), R8
+	DO_loneDot
+
+#define DO_loneDot1x1 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	VMOVI $0, V1.B16; VMOVI $0, V2.B16; VMOVI $0, V3.B16 \
+	CMP $8, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4; FMOVQ (R7), F31; VFMLA V31.D2, V4.D2, V0.D2; FMOVQ 16(R6), F4; FMOVQ 16(R7), F31; VFMLA V31.D2, V4.D2, V1.D2; FMOVQ 32(R6), F4; FMOVQ 32(R7), F31; VFMLA V31.D2, V4.D2, V2.D2; FMOVQ 48(R6), F4; FMOVQ 48(R7), F31; VFMLA V31.D2, V4.D2, V3.D2 \
+	ADD $64, R6, R6 \
+	ADD $64, R7, R7 \
+	SUB $8, R5, R5 \
+	CMP $8, R5 \
+	BGE loop3 \
+done4: \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */; WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d400 /* fadd v0 v0 v3 */ \
+	CMP $2, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop5 \
+done6: \
+	CMP $0, R5 \
+	BLE skip7 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R6), F1 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R6), F1 \
+moved9: \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R7), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R7), F31 \
+moved11: \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+skip7: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip12 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R6), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R6), F31 \
+moved14: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip12: \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD F0, (R6) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F0, (R6) \
+moved16: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUBS $1, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
+	RET
+	DO_loneDot1x1

@@ -88,7 +88,7 @@ func (p *productStep) Run(t *thread, lo, hi int) {
 // wantsEpilogue reports whether so many rows of the result would overflow the cache before
 // the next step came to them.
 func (p *productStep) wantsEpilogue(t *thread, rows int) bool {
-	return p.way == byRows && len(p.batchA.Dims) == 0 && rows*p.unit*p.n >= t.frame.precision.Within(largeOperand)
+	return kernel.EpiloguePays() && p.way == byRows && len(p.batchA.Dims) == 0 && rows*p.unit*p.n >= t.frame.precision.Within(largeOperand)
 }
 
 // RunThen runs the product and the next step together, block by block, if that step is

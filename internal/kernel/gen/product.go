@@ -13,8 +13,11 @@ func emitTiles(a *Asm) {
 	vectors, dotRows := broadcastVectors(a), a.VectorN*3/16
 	emitFamily(a, "broadcast", 6, vectors, a.Lanes, startBroadcast, broadcastTile{chains: 1}.emit)
 	emitFamily(a, "rowBroadcast", 1, 4, a.Lanes, startBroadcast, broadcastTile{chains: 2}.emit)
-	emitFamily(a, "dot", dotRows, 4, 1, startDot, emitDotTile)
-	emitFamily(a, "rowDot", 1, 8, 1, startDot, emitDotTile)
+	emitFamily(a, "dot", dotRows, 4, 1, startDot, dotTile{}.emit)
+	emitFamily(a, "rowDot", 1, 8, 1, startDot, dotTile{}.emit)
+	if a.ISA != AVX512 {
+		emitFamily(a, "loneDot", 1, 1, 1, startDot, dotTile{chains: 4}.emit)
+	}
 	if hasSparseTile(a) {
 		emitSparseTile(a)
 	}

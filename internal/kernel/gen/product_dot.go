@@ -6,7 +6,8 @@ import "slices"
 // the lanes of each sum.
 type dotTile struct {
 	tile
-	a, b ladder
+	a, b   ladder
+	chains int // of sums, for a tile of one element, which would wait on its own results
 }
 
 const dotARow, dotBCol = firstFree + 4, firstFree + 5
@@ -16,8 +17,8 @@ func startDot(t tile) {
 	t.loadStride(dotBCol, "bCol")
 }
 
-func emitDotTile(shape tile) {
-	t := dotTile{tile: shape, a: ladder{shape.Asm, shape.rows, dotARow, firstFree}}
+func (t dotTile) emit(shape tile) {
+	t.tile, t.a = shape, ladder{shape.Asm, shape.rows, dotARow, firstFree}
 	t.b = ladder{t.Asm, t.units, dotBCol, firstFree + t.a.pointers()}
 	t.sweep(func() {
 		if t.full && t.rows > 1 {
@@ -27,6 +28,11 @@ func emitDotTile(shape tile) {
 		t.a.start(tileA)
 		t.b.start(tileB)
 		t.LoadInt(termsLeft, tileField("k"))
+		if t.chains > 1 {
+			t.chainedTerms(sums[0][0])
+		} else if t.full && t.rows == 1 && t.ISA == AVX2 {
+			t.termsByLines(sums[0])
+		}
 		t.Countdown(termsLeft, t.Lanes, func() {
 			t.terms(sums, t.Scratch, func(dst V, m Mem) { t.Load(dst, m) })
 			t.a.step(Imm(t.Width))
@@ -37,6 +43,36 @@ func emitDotTile(shape tile) {
 			t.terms(sums, t.Mask, t.LoadMasked)
 		})
 		t.write(sums)
+	})
+}
+
+// chainedTerms adds terms for as long as there is a vector of them for each chain.
+func (t dotTile) chainedTerms(sum V) {
+	chains, x := Span(sum, t.chains), sum+V(t.chains)
+	t.Each(t.chains-1, func(i int) { t.Zero(chains[i+1]) })
+	t.Countdown(termsLeft, t.chains*t.Lanes, func() {
+		t.Each(t.chains, func(i int) {
+			t.Load(x, t.a.row(0).Plus(i*t.Width))
+			t.FMA(chains[i], x, t.b.row(0).Plus(i*t.Width), chains[i])
+		})
+		t.a.step(Imm(t.chains * t.Width))
+		t.b.step(Imm(t.chains * t.Width))
+	})
+	t.Each(t.chains-1, func(i int) { t.Op(Add, sum, sum, chains[i+1]) })
+}
+
+// termsByLines takes a whole cache line of each column at once. Columns that share a set of the cache would
+// otherwise push each other's lines out before those were used up.
+func (t dotTile) termsByLines(sums []V) {
+	const line = 64
+	row := Span(V(len(sums)), line/t.Width)
+	t.Countdown(termsLeft, line/t.Size, func() {
+		t.Each(len(row), func(i int) { t.Load(row[i], t.a.row(0).Plus(i*t.Width)) })
+		for j, sum := range sums {
+			t.Each(len(row), func(i int) { t.FMA(sum, row[i], t.b.row(j).Plus(i*t.Width), sum) })
+		}
+		t.a.step(Imm(line))
+		t.b.step(Imm(line))
 	})
 }
 
