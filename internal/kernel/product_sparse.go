@@ -16,6 +16,8 @@ const (
 	leastSparseRows, mostSparseRows = 32, 128
 	// The tile stops paying where about 2 in 3 of A are not 0.
 	samples, mostNonzeroSamples = 96, 60
+	// So many samples with no 0 show a dense A. Each may have to come from another core.
+	firstSamples = 12
 )
 
 // sparseFunc adds terms to rows of sums, which it reads at from and writes at to.
@@ -40,10 +42,13 @@ func (p *Product) suitsSparseTile(a Floats, m, n, k int) bool {
 	}
 	nonzero := 0
 	for i := range uint64(samples) {
-		// Multiples of the golden ratio spread the terms evenly, whatever their number.
-		row, term := int(i*uint64(m)/samples), int(uint64(uint32(i*0x9e3779b9))*uint64(k)>>32)
+		// Multiples of irrational numbers spread the samples evenly, however soon they stop.
+		row, term := int(uint64(uint32(i*0xc13fa9a9))*uint64(m)>>32), int(uint64(uint32(i*0x91e10da5))*uint64(k)>>32)
 		if a.At(row*p.a.Row+term*p.a.Col) != 0 {
 			nonzero++
+		}
+		if i+1 == firstSamples && nonzero == firstSamples {
+			return false
 		}
 	}
 	return nonzero <= mostNonzeroSamples
