@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/adjoint/adjoint/graph"
 	"github.com/adjoint/adjoint/ops"
@@ -19,5 +20,21 @@ func TestEachGroupOfANormHasItsOwnRange(t *testing.T) {
 		assert.Equal(t, want, ops.Norm(x, 0).Tensor().Floats())
 		assert.Equal(t, want, ops.Norm(ops.Transpose(x), 1).Tensor().Floats())
 		assert.Equal(t, want, ops.Norm(ops.Reshape(x, 2, 5, 1), 0, 2).Tensor().Floats())
+	}
+}
+
+func TestNormsOfLongRows(t *testing.T) {
+	for _, shape := range [][2]int{{1, 300_001}, {3, 70_001}, {401, 1003}, {5000, 7}} {
+		rows, cols := shape[0], shape[1]
+		values, want := make([]float64, rows*cols), make([]float64, rows)
+		for i := range values {
+			values[i] = math.Sin(float64(i))
+			want[i/cols] = math.Hypot(want[i/cols], values[i])
+		}
+		x := graph.NewTensor(values, rows, cols)
+		assert.InEpsilonSlice(t, want, ops.Norm(graph.New().Tensor("x", x), 1).Tensor().Floats(), 1e-12, "%v, eager", shape)
+		out, err := graph.Compile(func(in []graph.Node) []graph.Node { return []graph.Node{ops.Norm(in[0], 1)} }).Run(x)
+		require.NoError(t, err)
+		assert.InEpsilonSlice(t, want, out[0].Floats(), 1e-12, "%v, compiled", shape)
 	}
 }

@@ -171,6 +171,12 @@ func foldElements[T Float](op Op, row []T) float64 {
 		for ; len(rest) >= 4; rest = rest[4:] {
 			total += float64(rest[0]) + float64(rest[1]) + (float64(rest[2]) + float64(rest[3]))
 		}
+	case Square:
+		total *= total
+		for _, x := range rest {
+			total += float64(float64(x) * float64(x))
+		}
+		return total
 	case Max:
 		for ; len(rest) >= 4; rest = rest[4:] {
 			total = max(total, float64(max(max(rest[0], rest[1]), max(rest[2], rest[3]))))

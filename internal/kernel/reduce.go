@@ -11,7 +11,7 @@ type folds struct {
 }
 
 // foldNumbers are the numbers by which the kernels know their ops.
-var foldNumbers = [...]int{Add: 0, Mul: 1, Max: 2, Min: 3}
+var foldNumbers = [...]uint8{Add: 0, Mul: 1, Max: 2, Min: 3, Square: 4}
 
 var foldTable [2][isaCount]folds // by precision
 
@@ -27,8 +27,8 @@ const (
 )
 
 // ReduceRows folds each row of the contiguous rows × cols matrix src into dst[row].
-// op is Add, Mul, Max or Min, and cols is at least 1. A float32 sum of any length is
-// as accurate as a pairwise one. A row's result does not depend on the other rows.
+// op is Add, Mul, Max or Min, or Square for a sum of squares, and cols is at least 1. A float32 sum of
+// any length is as accurate as a pairwise one. A row's result does not depend on the other rows.
 func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 	if rows <= 0 {
 		return
@@ -36,7 +36,7 @@ func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 	_, _ = dst.at(rows-1), src.From((rows-1)*cols).at(cols-1)
 	longest := longRowVectors * max(src.precision.lanes(), 1)
 	switch {
-	case cols == 1:
+	case cols == 1 && op != Square:
 		dst.CopyFrom(src.Upto(rows))
 	case cols > longest:
 		for row := range rows {
@@ -56,7 +56,7 @@ func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 			ahead = 1
 		}
 		for row := 0; row < rows; row += band {
-			kernel(dst.at(row), src.at(row*cols), min(band, rows-row), cols, cols, foldNumbers[op], ahead)
+			kernel(dst.at(row), src.at(row*cols), min(band, rows-row), cols, cols, int(foldNumbers[op]), ahead)
 		}
 	}
 }
@@ -67,11 +67,19 @@ func reduceByHalves(op Op, dst, row Floats, n, longest int) {
 	ReduceRows(op, dst, row, 1, half)
 	first := dst.At(0)
 	ReduceRows(op, dst, row.From(half), 1, n-half)
-	dst.Set(0, op.At(first, dst.At(0)))
+	dst.Set(0, op.Join().At(first, dst.At(0)))
+}
+
+// Join returns the op that combines two results of a reduction by op.
+func (op Op) Join() Op {
+	if op == Square {
+		return Add
+	}
+	return op
 }
 
 // ReduceColumns is ReduceRows along the other axis: it folds src[row*stride+col]
-// over the rows into dst[col]. dst and src do not overlap.
+// over the rows into dst[col]. dst and src do not overlap, and op is not Square.
 func ReduceColumns(op Op, dst, src Floats, rows, cols, stride int) {
 	if cols <= 0 {
 		return
@@ -122,7 +130,7 @@ func reduceByParts(op Op, dst, src Floats, rows, stride int, partials Floats) {
 		src, rows, stride = partials, parts, width
 	}
 	if active != isaGo {
-		activeFolds(src.precision).columns(dst.at(0), src.at(0), rows, dst.n, stride, foldNumbers[op], 0)
+		activeFolds(src.precision).columns(dst.at(0), src.at(0), rows, dst.n, stride, int(foldNumbers[op]), 0)
 		return
 	}
 	dst.CopyFrom(src)

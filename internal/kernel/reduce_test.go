@@ -23,6 +23,9 @@ func exactTerms[T Float](random *rand.Rand, op Op, data []T) {
 		if op == Mul {
 			data[i] = T(1 - 2*random.IntN(2))
 		}
+		if op == Square {
+			data[i] = T(random.IntN(21) - 10)
+		}
 	}
 	for range 8 {
 		data[random.IntN(len(data))] *= 2
@@ -35,9 +38,15 @@ func exactTerms[T Float](random *rand.Rand, op Op, data []T) {
 func foldByDefinition[T Float](op Op, src []T, count, apart, n, stride int) []T {
 	totals := make([]T, count)
 	for i := range totals {
-		total := float64(src[i*apart])
+		term := func(j int) float64 {
+			if op == Square {
+				return op.At(float64(src[i*apart+j*stride]), 0)
+			}
+			return float64(src[i*apart+j*stride])
+		}
+		total := term(0)
 		for j := 1; j < n; j++ {
-			total = op.At(total, float64(src[i*apart+j*stride]))
+			total = op.Join().At(total, term(j))
 		}
 		totals[i] = T(total)
 	}
@@ -51,13 +60,16 @@ func testReductions[T Float](t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(4, 5))
 	in, out := guarded[T](t, 80000), guarded[T](t, 80000)
-	for _, op := range foldOps {
+	for _, op := range append(foldOps, Square) {
 		for _, shape := range shapes {
 			rows, cols, end := shape[0], shape[1], random.IntN(4) > 0
 			src, dst := atEdge(in, rows*cols, end), atEdge(out, rows, end)
 			exactTerms(random, op, src)
 			ReduceRows(op, FloatsOf(dst), FloatsOf(src), rows, cols)
 			requireSameBits(t, foldByDefinition(op, src, rows, cols, cols, 1), dst, op, "rows", shape)
+			if op == Square {
+				continue
+			}
 
 			skipped := random.IntN(min(cols, 2))
 			dst = atEdge(out, cols-skipped, end)

@@ -25,31 +25,95 @@ TEXT ·shortRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-56
 	CMP $2, R10 \
 	BLT skip1 \
 	CMP $3, R10 \
-	BLT skip2
+	BLT skip2 \
+	CMP $4, R10 \
+	BLT skip3
 	DO_shortRows
 
-#define DO_shortRowsMin \
+#define DO_shortRowsSquare \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	CMP $4, R2 \
-	BLT done4 \
-loop3: \
-	ADD $16, R5, R26; VLD1R (R26), [V0.S4]; ADD $16, R5, R26; VLD1R (R26), [V1.S4]; ADD $16, R5, R26; VLD1R (R26), [V2.S4]; ADD $16, R5, R26; VLD1R (R26), [V3.S4] \
+	BLT done5 \
+loop4: \
+	VLD1R (R5), [V0.S4]; VLD1R (R5), [V1.S4]; VLD1R (R5), [V2.S4]; VLD1R (R5), [V3.S4] \
 	CMP $0, R8 \
-	BEQ skip5 \
+	BEQ skip6 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole6; TBNZ $1, R25, pair8; FMOVS (R6), F0; JMP moved7; pair8: FMOVD (R6), F0; TBZ $0, R25, moved7; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved7; whole6: FMOVQ (R6), F0; moved7: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole9; TBNZ $1, R25, pair11; FMOVS (R6), F1; JMP moved10; pair11: FMOVD (R6), F1; TBZ $0, R25, moved10; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved10; whole9: FMOVQ (R6), F1; moved10: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole12; TBNZ $1, R25, pair14; FMOVS (R6), F2; JMP moved13; pair14: FMOVD (R6), F2; TBZ $0, R25, moved13; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved13; whole12: FMOVQ (R6), F2; moved13: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F3; JMP moved16; pair17: FMOVD (R6), F3; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved16; whole15: FMOVQ (R6), F3; moved16: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
-skip5: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F0; JMP moved8; pair9: FMOVD (R6), F0; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved8; whole7: FMOVQ (R6), F0; moved8: VORR V8.B16, V0.B16, V0.B16; WORD $0x6e20dc00 /* fmul v0 v0 v0 */; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F1; JMP moved11; pair12: FMOVD (R6), F1; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved11; whole10: FMOVQ (R6), F1; moved11: VORR V8.B16, V1.B16, V1.B16; WORD $0x6e21dc21 /* fmul v1 v1 v1 */; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F2; JMP moved14; pair15: FMOVD (R6), F2; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved14; whole13: FMOVQ (R6), F2; moved14: VORR V8.B16, V2.B16, V2.B16; WORD $0x6e22dc42 /* fmul v2 v2 v2 */; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole16; TBNZ $1, R25, pair18; FMOVS (R6), F3; JMP moved17; pair18: FMOVD (R6), F3; TBZ $0, R25, moved17; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved17; whole16: FMOVQ (R6), F3; moved17: VORR V8.B16, V3.B16, V3.B16; WORD $0x6e23dc63 /* fmul v3 v3 v3 */; ADD R4, R6, R6 \
+skip6: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done19 \
-loop18: \
+	BGE done20 \
+loop19: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; VFMLA V10.S4, V10.S4, V0.S4; ADD R4, R6, R6; FMOVQ (R6), F10; VFMLA V10.S4, V10.S4, V1.S4; ADD R4, R6, R6; FMOVQ (R6), F10; VFMLA V10.S4, V10.S4, V2.S4; ADD R4, R6, R6; FMOVQ (R6), F10; VFMLA V10.S4, V10.S4, V3.S4; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop19 \
+done20: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2ad442 /* fadd v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop4 \
+done5: \
+	CMP $0, R2 \
+	BLE skip21 \
+loop22: \
+	VLD1R (R5), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip23 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F0; JMP moved25; pair26: FMOVD (R6), F0; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved25; whole24: FMOVQ (R6), F0; moved25: VORR V8.B16, V0.B16, V0.B16; WORD $0x6e20dc00 /* fmul v0 v0 v0 */; ADD R4, R6, R6 \
+skip23: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done28 \
+loop27: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; VFMLA V10.S4, V10.S4, V0.S4; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop27 \
+done28: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUBS $1, R2 \
+	BGT loop22 \
+skip21: \
+	RET \
+skip3:
+	DO_shortRowsSquare
+
+#define DO_shortRowsMin \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $4, R2 \
+	BLT done30 \
+loop29: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.S4]; ADD $48, R5, R26; VLD1R (R26), [V1.S4]; ADD $48, R5, R26; VLD1R (R26), [V2.S4]; ADD $48, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip31 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole32; TBNZ $1, R25, pair34; FMOVS (R6), F0; JMP moved33; pair34: FMOVD (R6), F0; TBZ $0, R25, moved33; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved33; whole32: FMOVQ (R6), F0; moved33: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole35; TBNZ $1, R25, pair37; FMOVS (R6), F1; JMP moved36; pair37: FMOVD (R6), F1; TBZ $0, R25, moved36; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved36; whole35: FMOVQ (R6), F1; moved36: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole38; TBNZ $1, R25, pair40; FMOVS (R6), F2; JMP moved39; pair40: FMOVD (R6), F2; TBZ $0, R25, moved39; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved39; whole38: FMOVQ (R6), F2; moved39: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F3; JMP moved42; pair43: FMOVD (R6), F3; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved42; whole41: FMOVQ (R6), F3; moved42: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip31: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done45 \
+loop44: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop18 \
-done19: \
+	BLT loop44 \
+done45: \
 	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
@@ -57,104 +121,40 @@ done19: \
 	MOVD R26, R1 \
 	SUB $4, R2, R2 \
 	CMP $4, R2 \
-	BGE loop3 \
-done4: \
+	BGE loop29 \
+done30: \
 	CMP $0, R2 \
-	BLE skip20 \
-loop21: \
-	ADD $16, R5, R26; VLD1R (R26), [V0.S4] \
+	BLE skip46 \
+loop47: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.S4] \
 	CMP $0, R8 \
-	BEQ skip22 \
+	BEQ skip48 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R6), F0; JMP moved24; pair25: FMOVD (R6), F0; TBZ $0, R25, moved24; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved24; whole23: FMOVQ (R6), F0; moved24: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip22: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole49; TBNZ $1, R25, pair51; FMOVS (R6), F0; JMP moved50; pair51: FMOVD (R6), F0; TBZ $0, R25, moved50; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved50; whole49: FMOVQ (R6), F0; moved50: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip48: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done27 \
-loop26: \
+	BGE done53 \
+loop52: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop26 \
-done27: \
+	BLT loop52 \
+done53: \
 	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
 	FMOVS F0, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
 	SUBS $1, R2 \
-	BGT loop21 \
-skip20: \
+	BGT loop47 \
+skip46: \
 	RET \
 skip2:
 	DO_shortRowsMin
 
 #define DO_shortRowsMax \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $4, R2 \
-	BLT done29 \
-loop28: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.S4]; ADD $48, R5, R26; VLD1R (R26), [V1.S4]; ADD $48, R5, R26; VLD1R (R26), [V2.S4]; ADD $48, R5, R26; VLD1R (R26), [V3.S4] \
-	CMP $0, R8 \
-	BEQ skip30 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole31; TBNZ $1, R25, pair33; FMOVS (R6), F0; JMP moved32; pair33: FMOVD (R6), F0; TBZ $0, R25, moved32; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved32; whole31: FMOVQ (R6), F0; moved32: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole34; TBNZ $1, R25, pair36; FMOVS (R6), F1; JMP moved35; pair36: FMOVD (R6), F1; TBZ $0, R25, moved35; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved35; whole34: FMOVQ (R6), F1; moved35: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole37; TBNZ $1, R25, pair39; FMOVS (R6), F2; JMP moved38; pair39: FMOVD (R6), F2; TBZ $0, R25, moved38; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved38; whole37: FMOVQ (R6), F2; moved38: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole40; TBNZ $1, R25, pair42; FMOVS (R6), F3; JMP moved41; pair42: FMOVD (R6), F3; TBZ $0, R25, moved41; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved41; whole40: FMOVQ (R6), F3; moved41: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
-skip30: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done44 \
-loop43: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop43 \
-done44: \
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<2, R1, R26 \
-	MOVD R26, R1 \
-	SUB $4, R2, R2 \
-	CMP $4, R2 \
-	BGE loop28 \
-done29: \
-	CMP $0, R2 \
-	BLE skip45 \
-loop46: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.S4] \
-	CMP $0, R8 \
-	BEQ skip47 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole48; TBNZ $1, R25, pair50; FMOVS (R6), F0; JMP moved49; pair50: FMOVD (R6), F0; TBZ $0, R25, moved49; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved49; whole48: FMOVQ (R6), F0; moved49: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip47: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done52 \
-loop51: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop51 \
-done52: \
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
-	FMOVS F0, (R0) \
-	ADD $4, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUBS $1, R2 \
-	BGT loop46 \
-skip45: \
-	RET \
-skip1: \
-	CMP $1, R10 \
-	BLT skip53
-	DO_shortRowsMax
-
-#define DO_shortRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
 	CMP $4, R2 \
@@ -171,12 +171,12 @@ skip56: \
 	BGE done70 \
 loop69: \
 	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R4, R6, R6 \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
 	BLT loop69 \
 done70: \
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x6e2adc42 /* fmul v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
 	ADD R4<<2, R1, R26 \
@@ -199,12 +199,12 @@ skip73: \
 	BGE done78 \
 loop77: \
 	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
 	BLT loop77 \
 done78: \
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
 	FMOVS F0, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4<<0, R1, R26 \
@@ -213,31 +213,95 @@ done78: \
 	BGT loop72 \
 skip71: \
 	RET \
-skip53:
+skip1: \
+	CMP $1, R10 \
+	BLT skip79
+	DO_shortRowsMax
+
+#define DO_shortRowsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $4, R2 \
+	BLT done81 \
+loop80: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.S4]; ADD $112, R5, R26; VLD1R (R26), [V1.S4]; ADD $112, R5, R26; VLD1R (R26), [V2.S4]; ADD $112, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip82 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole83; TBNZ $1, R25, pair85; FMOVS (R6), F0; JMP moved84; pair85: FMOVD (R6), F0; TBZ $0, R25, moved84; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved84; whole83: FMOVQ (R6), F0; moved84: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole86; TBNZ $1, R25, pair88; FMOVS (R6), F1; JMP moved87; pair88: FMOVD (R6), F1; TBZ $0, R25, moved87; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved87; whole86: FMOVQ (R6), F1; moved87: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole89; TBNZ $1, R25, pair91; FMOVS (R6), F2; JMP moved90; pair91: FMOVD (R6), F2; TBZ $0, R25, moved90; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved90; whole89: FMOVQ (R6), F2; moved90: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole92; TBNZ $1, R25, pair94; FMOVS (R6), F3; JMP moved93; pair94: FMOVD (R6), F3; TBZ $0, R25, moved93; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved93; whole92: FMOVQ (R6), F3; moved93: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip82: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done96 \
+loop95: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop95 \
+done96: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x6e2adc42 /* fmul v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop80 \
+done81: \
+	CMP $0, R2 \
+	BLE skip97 \
+loop98: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip99 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole100; TBNZ $1, R25, pair102; FMOVS (R6), F0; JMP moved101; pair102: FMOVD (R6), F0; TBZ $0, R25, moved101; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved101; whole100: FMOVQ (R6), F0; moved101: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip99: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done104 \
+loop103: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop103 \
+done104: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUBS $1, R2 \
+	BGT loop98 \
+skip97: \
+	RET \
+skip79:
 	DO_shortRowsMul
 
 #define DO_shortRowsAdd \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 144(R26), F8 \
 	CMP $4, R2 \
-	BLT done80 \
-loop79: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.S4]; ADD $112, R5, R26; VLD1R (R26), [V1.S4]; ADD $112, R5, R26; VLD1R (R26), [V2.S4]; ADD $112, R5, R26; VLD1R (R26), [V3.S4] \
+	BLT done106 \
+loop105: \
+	ADD $144, R5, R26; VLD1R (R26), [V0.S4]; ADD $144, R5, R26; VLD1R (R26), [V1.S4]; ADD $144, R5, R26; VLD1R (R26), [V2.S4]; ADD $144, R5, R26; VLD1R (R26), [V3.S4] \
 	CMP $0, R8 \
-	BEQ skip81 \
+	BEQ skip107 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole82; TBNZ $1, R25, pair84; FMOVS (R6), F0; JMP moved83; pair84: FMOVD (R6), F0; TBZ $0, R25, moved83; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved83; whole82: FMOVQ (R6), F0; moved83: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole85; TBNZ $1, R25, pair87; FMOVS (R6), F1; JMP moved86; pair87: FMOVD (R6), F1; TBZ $0, R25, moved86; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved86; whole85: FMOVQ (R6), F1; moved86: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole88; TBNZ $1, R25, pair90; FMOVS (R6), F2; JMP moved89; pair90: FMOVD (R6), F2; TBZ $0, R25, moved89; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved89; whole88: FMOVQ (R6), F2; moved89: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole91; TBNZ $1, R25, pair93; FMOVS (R6), F3; JMP moved92; pair93: FMOVD (R6), F3; TBZ $0, R25, moved92; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved92; whole91: FMOVQ (R6), F3; moved92: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
-skip81: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole108; TBNZ $1, R25, pair110; FMOVS (R6), F0; JMP moved109; pair110: FMOVD (R6), F0; TBZ $0, R25, moved109; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved109; whole108: FMOVQ (R6), F0; moved109: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole111; TBNZ $1, R25, pair113; FMOVS (R6), F1; JMP moved112; pair113: FMOVD (R6), F1; TBZ $0, R25, moved112; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved112; whole111: FMOVQ (R6), F1; moved112: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole114; TBNZ $1, R25, pair116; FMOVS (R6), F2; JMP moved115; pair116: FMOVD (R6), F2; TBZ $0, R25, moved115; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved115; whole114: FMOVQ (R6), F2; moved115: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole117; TBNZ $1, R25, pair119; FMOVS (R6), F3; JMP moved118; pair119: FMOVD (R6), F3; TBZ $0, R25, moved118; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved118; whole117: FMOVQ (R6), F3; moved118: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip107: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done95 \
-loop94: \
+	BGE done121 \
+loop120: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop94 \
-done95: \
+	BLT loop120 \
+done121: \
 	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2ad442 /* fadd v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
@@ -245,35 +309,35 @@ done95: \
 	MOVD R26, R1 \
 	SUB $4, R2, R2 \
 	CMP $4, R2 \
-	BGE loop79 \
-done80: \
+	BGE loop105 \
+done106: \
 	CMP $0, R2 \
-	BLE skip96 \
-loop97: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.S4] \
+	BLE skip122 \
+loop123: \
+	ADD $144, R5, R26; VLD1R (R26), [V0.S4] \
 	CMP $0, R8 \
-	BEQ skip98 \
+	BEQ skip124 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole99; TBNZ $1, R25, pair101; FMOVS (R6), F0; JMP moved100; pair101: FMOVD (R6), F0; TBZ $0, R25, moved100; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved100; whole99: FMOVQ (R6), F0; moved100: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip98: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole125; TBNZ $1, R25, pair127; FMOVS (R6), F0; JMP moved126; pair127: FMOVD (R6), F0; TBZ $0, R25, moved126; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved126; whole125: FMOVQ (R6), F0; moved126: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip124: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done103 \
-loop102: \
+	BGE done129 \
+loop128: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop102 \
-done103: \
+	BLT loop128 \
+done129: \
 	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
 	FMOVS F0, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
 	SUBS $1, R2 \
-	BGT loop97 \
-skip96: \
+	BGT loop123 \
+skip122: \
 	RET
 	DO_shortRowsAdd
 
@@ -297,176 +361,176 @@ TEXT ·longRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-56
 	CMP $2, R10 \
 	BLT skip1 \
 	CMP $3, R10 \
-	BLT skip2
+	BLT skip2 \
+	CMP $4, R10 \
+	BLT skip3
 	DO_longRows
 
-#define DO_longRowsMin \
+#define DO_longRowsSquare \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	MOVD ahead+48(FP), R10 \
 	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
-	BLE skip3 \
-loop4: \
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
+	BLE skip4 \
+loop5: \
+	VLD1R (R5), [V9.S4] \
 	CMP $0, R8 \
-	BEQ skip5 \
+	BEQ skip6 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $4, R25 \
-	BGE whole6 \
-	TBNZ $1, R25, pair8 \
+	BGE whole7 \
+	TBNZ $1, R25, pair9 \
 	FMOVS (R26), F9 \
-	JMP moved7 \
-pair8: \
+	JMP moved8 \
+pair9: \
 	FMOVD (R26), F9 \
-	TBZ $0, R25, moved7 \
+	TBZ $0, R25, moved8 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V9.S[2] \
-	JMP moved7 \
-whole6: \
+	JMP moved8 \
+whole7: \
 	FMOVQ (R26), F9 \
-moved7: \
+moved8: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip5: \
+	WORD $0x6e29dd29 /* fmul v9 v9 v9 */ \
+skip6: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done10 \
-loop9: \
+	BLT done11 \
+loop10: \
 	FMOVQ (R6), F10 \
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	VFMLA V10.S4, V10.S4, V9.S4 \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop9 \
-done10: \
+	BGE loop10 \
+done11: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done12 \
-loop11: \
+	BGE done13 \
+loop12: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip13 \
+	BLE skip14 \
 	MOVD R9, R7 \
-skip13: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+skip14: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; WORD $0x6e20dc00 /* fmul v0 v0 v0 */; FMOVQ 16(R6), F1; WORD $0x6e21dc21 /* fmul v1 v1 v1 */; FMOVQ 32(R6), F2; WORD $0x6e22dc42 /* fmul v2 v2 v2 */; FMOVQ 48(R6), F3; WORD $0x6e23dc63 /* fmul v3 v3 v3 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; WORD $0x6e24dc84 /* fmul v4 v4 v4 */; FMOVQ 80(R6), F5; WORD $0x6e25dca5 /* fmul v5 v5 v5 */; FMOVQ 96(R6), F6; WORD $0x6e26dcc6 /* fmul v6 v6 v6 */; FMOVQ 112(R6), F7; WORD $0x6e27dce7 /* fmul v7 v7 v7 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done15 \
-loop14: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4eaaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eaaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eaaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eaaf4e7 /* fmin v7 v7 v10 */ \
+	BGE done16 \
+loop15: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; VFMLA V10.S4, V10.S4, V0.S4; FMOVQ 16(R6), F10; VFMLA V10.S4, V10.S4, V1.S4; FMOVQ 32(R6), F10; VFMLA V10.S4, V10.S4, V2.S4; FMOVQ 48(R6), F10; VFMLA V10.S4, V10.S4, V3.S4; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; VFMLA V10.S4, V10.S4, V4.S4; FMOVQ 80(R6), F10; VFMLA V10.S4, V10.S4, V5.S4; FMOVQ 96(R6), F10; VFMLA V10.S4, V10.S4, V6.S4; FMOVQ 112(R6), F10; VFMLA V10.S4, V10.S4, V7.S4 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop14 \
-done15: \
-	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	BLT loop15 \
+done16: \
+	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
 	CMP R9, R6 \
-	BLT loop11 \
-done12: \
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	BLT loop12 \
+done13: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */ \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
 	SUBS $1, R2 \
-	BGT loop4 \
-skip3: \
+	BGT loop5 \
+skip4: \
 	RET \
-skip2:
-	DO_longRowsMin
+skip3:
+	DO_longRowsSquare
 
-#define DO_longRowsMax \
+#define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
 	MOVD ahead+48(FP), R10 \
 	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
-	BLE skip16 \
-loop17: \
+	BLE skip17 \
+loop18: \
 	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
 	CMP $0, R8 \
-	BEQ skip18 \
+	BEQ skip19 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $4, R25 \
-	BGE whole19 \
-	TBNZ $1, R25, pair21 \
+	BGE whole20 \
+	TBNZ $1, R25, pair22 \
 	FMOVS (R26), F9 \
-	JMP moved20 \
-pair21: \
+	JMP moved21 \
+pair22: \
 	FMOVD (R26), F9 \
-	TBZ $0, R25, moved20 \
+	TBZ $0, R25, moved21 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V9.S[2] \
-	JMP moved20 \
-whole19: \
+	JMP moved21 \
+whole20: \
 	FMOVQ (R26), F9 \
-moved20: \
+moved21: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip18: \
+skip19: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done23 \
-loop22: \
+	BLT done24 \
+loop23: \
 	FMOVQ (R6), F10 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop22 \
-done23: \
+	BGE loop23 \
+done24: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done25 \
-loop24: \
+	BGE done26 \
+loop25: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip26 \
+	BLE skip27 \
 	MOVD R9, R7 \
-skip26: \
+skip27: \
 	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done28 \
-loop27: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */ \
+	BGE done29 \
+loop28: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4eaaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eaaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eaaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eaaf4e7 /* fmin v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop27 \
-done28: \
-	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	BLT loop28 \
+done29: \
+	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
 	VMOV V0.B16, V10.B16 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	CMP R9, R6 \
-	BLT loop24 \
-done25: \
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	BLT loop25 \
+done26: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
 	SUBS $1, R2 \
-	BGT loop17 \
-skip16: \
+	BGT loop18 \
+skip17: \
 	RET \
-skip1: \
-	CMP $1, R10 \
-	BLT skip29
-	DO_longRowsMax
+skip2:
+	DO_longRowsMin
 
-#define DO_longRowsMul \
+#define DO_longRowsMax \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
 	MOVD ahead+48(FP), R10 \
@@ -503,8 +567,8 @@ skip32: \
 	CMP $16, R7 \
 	BLT done37 \
 loop36: \
-	FMOVQ (R6), F31 \
-	WORD $0x6e3fdd29 /* fmul v9 v9 v31 */ \
+	FMOVQ (R6), F10 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
@@ -524,19 +588,20 @@ skip40: \
 	CMP R7, R6 \
 	BGE done42 \
 loop41: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop41 \
 done42: \
-	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
 	CMP R9, R6 \
 	BLT loop38 \
 done39: \
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */ \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
@@ -544,86 +609,169 @@ done39: \
 	BGT loop31 \
 skip30: \
 	RET \
-skip29:
-	DO_longRowsMul
+skip1: \
+	CMP $1, R10 \
+	BLT skip43
+	DO_longRowsMax
 
-#define DO_longRowsAdd \
+#define DO_longRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
 	MOVD ahead+48(FP), R10 \
 	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
-	BLE skip43 \
-loop44: \
+	BLE skip44 \
+loop45: \
 	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
 	CMP $0, R8 \
-	BEQ skip45 \
+	BEQ skip46 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $4, R25 \
-	BGE whole46 \
-	TBNZ $1, R25, pair48 \
+	BGE whole47 \
+	TBNZ $1, R25, pair49 \
 	FMOVS (R26), F9 \
-	JMP moved47 \
-pair48: \
+	JMP moved48 \
+pair49: \
 	FMOVD (R26), F9 \
-	TBZ $0, R25, moved47 \
+	TBZ $0, R25, moved48 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V9.S[2] \
-	JMP moved47 \
-whole46: \
+	JMP moved48 \
+whole47: \
 	FMOVQ (R26), F9 \
-moved47: \
+moved48: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip45: \
+skip46: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done50 \
-loop49: \
+	BLT done51 \
+loop50: \
+	FMOVQ (R6), F31 \
+	WORD $0x6e3fdd29 /* fmul v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop50 \
+done51: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done53 \
+loop52: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip54 \
+	MOVD R9, R7 \
+skip54: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done56 \
+loop55: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop55 \
+done56: \
+	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop52 \
+done53: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUBS $1, R2 \
+	BGT loop45 \
+skip44: \
+	RET \
+skip43:
+	DO_longRowsMul
+
+#define DO_longRowsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 144(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $4096, R26 \
+	MUL R26, R10, R10 \
+	CMP $0, R2 \
+	BLE skip57 \
+loop58: \
+	ADD $144, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip59 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole60 \
+	TBNZ $1, R25, pair62 \
+	FMOVS (R26), F9 \
+	JMP moved61 \
+pair62: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved61 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved61 \
+whole60: \
+	FMOVQ (R26), F9 \
+moved61: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip59: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done64 \
+loop63: \
 	FMOVQ (R6), F31 \
 	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop49 \
-done50: \
+	BGE loop63 \
+done64: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done52 \
-loop51: \
+	BGE done66 \
+loop65: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip53 \
+	BLE skip67 \
 	MOVD R9, R7 \
-skip53: \
+skip67: \
 	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done55 \
-loop54: \
+	BGE done69 \
+loop68: \
 	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop54 \
-done55: \
+	BLT loop68 \
+done69: \
 	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
 	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
 	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
 	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
 	CMP R9, R6 \
-	BLT loop51 \
-done52: \
+	BLT loop65 \
+done66: \
 	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */ \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
 	SUBS $1, R2 \
-	BGT loop44 \
-skip43: \
+	BGT loop58 \
+skip57: \
 	RET
 	DO_longRowsAdd
 
@@ -652,10 +800,10 @@ TEXT ·columnsNEONF32(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_columnsMin \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 16(R26), F8 \
+	FMOVQ 48(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip3 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done5 \
@@ -723,7 +871,7 @@ skip10: \
 skip3: \
 	CMP $0, R8 \
 	BEQ skip14 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -770,10 +918,10 @@ skip2:
 
 #define DO_columnsMax \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
+	FMOVQ 80(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip49 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done51 \
@@ -841,7 +989,7 @@ skip56: \
 skip49: \
 	CMP $0, R8 \
 	BEQ skip60 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -890,10 +1038,10 @@ skip1: \
 
 #define DO_columnsMul \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
+	FMOVQ 112(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip96 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done98 \
@@ -959,7 +1107,7 @@ skip103: \
 skip96: \
 	CMP $0, R8 \
 	BEQ skip107 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -1004,10 +1152,10 @@ skip95:
 
 #define DO_columnsAdd \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 144(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip142 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $144, R5, R26; VLD1R (R26), [V9.S4] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done144 \
@@ -1073,7 +1221,7 @@ skip149: \
 skip142: \
 	CMP $0, R8 \
 	BEQ skip153 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD $144, R5, R26; VLD1R (R26), [V9.S4] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -1119,32 +1267,40 @@ DATA constants<>+0(SB)/4, $0x0
 DATA constants<>+4(SB)/4, $0x0
 DATA constants<>+8(SB)/4, $0x0
 DATA constants<>+12(SB)/4, $0x0
-DATA constants<>+16(SB)/4, $0x7f800000
-DATA constants<>+20(SB)/4, $0x7f800000
-DATA constants<>+24(SB)/4, $0x7f800000
-DATA constants<>+28(SB)/4, $0x7f800000
+DATA constants<>+16(SB)/4, $0x0
+DATA constants<>+20(SB)/4, $0x0
+DATA constants<>+24(SB)/4, $0x0
+DATA constants<>+28(SB)/4, $0x0
 DATA constants<>+32(SB)/4, $0x0
 DATA constants<>+36(SB)/4, $0x0
 DATA constants<>+40(SB)/4, $0x0
 DATA constants<>+44(SB)/4, $0x0
-DATA constants<>+48(SB)/4, $0xff800000
-DATA constants<>+52(SB)/4, $0xff800000
-DATA constants<>+56(SB)/4, $0xff800000
-DATA constants<>+60(SB)/4, $0xff800000
+DATA constants<>+48(SB)/4, $0x7f800000
+DATA constants<>+52(SB)/4, $0x7f800000
+DATA constants<>+56(SB)/4, $0x7f800000
+DATA constants<>+60(SB)/4, $0x7f800000
 DATA constants<>+64(SB)/4, $0x0
 DATA constants<>+68(SB)/4, $0x0
 DATA constants<>+72(SB)/4, $0x0
 DATA constants<>+76(SB)/4, $0x0
-DATA constants<>+80(SB)/4, $0x3f800000
-DATA constants<>+84(SB)/4, $0x3f800000
-DATA constants<>+88(SB)/4, $0x3f800000
-DATA constants<>+92(SB)/4, $0x3f800000
+DATA constants<>+80(SB)/4, $0xff800000
+DATA constants<>+84(SB)/4, $0xff800000
+DATA constants<>+88(SB)/4, $0xff800000
+DATA constants<>+92(SB)/4, $0xff800000
 DATA constants<>+96(SB)/4, $0x0
 DATA constants<>+100(SB)/4, $0x0
 DATA constants<>+104(SB)/4, $0x0
 DATA constants<>+108(SB)/4, $0x0
-DATA constants<>+112(SB)/4, $0x80000000
-DATA constants<>+116(SB)/4, $0x80000000
-DATA constants<>+120(SB)/4, $0x80000000
-DATA constants<>+124(SB)/4, $0x80000000
-GLOBL constants<>(SB), RODATA|NOPTR, $128
+DATA constants<>+112(SB)/4, $0x3f800000
+DATA constants<>+116(SB)/4, $0x3f800000
+DATA constants<>+120(SB)/4, $0x3f800000
+DATA constants<>+124(SB)/4, $0x3f800000
+DATA constants<>+128(SB)/4, $0x0
+DATA constants<>+132(SB)/4, $0x0
+DATA constants<>+136(SB)/4, $0x0
+DATA constants<>+140(SB)/4, $0x0
+DATA constants<>+144(SB)/4, $0x80000000
+DATA constants<>+148(SB)/4, $0x80000000
+DATA constants<>+152(SB)/4, $0x80000000
+DATA constants<>+156(SB)/4, $0x80000000
+GLOBL constants<>(SB), RODATA|NOPTR, $160

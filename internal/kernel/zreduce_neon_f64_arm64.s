@@ -25,31 +25,95 @@ TEXT ·shortRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-56
 	CMP $2, R10 \
 	BLT skip1 \
 	CMP $3, R10 \
-	BLT skip2
+	BLT skip2 \
+	CMP $4, R10 \
+	BLT skip3
 	DO_shortRows
 
-#define DO_shortRowsMin \
+#define DO_shortRowsSquare \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	CMP $2, R2 \
-	BLT done4 \
-loop3: \
-	ADD $16, R5, R26; VLD1R (R26), [V0.D2]; ADD $16, R5, R26; VLD1R (R26), [V1.D2] \
+	BLT done5 \
+loop4: \
+	VLD1R (R5), [V0.D2]; VLD1R (R5), [V1.D2] \
 	CMP $0, R8 \
-	BEQ skip5 \
+	BEQ skip6 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F0; JMP moved7; whole6: FMOVQ (R6), F0; moved7: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R6), F1; JMP moved9; whole8: FMOVQ (R6), F1; moved9: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
-skip5: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole7; FMOVD (R6), F0; JMP moved8; whole7: FMOVQ (R6), F0; moved8: VORR V8.B16, V0.B16, V0.B16; WORD $0x6e60dc00 /* fmul v0 v0 v0 */; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole9; FMOVD (R6), F1; JMP moved10; whole9: FMOVQ (R6), F1; moved10: VORR V8.B16, V1.B16, V1.B16; WORD $0x6e61dc21 /* fmul v1 v1 v1 */; ADD R4, R6, R6 \
+skip6: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done11 \
-loop10: \
+	BGE done12 \
+loop11: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; VFMLA V10.D2, V10.D2, V0.D2; ADD R4, R6, R6; FMOVQ (R6), F10; VFMLA V10.D2, V10.D2, V1.D2; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop11 \
+done12: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop4 \
+done5: \
+	CMP $0, R2 \
+	BLE skip13 \
+loop14: \
+	VLD1R (R5), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip15 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R6), F0; JMP moved17; whole16: FMOVQ (R6), F0; moved17: VORR V8.B16, V0.B16, V0.B16; WORD $0x6e60dc00 /* fmul v0 v0 v0 */; ADD R4, R6, R6 \
+skip15: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done19 \
+loop18: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; VFMLA V10.D2, V10.D2, V0.D2; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop18 \
+done19: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUBS $1, R2 \
+	BGT loop14 \
+skip13: \
+	RET \
+skip3:
+	DO_shortRowsSquare
+
+#define DO_shortRowsMin \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $2, R2 \
+	BLT done21 \
+loop20: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.D2]; ADD $48, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip22 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F0; JMP moved24; whole23: FMOVQ (R6), F0; moved24: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F1; JMP moved26; whole25: FMOVQ (R6), F1; moved26: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip22: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done28 \
+loop27: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop10 \
-done11: \
+	BLT loop27 \
+done28: \
 	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
@@ -57,104 +121,40 @@ done11: \
 	MOVD R26, R1 \
 	SUB $2, R2, R2 \
 	CMP $2, R2 \
-	BGE loop3 \
-done4: \
+	BGE loop20 \
+done21: \
 	CMP $0, R2 \
-	BLE skip12 \
-loop13: \
-	ADD $16, R5, R26; VLD1R (R26), [V0.D2] \
+	BLE skip29 \
+loop30: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.D2] \
 	CMP $0, R8 \
-	BEQ skip14 \
+	BEQ skip31 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip14: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole32; FMOVD (R6), F0; JMP moved33; whole32: FMOVQ (R6), F0; moved33: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip31: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done18 \
-loop17: \
+	BGE done35 \
+loop34: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop17 \
-done18: \
+	BLT loop34 \
+done35: \
 	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
 	FMOVD F0, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
 	SUBS $1, R2 \
-	BGT loop13 \
-skip12: \
+	BGT loop30 \
+skip29: \
 	RET \
 skip2:
 	DO_shortRowsMin
 
 #define DO_shortRowsMax \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $2, R2 \
-	BLT done20 \
-loop19: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.D2]; ADD $48, R5, R26; VLD1R (R26), [V1.D2] \
-	CMP $0, R8 \
-	BEQ skip21 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole22; FMOVD (R6), F0; JMP moved23; whole22: FMOVQ (R6), F0; moved23: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole24; FMOVD (R6), F1; JMP moved25; whole24: FMOVQ (R6), F1; moved25: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
-skip21: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done27 \
-loop26: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop26 \
-done27: \
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<1, R1, R26 \
-	MOVD R26, R1 \
-	SUB $2, R2, R2 \
-	CMP $2, R2 \
-	BGE loop19 \
-done20: \
-	CMP $0, R2 \
-	BLE skip28 \
-loop29: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.D2] \
-	CMP $0, R8 \
-	BEQ skip30 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole31; FMOVD (R6), F0; JMP moved32; whole31: FMOVQ (R6), F0; moved32: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip30: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done34 \
-loop33: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop33 \
-done34: \
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
-	FMOVD F0, (R0) \
-	ADD $8, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUBS $1, R2 \
-	BGT loop29 \
-skip28: \
-	RET \
-skip1: \
-	CMP $1, R10 \
-	BLT skip35
-	DO_shortRowsMax
-
-#define DO_shortRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
 	CMP $2, R2 \
@@ -171,12 +171,12 @@ skip38: \
 	BGE done44 \
 loop43: \
 	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6 \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
 	BLT loop43 \
 done44: \
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
 	ADD R4<<1, R1, R26 \
@@ -199,12 +199,12 @@ skip47: \
 	BGE done51 \
 loop50: \
 	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
 	BLT loop50 \
 done51: \
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
 	FMOVD F0, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4<<0, R1, R26 \
@@ -213,31 +213,95 @@ done51: \
 	BGT loop46 \
 skip45: \
 	RET \
-skip35:
+skip1: \
+	CMP $1, R10 \
+	BLT skip52
+	DO_shortRowsMax
+
+#define DO_shortRowsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $2, R2 \
+	BLT done54 \
+loop53: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.D2]; ADD $112, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip55 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole56; FMOVD (R6), F0; JMP moved57; whole56: FMOVQ (R6), F0; moved57: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole58; FMOVD (R6), F1; JMP moved59; whole58: FMOVQ (R6), F1; moved59: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip55: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done61 \
+loop60: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop60 \
+done61: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop53 \
+done54: \
+	CMP $0, R2 \
+	BLE skip62 \
+loop63: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip64 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole65; FMOVD (R6), F0; JMP moved66; whole65: FMOVQ (R6), F0; moved66: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip64: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done68 \
+loop67: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop67 \
+done68: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUBS $1, R2 \
+	BGT loop63 \
+skip62: \
+	RET \
+skip52:
 	DO_shortRowsMul
 
 #define DO_shortRowsAdd \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 144(R26), F8 \
 	CMP $2, R2 \
-	BLT done53 \
-loop52: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.D2]; ADD $112, R5, R26; VLD1R (R26), [V1.D2] \
+	BLT done70 \
+loop69: \
+	ADD $144, R5, R26; VLD1R (R26), [V0.D2]; ADD $144, R5, R26; VLD1R (R26), [V1.D2] \
 	CMP $0, R8 \
-	BEQ skip54 \
+	BEQ skip71 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole55; FMOVD (R6), F0; JMP moved56; whole55: FMOVQ (R6), F0; moved56: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole57; FMOVD (R6), F1; JMP moved58; whole57: FMOVQ (R6), F1; moved58: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
-skip54: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole72; FMOVD (R6), F0; JMP moved73; whole72: FMOVQ (R6), F0; moved73: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole74; FMOVD (R6), F1; JMP moved75; whole74: FMOVQ (R6), F1; moved75: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip71: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done60 \
-loop59: \
+	BGE done77 \
+loop76: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop59 \
-done60: \
+	BLT loop76 \
+done77: \
 	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
@@ -245,35 +309,35 @@ done60: \
 	MOVD R26, R1 \
 	SUB $2, R2, R2 \
 	CMP $2, R2 \
-	BGE loop52 \
-done53: \
+	BGE loop69 \
+done70: \
 	CMP $0, R2 \
-	BLE skip61 \
-loop62: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.D2] \
+	BLE skip78 \
+loop79: \
+	ADD $144, R5, R26; VLD1R (R26), [V0.D2] \
 	CMP $0, R8 \
-	BEQ skip63 \
+	BEQ skip80 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole64; FMOVD (R6), F0; JMP moved65; whole64: FMOVQ (R6), F0; moved65: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip63: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole81; FMOVD (R6), F0; JMP moved82; whole81: FMOVQ (R6), F0; moved82: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip80: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done67 \
-loop66: \
+	BGE done84 \
+loop83: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop66 \
-done67: \
+	BLT loop83 \
+done84: \
 	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
 	FMOVD F0, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4<<0, R1, R26 \
 	MOVD R26, R1 \
 	SUBS $1, R2 \
-	BGT loop62 \
-skip61: \
+	BGT loop79 \
+skip78: \
 	RET
 	DO_shortRowsAdd
 
@@ -297,162 +361,162 @@ TEXT ·longRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-56
 	CMP $2, R10 \
 	BLT skip1 \
 	CMP $3, R10 \
-	BLT skip2
+	BLT skip2 \
+	CMP $4, R10 \
+	BLT skip3
 	DO_longRows
 
-#define DO_longRowsMin \
+#define DO_longRowsSquare \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	MOVD ahead+48(FP), R10 \
 	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
-	BLE skip3 \
-loop4: \
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
+	BLE skip4 \
+loop5: \
+	VLD1R (R5), [V9.D2] \
 	CMP $0, R8 \
-	BEQ skip5 \
+	BEQ skip6 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $2, R25 \
-	BGE whole6 \
+	BGE whole7 \
 	FMOVD (R26), F9 \
-	JMP moved7 \
-whole6: \
+	JMP moved8 \
+whole7: \
 	FMOVQ (R26), F9 \
-moved7: \
+moved8: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip5: \
+	WORD $0x6e69dd29 /* fmul v9 v9 v9 */ \
+skip6: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done9 \
-loop8: \
+	BLT done10 \
+loop9: \
 	FMOVQ (R6), F10 \
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	VFMLA V10.D2, V10.D2, V9.D2 \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop8 \
-done9: \
+	BGE loop9 \
+done10: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done11 \
-loop10: \
+	BGE done12 \
+loop11: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip12 \
+	BLE skip13 \
 	MOVD R9, R7 \
-skip12: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+skip13: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; WORD $0x6e60dc00 /* fmul v0 v0 v0 */; FMOVQ 16(R6), F1; WORD $0x6e61dc21 /* fmul v1 v1 v1 */; FMOVQ 32(R6), F2; WORD $0x6e62dc42 /* fmul v2 v2 v2 */; FMOVQ 48(R6), F3; WORD $0x6e63dc63 /* fmul v3 v3 v3 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; WORD $0x6e64dc84 /* fmul v4 v4 v4 */; FMOVQ 80(R6), F5; WORD $0x6e65dca5 /* fmul v5 v5 v5 */; FMOVQ 96(R6), F6; WORD $0x6e66dcc6 /* fmul v6 v6 v6 */; FMOVQ 112(R6), F7; WORD $0x6e67dce7 /* fmul v7 v7 v7 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done14 \
-loop13: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eeaf463 /* fmin v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4eeaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eeaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eeaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eeaf4e7 /* fmin v7 v7 v10 */ \
+	BGE done15 \
+loop14: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; VFMLA V10.D2, V10.D2, V0.D2; FMOVQ 16(R6), F10; VFMLA V10.D2, V10.D2, V1.D2; FMOVQ 32(R6), F10; VFMLA V10.D2, V10.D2, V2.D2; FMOVQ 48(R6), F10; VFMLA V10.D2, V10.D2, V3.D2; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; VFMLA V10.D2, V10.D2, V4.D2; FMOVQ 80(R6), F10; VFMLA V10.D2, V10.D2, V5.D2; FMOVQ 96(R6), F10; VFMLA V10.D2, V10.D2, V6.D2; FMOVQ 112(R6), F10; VFMLA V10.D2, V10.D2, V7.D2 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop13 \
-done14: \
-	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	BLT loop14 \
+done15: \
+	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
 	CMP R9, R6 \
-	BLT loop10 \
-done11: \
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	BLT loop11 \
+done12: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6ad529 /* fadd v9 v9 v10 */ \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
 	SUBS $1, R2 \
-	BGT loop4 \
-skip3: \
+	BGT loop5 \
+skip4: \
 	RET \
-skip2:
-	DO_longRowsMin
+skip3:
+	DO_longRowsSquare
 
-#define DO_longRowsMax \
+#define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 48(R26), F8 \
 	MOVD ahead+48(FP), R10 \
 	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
-	BLE skip15 \
-loop16: \
+	BLE skip16 \
+loop17: \
 	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
 	CMP $0, R8 \
-	BEQ skip17 \
+	BEQ skip18 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $2, R25 \
-	BGE whole18 \
+	BGE whole19 \
 	FMOVD (R26), F9 \
-	JMP moved19 \
-whole18: \
+	JMP moved20 \
+whole19: \
 	FMOVQ (R26), F9 \
-moved19: \
+moved20: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip17: \
+skip18: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done21 \
-loop20: \
+	BLT done22 \
+loop21: \
 	FMOVQ (R6), F10 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop20 \
-done21: \
+	BGE loop21 \
+done22: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done23 \
-loop22: \
+	BGE done24 \
+loop23: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip24 \
+	BLE skip25 \
 	MOVD R9, R7 \
-skip24: \
+skip25: \
 	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done26 \
-loop25: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */ \
+	BGE done27 \
+loop26: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eeaf463 /* fmin v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4eeaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eeaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eeaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eeaf4e7 /* fmin v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop25 \
-done26: \
-	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	BLT loop26 \
+done27: \
+	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
 	VMOV V0.B16, V10.B16 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	CMP R9, R6 \
-	BLT loop22 \
-done23: \
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	BLT loop23 \
+done24: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
 	SUBS $1, R2 \
-	BGT loop16 \
-skip15: \
+	BGT loop17 \
+skip16: \
 	RET \
-skip1: \
-	CMP $1, R10 \
-	BLT skip27
-	DO_longRowsMax
+skip2:
+	DO_longRowsMin
 
-#define DO_longRowsMul \
+#define DO_longRowsMax \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 80(R26), F8 \
 	MOVD ahead+48(FP), R10 \
@@ -482,8 +546,8 @@ skip30: \
 	CMP $16, R7 \
 	BLT done34 \
 loop33: \
-	FMOVQ (R6), F31 \
-	WORD $0x6e7fdd29 /* fmul v9 v9 v31 */ \
+	FMOVQ (R6), F10 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
@@ -503,19 +567,20 @@ skip37: \
 	CMP R7, R6 \
 	BGE done39 \
 loop38: \
-	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
 	BLT loop38 \
 done39: \
-	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
 	CMP R9, R6 \
 	BLT loop35 \
 done36: \
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x6e6add29 /* fmul v9 v9 v10 */ \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
@@ -523,79 +588,155 @@ done36: \
 	BGT loop29 \
 skip28: \
 	RET \
-skip27:
-	DO_longRowsMul
+skip1: \
+	CMP $1, R10 \
+	BLT skip40
+	DO_longRowsMax
 
-#define DO_longRowsAdd \
+#define DO_longRowsMul \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 112(R26), F8 \
 	MOVD ahead+48(FP), R10 \
 	MOVD $4096, R26 \
 	MUL R26, R10, R10 \
 	CMP $0, R2 \
-	BLE skip40 \
-loop41: \
+	BLE skip41 \
+loop42: \
 	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
 	CMP $0, R8 \
-	BEQ skip42 \
+	BEQ skip43 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $2, R25 \
-	BGE whole43 \
+	BGE whole44 \
 	FMOVD (R26), F9 \
-	JMP moved44 \
-whole43: \
+	JMP moved45 \
+whole44: \
 	FMOVQ (R26), F9 \
-moved44: \
+moved45: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip42: \
+skip43: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done46 \
-loop45: \
+	BLT done47 \
+loop46: \
+	FMOVQ (R6), F31 \
+	WORD $0x6e7fdd29 /* fmul v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop46 \
+done47: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done49 \
+loop48: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip50 \
+	MOVD R9, R7 \
+skip50: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done52 \
+loop51: \
+	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop51 \
+done52: \
+	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop48 \
+done49: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x6e6add29 /* fmul v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUBS $1, R2 \
+	BGT loop42 \
+skip41: \
+	RET \
+skip40:
+	DO_longRowsMul
+
+#define DO_longRowsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 144(R26), F8 \
+	MOVD ahead+48(FP), R10 \
+	MOVD $4096, R26 \
+	MUL R26, R10, R10 \
+	CMP $0, R2 \
+	BLE skip53 \
+loop54: \
+	ADD $144, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip55 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole56 \
+	FMOVD (R26), F9 \
+	JMP moved57 \
+whole56: \
+	FMOVQ (R26), F9 \
+moved57: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip55: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done59 \
+loop58: \
 	FMOVQ (R6), F31 \
 	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop45 \
-done46: \
+	BGE loop58 \
+done59: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done48 \
-loop47: \
+	BGE done61 \
+loop60: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip49 \
+	BLE skip62 \
 	MOVD R9, R7 \
-skip49: \
+skip62: \
 	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done51 \
-loop50: \
+	BGE done64 \
+loop63: \
 	ADD R10<<0, R6, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; ADD R10<<0, R6, R26; ADD $64, R26, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R6), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop50 \
-done51: \
+	BLT loop63 \
+done64: \
 	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
 	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
 	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
 	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
 	CMP R9, R6 \
-	BLT loop47 \
-done48: \
+	BLT loop60 \
+done61: \
 	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6ad529 /* fadd v9 v9 v10 */ \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
 	SUBS $1, R2 \
-	BGT loop41 \
-skip40: \
+	BGT loop54 \
+skip53: \
 	RET
 	DO_longRowsAdd
 
@@ -624,10 +765,10 @@ TEXT ·columnsNEONF64(SB), NOSPLIT|NOFRAME, $0-56
 
 #define DO_columnsMin \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 16(R26), F8 \
+	FMOVQ 48(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip3 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done5 \
@@ -695,7 +836,7 @@ skip10: \
 skip3: \
 	CMP $0, R8 \
 	BEQ skip14 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -735,10 +876,10 @@ skip2:
 
 #define DO_columnsMax \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
+	FMOVQ 80(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip39 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done41 \
@@ -806,7 +947,7 @@ skip46: \
 skip39: \
 	CMP $0, R8 \
 	BEQ skip50 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -848,10 +989,10 @@ skip1: \
 
 #define DO_columnsMul \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
+	FMOVQ 112(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip76 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done78 \
@@ -917,7 +1058,7 @@ skip83: \
 skip76: \
 	CMP $0, R8 \
 	BEQ skip87 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -955,10 +1096,10 @@ skip75:
 
 #define DO_columnsAdd \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 144(R26), F8 \
 	CMP $0, R3 \
 	BEQ skip112 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $144, R5, R26; VLD1R (R26), [V9.D2] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done114 \
@@ -1024,7 +1165,7 @@ skip119: \
 skip112: \
 	CMP $0, R8 \
 	BEQ skip123 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD $144, R5, R26; VLD1R (R26), [V9.D2] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
@@ -1061,18 +1202,22 @@ skip123: \
 
 DATA constants<>+0(SB)/8, $0x0
 DATA constants<>+8(SB)/8, $0x0
-DATA constants<>+16(SB)/8, $0x7ff0000000000000
-DATA constants<>+24(SB)/8, $0x7ff0000000000000
+DATA constants<>+16(SB)/8, $0x0
+DATA constants<>+24(SB)/8, $0x0
 DATA constants<>+32(SB)/8, $0x0
 DATA constants<>+40(SB)/8, $0x0
-DATA constants<>+48(SB)/8, $0xfff0000000000000
-DATA constants<>+56(SB)/8, $0xfff0000000000000
+DATA constants<>+48(SB)/8, $0x7ff0000000000000
+DATA constants<>+56(SB)/8, $0x7ff0000000000000
 DATA constants<>+64(SB)/8, $0x0
 DATA constants<>+72(SB)/8, $0x0
-DATA constants<>+80(SB)/8, $0x3ff0000000000000
-DATA constants<>+88(SB)/8, $0x3ff0000000000000
+DATA constants<>+80(SB)/8, $0xfff0000000000000
+DATA constants<>+88(SB)/8, $0xfff0000000000000
 DATA constants<>+96(SB)/8, $0x0
 DATA constants<>+104(SB)/8, $0x0
-DATA constants<>+112(SB)/8, $0x8000000000000000
-DATA constants<>+120(SB)/8, $0x8000000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $128
+DATA constants<>+112(SB)/8, $0x3ff0000000000000
+DATA constants<>+120(SB)/8, $0x3ff0000000000000
+DATA constants<>+128(SB)/8, $0x0
+DATA constants<>+136(SB)/8, $0x0
+DATA constants<>+144(SB)/8, $0x8000000000000000
+DATA constants<>+152(SB)/8, $0x8000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $160

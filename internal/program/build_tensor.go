@@ -49,18 +49,29 @@ func (l *List) Reduce(op kernel.Op, x Ref, axes Axes) Ref {
 		case outer*n*inner == 0:
 			x = l.Fill(0, shape)
 		case op == kernel.Square:
-			x = l.length(l.Reshape(l.contiguous(x), outer, n, inner), l.Elementwise(op, x))
+			x = l.length(l.Reshape(l.contiguous(x), outer, n, inner), x)
 		case n > 1:
-			var in *instr
-			in, x = l.add(reduce, l.RowMajor(outer, 1, inner), l.Reshape(l.contiguous(x), outer, n, inner))
-			in.op = op
+			x = l.fold(op, l.Reshape(l.contiguous(x), outer, n, inner))
 		}
 	}
 	return l.Reshape(l.alias(x), shape...)
 }
 
-func (l *List) length(x, squares Ref) Ref {
-	sums := l.Reduce(kernel.Add, l.Reshape(squares, x.Shape()...), 1<<1)
+// fold reduces the middle one of three axes.
+func (l *List) fold(op kernel.Op, x Ref) Ref {
+	in, result := l.add(reduce, l.RowMajor(x.Dims[0].Size, 1, x.Dims[2].Size), x)
+	in.op = op
+	return result
+}
+
+// length takes lengths along the middle axis of x, which is original as three axes.
+func (l *List) length(x, original Ref) Ref {
+	var sums Ref
+	if x.Dims[1].Size > 1 && x.Dims[2].Size == 1 {
+		sums = l.fold(kernel.Square, x)
+	} else {
+		sums = l.Reduce(kernel.Add, l.Reshape(l.Elementwise(kernel.Square, original), x.Shape()...), 1<<1)
+	}
 	l.enter(root, runRoot[float32], runRoot[float64])
 	_, result := l.add(root, l.RowMajor(sums.Shape()...), x, l.contiguous(sums))
 	return result

@@ -91,7 +91,7 @@ func (p *plan) describe(in *instr) Value {
 	case in.kind == elementwise:
 		v.Op = in.op.String()
 	case in.kind == reduce:
-		v.Op = map[kernel.Op]string{kernel.Add: "sum", kernel.Mul: "prod", kernel.Max: "max", kernel.Min: "min"}[in.op]
+		v.Op = map[kernel.Op]string{kernel.Add: "sum", kernel.Mul: "prod", kernel.Max: "max", kernel.Min: "min", kernel.Square: "sum_of_squares"}[in.op]
 		v.Shape = Ref{Dims: p.squeeze(in.shape)}.AppendShape(nil)
 	}
 	if in.variable != nil {

@@ -37,9 +37,9 @@ func (r *reduceStep) Run(t *thread, lo, hi int) {
 		if sums := r.sumsOf(t, t.chunk); t.firstSlab {
 			convertMemory(kernel.FloatsOf(sums), slab)
 		} else if t.frame.precision == single {
-			foldInto(r.op, sums, kernel.Elements[float32](slab))
+			foldInto(r.op.Join(), sums, kernel.Elements[float32](slab))
 		} else {
-			foldInto(r.op, sums, kernel.Elements[float64](slab))
+			foldInto(r.op.Join(), sums, kernel.Elements[float64](slab))
 		}
 	}
 }
@@ -70,7 +70,7 @@ func (r *reduceStep) fold(dst, src memory, outer, n int) {
 
 func (r *reduceStep) Merge(t *thread, into, from int, of portion) {
 	lo, hi := of.bounds(r.inner)
-	foldInto(r.op, r.sumsOf(t, into)[lo:hi], r.sumsOf(t, from)[lo:hi])
+	foldInto(r.op.Join(), r.sumsOf(t, into)[lo:hi], r.sumsOf(t, from)[lo:hi])
 }
 
 func (r *reduceStep) Finish(t *thread, of portion) {

@@ -14,6 +14,7 @@ type folder struct {
 	identity float64
 	define   func(f *formula, a, b *value) *value
 	opcode   Opcode // if define is nil
+	squares  bool   // whether it folds the squares of the elements
 }
 
 // The general registers of every reduction. The first five hold the parameters.
@@ -44,17 +45,18 @@ var foldings = []folder{
 	{name: "Mul", identity: 1, opcode: Mul},
 	{name: "Max", identity: math.Inf(-1), define: maximum},
 	{name: "Min", identity: math.Inf(1), define: minimum},
+	{name: "Square", opcode: Add, squares: true},
 }
 
 func emitFolds(a *Asm) {
-	emitFold(a, "shortRows", folder.shortRows)
-	emitFold(a, "longRows", folder.longRows)
-	emitFold(a, "columns", folder.columns)
+	emitFold(a, "shortRows", foldings, folder.shortRows)
+	emitFold(a, "longRows", foldings, folder.longRows)
+	emitFold(a, "columns", foldings[:len(foldings)-1], folder.columns)
 }
 
 // emitFold emits a kernel. Its body starts with the mask set for the foldTail elements
 // that end a row, and with the bytes before those in foldCols.
-func emitFold(a *Asm, kind string, body func(folder)) {
+func emitFold(a *Asm, kind string, foldings []folder, body func(folder)) {
 	a.Init("%s.%s = %s", a.Table("foldTable"), kind, a.Func(kind, "dst, src unsafe.Pointer, rows, cols, stride, op, ahead int"))
 	loadParams(a, "dst", "src", "rows", "cols", "stride")
 	a.AddressOf(foldPool, constantsSymbol)
@@ -86,6 +88,23 @@ func (f folder) combine(dst V, x Operand) {
 	}).apply([]V{dst}, Span(foldSpares, 4), foldPool)
 }
 
+// prepare turns loaded elements into terms.
+func (f folder) prepare(v V) {
+	if f.squares {
+		f.Op(Mul, v, v, v)
+	}
+}
+
+// take combines elements of the source into dst.
+func (f folder) take(dst V, at Mem) {
+	if !f.squares {
+		f.combine(dst, at)
+		return
+	}
+	f.Load(foldSpares, at)
+	f.FMA(dst, foldSpares, foldSpares, dst)
+}
+
 func (f folder) clear(registers ...V) {
 	f.Each(len(registers), func(i int) { f.LoadConstant(registers[i], foldPool, f.Bits(f.identity)) })
 }
@@ -100,6 +119,7 @@ func (f folder) loadAhead(dst V, at Mem) {
 func (f folder) loadTail(dst V, at Mem) {
 	f.loadAhead(dst, at)
 	f.Op(Or, dst, dst, foldPadding)
+	f.prepare(dst)
 }
 
 // tree folds the accumulators into the first, in pairs.
@@ -134,7 +154,7 @@ func (f folder) shortRows() {
 			f.Set(foldColumn, Imm(0))
 			f.While(foldColumn, LT, foldCols, func() {
 				f.AddInt(foldAt, foldSrc, foldColumn)
-				f.down(n, func(acc V, at Mem) { f.combine(acc, at) })
+				f.down(n, f.take)
 				f.AddInt(foldColumn, foldColumn, Imm(f.Width))
 			})
 			f.across(Span(0, n))
@@ -168,15 +188,18 @@ func (f folder) longRows() {
 		f.Set(foldAt, foldSrc)
 		f.AndInt(foldLeft, foldCols, Imm(tile-1))
 		f.Countdown(foldLeft, f.Width, func() {
-			f.combine(foldTotal, At(foldAt, 0))
+			f.take(foldTotal, At(foldAt, 0))
 			f.AddInt(foldAt, foldAt, Imm(f.Width))
 		})
 		f.AddInt(foldColumn, foldSrc, foldCols)
 		f.While(foldAt, LT, foldColumn, func() {
 			f.AddInt(foldLeft, foldAt, Imm(run*tile))
 			f.If(foldLeft, GT, foldColumn, func() { f.Set(foldLeft, foldColumn) })
-			eachVector(func(acc V, at Mem) { f.Load(acc, at) })
-			f.While(foldAt, LT, foldLeft, func() { eachVector(func(acc V, at Mem) { f.combine(acc, at) }) })
+			eachVector(func(acc V, at Mem) {
+				f.Load(acc, at)
+				f.prepare(acc)
+			})
+			f.While(foldAt, LT, foldLeft, func() { eachVector(f.take) })
 			f.tree()
 			f.combine(foldTotal, V(0))
 		})
