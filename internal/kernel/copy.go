@@ -28,7 +28,7 @@ func Copy(dst Floats, dstStride int, src Floats, at int, from Strides, rows, col
 		rows, cols, from.Row = 1, rows*cols, 0
 	}
 	vectors, streams := active != isaGo && rows*cols > fewElements, 2*rows*cols >= dst.precision.Within(StreamBytes)
-	// The runtime copies a long row sooner than AVX2's machine does its end.
+	// Go's copy beats AVX2's machine on long rows, whose ends need a second pass.
 	hasLongRows := active == isaAVX2 && cols >= depth*dst.precision.lanes()
 	switch {
 	case from.Col == 1 && rows == 1:

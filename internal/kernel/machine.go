@@ -17,7 +17,7 @@ const (
 	argumentSlot = MaxTemps + iota
 	resultSlot
 	operandSlot
-	spillSlot // and those after it, for formulas that run out of registers
+	spillSlot // and those after it hold the generator's spillValues, two to a slot
 	slotCount = spillSlot + 8
 
 	depth     = 8 // the accumulator's registers

@@ -16,7 +16,7 @@ const (
 	leastSparseRows, mostSparseRows = 32, 128
 	// The tile stops paying where about 2 in 3 of A are not 0.
 	samples, mostNonzeroSamples = 96, 60
-	// So many samples with no 0 show a dense A. Each may have to come from another core.
+	// If this many samples hold no 0, A is taken as dense. Each may have to come from another core.
 	firstSamples = 12
 )
 
@@ -42,7 +42,7 @@ func (p *Product) suitsSparseTile(a Floats, m, n, k int) bool {
 	}
 	nonzero := 0
 	for i := range uint64(samples) {
-		// Multiples of irrational numbers spread the samples evenly, however soon they stop.
+		// Multiples of irrational numbers spread the samples over both axes from the start.
 		row, term := int(uint64(uint32(i*0xc13fa9a9))*uint64(m)>>32), int(uint64(uint32(i*0x91e10da5))*uint64(k)>>32)
 		if a.At(row*p.a.Row+term*p.a.Col) != 0 {
 			nonzero++

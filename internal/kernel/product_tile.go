@@ -46,7 +46,7 @@ const (
 	rowBroadcast               // the same for one row of A
 	dot                        // vectors from rows of A times vectors from columns of B
 	rowDot                     // the same for one row of A
-	loneDot                    // and one column of B, where vectors are too short for a single sum to keep up with the cache
+	loneDot                    // and for one column of B, in several sums; AVX-512 has none
 	familyCount
 )
 

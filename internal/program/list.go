@@ -21,7 +21,7 @@ const (
 
 	elementwise // op on arguments of the result's shape
 	compact     // a contiguous copy of a strided argument
-	reduce      // op folded along the middle axis of (outer, n, inner)
+	reduce      // op folded along the middle axis of (outer, n, inner); Square sums squares, if inner is 1
 	product     // (batch..., m, k) times (batch..., k, n)
 	join        // arguments copied into regions that tile the result
 	scatter     // arguments added into regions of zeros

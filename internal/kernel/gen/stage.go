@@ -14,7 +14,7 @@ type stage struct {
 // longestStage keeps a stage of the whole accumulator within the instructions that a core holds in waiting.
 const longestStage = 8
 
-// spillValues is the room that package kernel leaves for values that wait in memory.
+// spillValues is how many values can wait in memory: two in each of package kernel's eight spill slots.
 const spillValues = 16
 
 func (s stage) steps() []*value { return s.f.steps[s.from:s.to] }
