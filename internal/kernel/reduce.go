@@ -5,9 +5,10 @@ import (
 	"unsafe"
 )
 
-// folds are the reduction kernels of one instruction set. If ahead is 1, longRows prefetches.
+// folds are the reduction kernels of one instruction set. If ahead is 1, those for long rows prefetch.
+// Only AVX2 has longestRow, which takes a single row.
 type folds struct {
-	shortRows, longRows, columns func(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
+	shortRows, longRows, longestRow, columns func(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 }
 
 // foldNumbers are the numbers by which the kernels know their ops.
@@ -19,11 +20,12 @@ func activeFolds(p Precision) *folds { return &foldTable[p.index()][active] }
 
 // These keep every chain of additions short, which keeps sums accurate, and every call too.
 const (
-	shortRowVectors = 32
-	longRowVectors  = 2048
-	columnHeight    = 128
-	columnWidth     = 4096
-	columnParts     = 16
+	shortRowVectors   = 32
+	longRowVectors    = 2048
+	longestRowVectors = 512
+	columnHeight      = 128
+	columnWidth       = 4096
+	columnParts       = 16
 )
 
 // ReduceRows folds each row of the contiguous rows × cols matrix src into dst[row].
@@ -52,6 +54,9 @@ func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 			kernel = activeFolds(src.precision).shortRows
 		}
 		band, ahead := bandOf(rows, cols), 0
+		if longest := activeFolds(src.precision).longestRow; longest != nil && cols >= longestRowVectors*src.precision.lanes() {
+			kernel, band = longest, 1
+		}
 		if src.n >= src.precision.Within(StreamBytes) {
 			ahead = 1
 		}

@@ -51,6 +51,9 @@ var foldings = []folder{
 func emitFolds(a *Asm) {
 	emitFold(a, "shortRows", foldings, folder.shortRows)
 	emitFold(a, "longRows", foldings, folder.longRows)
+	if a.ISA == AVX2 {
+		emitFold(a, "longestRow", foldings, folder.longestRow)
+	}
 	emitFold(a, "columns", foldings[:len(foldings)-1], folder.columns)
 }
 
@@ -168,46 +171,80 @@ func (f folder) shortRows() {
 // longRows gives one row all the accumulators, and empties them into a total so often
 // that no sum grows long.
 func (f folder) longRows() {
-	const run = 16
-	tile := depth * f.Width
 	const ahead = foldCount
 	f.Param(ahead, "ahead")
 	f.MulInt(ahead, ahead, Imm(prefetchDistance))
-	eachVector := func(use func(acc V, at Mem)) {
-		f.Each(depth, func(i int) {
-			if i*f.Width%64 == 0 {
-				f.Prefetch(Mem{Base: foldAt, Index: ahead, Offset: i * f.Width})
-			}
-			use(V(i), At(foldAt, i*f.Width))
-		})
-		f.AddInt(foldAt, foldAt, Imm(tile))
-	}
 	f.Countdown(foldRows, 1, func() {
-		f.clear(foldTotal)
-		f.If(foldTail, NE, Imm(0), func() { f.loadTail(foldTotal, Mem{Base: foldSrc, Index: foldCols}) })
-		f.Set(foldAt, foldSrc)
-		f.AndInt(foldLeft, foldCols, Imm(tile-1))
-		f.Countdown(foldLeft, f.Width, func() {
-			f.take(foldTotal, At(foldAt, 0))
-			f.AddInt(foldAt, foldAt, Imm(f.Width))
-		})
+		f.startRow()
 		f.AddInt(foldColumn, foldSrc, foldCols)
-		f.While(foldAt, LT, foldColumn, func() {
-			f.AddInt(foldLeft, foldAt, Imm(run*tile))
-			f.If(foldLeft, GT, foldColumn, func() { f.Set(foldLeft, foldColumn) })
-			eachVector(func(acc V, at Mem) {
-				f.Load(acc, at)
-				f.prepare(acc)
+		f.finishRow(depth*f.Width, func(use func(acc V, at Mem)) {
+			f.Each(depth, func(i int) {
+				if i*f.Width%64 == 0 {
+					f.Prefetch(Mem{Base: foldAt, Index: ahead, Offset: i * f.Width})
+				}
+				use(V(i), At(foldAt, i*f.Width))
 			})
-			f.While(foldAt, LT, foldLeft, func() { eachVector(f.take) })
-			f.tree()
-			f.combine(foldTotal, V(0))
 		})
-		f.across([]V{foldTotal})
-		f.StoreFirst(At(foldDst, 0), foldTotal)
 		f.AddInt(foldDst, foldDst, Imm(f.Size))
 		f.AddInt(foldSrc, foldSrc, foldStride)
 	})
+}
+
+// longestRow reads the quarters of one row side by side, since memory feeds four streams faster than one.
+// It fetches ahead by a whole row.
+func (f folder) longestRow() {
+	const ahead, quarter, threeQuarters, perQuarter = foldStride, foldCount, foldRows, depth / 4
+	f.Param(foldCount, "ahead")
+	f.MulInt(ahead, ahead, foldCount)
+	f.startRow()
+	f.AndInt(quarter, foldCols, Imm(-depth*f.Width))
+	f.ShiftInt(quarter, quarter, -2)
+	f.Lea(threeQuarters, Mem{Base: quarter, Index: quarter, Scale: 2})
+	f.AddInt(foldColumn, foldAt, quarter)
+	f.finishRow(perQuarter*f.Width, func(use func(acc V, at Mem)) {
+		const next = foldSrc
+		f.AddInt(next, foldAt, ahead)
+		for i, at := range []Mem{{}, {Index: quarter}, {Index: quarter, Scale: 2}, {Index: threeQuarters}} {
+			at.Base = next
+			f.Prefetch(at)
+			at.Base = foldAt
+			f.Each(perQuarter, func(j int) { use(V(i*perQuarter+j), at.Plus(j*f.Width)) })
+		}
+	})
+}
+
+// startRow folds into the total all of a row but whole accumulators, which are left from foldAt on.
+func (f folder) startRow() {
+	f.clear(foldTotal)
+	f.If(foldTail, NE, Imm(0), func() { f.loadTail(foldTotal, Mem{Base: foldSrc, Index: foldCols}) })
+	f.Set(foldAt, foldSrc)
+	f.AndInt(foldLeft, foldCols, Imm(depth*f.Width-1))
+	f.Countdown(foldLeft, f.Width, func() {
+		f.take(foldTotal, At(foldAt, 0))
+		f.AddInt(foldAt, foldAt, Imm(f.Width))
+	})
+}
+
+// finishRow steps foldAt up to foldColumn, folds what eachVector finds at each step, and stores the result.
+func (f folder) finishRow(step int, eachVector func(use func(acc V, at Mem))) {
+	const run = 16
+	visit := func(use func(acc V, at Mem)) {
+		eachVector(use)
+		f.AddInt(foldAt, foldAt, Imm(step))
+	}
+	f.While(foldAt, LT, foldColumn, func() {
+		f.AddInt(foldLeft, foldAt, Imm(run*step))
+		f.If(foldLeft, GT, foldColumn, func() { f.Set(foldLeft, foldColumn) })
+		visit(func(acc V, at Mem) {
+			f.Load(acc, at)
+			f.prepare(acc)
+		})
+		f.While(foldAt, LT, foldLeft, func() { visit(f.take) })
+		f.tree()
+		f.combine(foldTotal, V(0))
+	})
+	f.across([]V{foldTotal})
+	f.StoreFirst(At(foldDst, 0), foldTotal)
 }
 
 // columns folds rows in groups, and each group into the total. Whole vectors go along
