@@ -6,9 +6,9 @@ import (
 )
 
 // folds are the reduction kernels of one instruction set. If ahead is 1, those for long rows prefetch.
-// Only AVX2 has longestRow, which takes a single row.
+// Only AVX2 has fourRows, which folds four rows into one result.
 type folds struct {
-	shortRows, longRows, longestRow, columns func(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
+	shortRows, longRows, fourRows, columns func(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 }
 
 // foldNumbers are the numbers by which the kernels know their ops.
@@ -20,12 +20,11 @@ func activeFolds(p Precision) *folds { return &foldTable[p.index()][active] }
 
 // These keep every chain of additions short, which keeps sums accurate, and every call too.
 const (
-	shortRowVectors   = 32
-	longRowVectors    = 2048
-	longestRowVectors = 512
-	columnHeight      = 128
-	columnWidth       = 4096
-	columnParts       = 16
+	shortRowVectors = 32
+	longRowVectors  = 2048
+	columnHeight    = 128
+	columnWidth     = 4096
+	columnParts     = 16
 )
 
 // ReduceRows folds each row of the contiguous rows × cols matrix src into dst[row].
@@ -40,6 +39,10 @@ func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 	switch {
 	case cols == 1 && op != Square:
 		dst.CopyFrom(src.Upto(rows))
+	case cols > longest && activeFolds(src.precision).fourRows != nil:
+		for row := range rows {
+			reduceByQuarters(op, dst.From(row), src.From(row*cols), cols, longest)
+		}
 	case cols > longest:
 		for row := range rows {
 			reduceByHalves(op, dst.From(row), src.From(row*cols), cols, longest)
@@ -54,9 +57,6 @@ func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 			kernel = activeFolds(src.precision).shortRows
 		}
 		band, ahead := bandOf(rows, cols), 0
-		if longest := activeFolds(src.precision).longestRow; longest != nil && cols >= longestRowVectors*src.precision.lanes() {
-			kernel, band = longest, 1
-		}
 		if src.n >= src.precision.Within(StreamBytes) {
 			ahead = 1
 		}
@@ -73,6 +73,28 @@ func reduceByHalves(op Op, dst, row Floats, n, longest int) {
 	first := dst.At(0)
 	ReduceRows(op, dst, row.From(half), 1, n-half)
 	dst.Set(0, op.Join().At(first, dst.At(0)))
+}
+
+// reduceByQuarters folds a very long row into dst[0]. It reads the quarters side by side,
+// since memory feeds four distant streams faster than one.
+func reduceByQuarters(op Op, dst, row Floats, n, longest int) {
+	quarter := (n / 4) &^ (depth*row.precision.lanes() - 1)
+	total := foldFourRows(op, dst, row, quarter, quarter, longest/4)
+	if rest := n - 4*quarter; rest > 0 {
+		ReduceRows(op, dst, row.From(4*quarter), 1, rest)
+		total = op.Join().At(total, dst.At(0))
+	}
+	dst.Set(0, total)
+}
+
+// foldFourRows halves four rows until they are short enough for one call. It overwrites spare[0].
+func foldFourRows(op Op, spare, src Floats, cols, stride, longest int) float64 {
+	if cols <= longest {
+		activeFolds(src.precision).fourRows(spare.at(0), src.at(0), 4, cols, stride, int(foldNumbers[op]), 0)
+		return spare.At(0)
+	}
+	half := roundUp(cols/2, longest)
+	return op.Join().At(foldFourRows(op, spare, src, half, stride, longest), foldFourRows(op, spare, src.From(half), cols-half, stride, longest))
 }
 
 // Join returns the op that combines two results of a reduction by op.

@@ -13,7 +13,7 @@ func shortRowsAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int
 func longRowsAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longestRowAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
+func fourRowsAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
 func columnsAVX2F32(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
@@ -25,7 +25,7 @@ func shortRowsAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int
 func longRowsAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
-func longestRowAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
+func fourRowsAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 
 //go:noescape
 func columnsAVX2F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
@@ -51,11 +51,11 @@ func columnsAVX512F64(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int
 func init() {
 	foldTable[0][isaAVX2].shortRows = shortRowsAVX2F32
 	foldTable[0][isaAVX2].longRows = longRowsAVX2F32
-	foldTable[0][isaAVX2].longestRow = longestRowAVX2F32
+	foldTable[0][isaAVX2].fourRows = fourRowsAVX2F32
 	foldTable[0][isaAVX2].columns = columnsAVX2F32
 	foldTable[1][isaAVX2].shortRows = shortRowsAVX2F64
 	foldTable[1][isaAVX2].longRows = longRowsAVX2F64
-	foldTable[1][isaAVX2].longestRow = longestRowAVX2F64
+	foldTable[1][isaAVX2].fourRows = fourRowsAVX2F64
 	foldTable[1][isaAVX2].columns = columnsAVX2F64
 	foldTable[0][isaAVX512].shortRows = shortRowsAVX512F32
 	foldTable[0][isaAVX512].longRows = longRowsAVX512F32

@@ -83,7 +83,9 @@ func maximum(f *formula, a, b *value) *value {
 	case AVX512:
 		return where(a, Unordered, b, f.nan(), f.avx512("VRANGE", "$5", a, b))
 	}
-	return where(a, Unordered, b, f.nan(), a.op(Max, b).op(And, b.op(Max, a)))
+	// The two orders differ only on a NaN, which the difference keeps, or on unlike zeros, of which it makes +0.
+	one, other := a.op(Max, b), b.op(Max, a)
+	return one.op(Or, other).op(Sub, one.op(Xor, other))
 }
 
 func minimum(f *formula, a, b *value) *value {

@@ -52,7 +52,7 @@ func emitFolds(a *Asm) {
 	emitFold(a, "shortRows", foldings, folder.shortRows)
 	emitFold(a, "longRows", foldings, folder.longRows)
 	if a.ISA == AVX2 {
-		emitFold(a, "longestRow", foldings, folder.longestRow)
+		emitFold(a, "fourRows", foldings, folder.fourRows)
 	}
 	emitFold(a, "columns", foldings[:len(foldings)-1], folder.columns)
 }
@@ -175,7 +175,14 @@ func (f folder) longRows() {
 	f.Param(ahead, "ahead")
 	f.MulInt(ahead, ahead, Imm(prefetchDistance))
 	f.Countdown(foldRows, 1, func() {
-		f.startRow()
+		f.clear(foldTotal)
+		f.If(foldTail, NE, Imm(0), func() { f.loadTail(foldTotal, Mem{Base: foldSrc, Index: foldCols}) })
+		f.Set(foldAt, foldSrc)
+		f.AndInt(foldLeft, foldCols, Imm(depth*f.Width-1))
+		f.Countdown(foldLeft, f.Width, func() {
+			f.take(foldTotal, At(foldAt, 0))
+			f.AddInt(foldAt, foldAt, Imm(f.Width))
+		})
 		f.AddInt(foldColumn, foldSrc, foldCols)
 		f.finishRow(depth*f.Width, func(use func(acc V, at Mem)) {
 			f.Each(depth, func(i int) {
@@ -190,38 +197,18 @@ func (f folder) longRows() {
 	})
 }
 
-// longestRow reads the quarters of one row side by side, since memory feeds four streams faster than one.
-// It fetches ahead by a whole row.
-func (f folder) longestRow() {
-	const ahead, quarter, threeQuarters, perQuarter = foldStride, foldCount, foldRows, depth / 4
-	f.Param(foldCount, "ahead")
-	f.MulInt(ahead, ahead, foldCount)
-	f.startRow()
-	f.AndInt(quarter, foldCols, Imm(-depth*f.Width))
-	f.ShiftInt(quarter, quarter, -2)
-	f.Lea(threeQuarters, Mem{Base: quarter, Index: quarter, Scale: 2})
-	f.AddInt(foldColumn, foldAt, quarter)
-	f.finishRow(perQuarter*f.Width, func(use func(acc V, at Mem)) {
-		const next = foldSrc
-		f.AddInt(next, foldAt, ahead)
-		for i, at := range []Mem{{}, {Index: quarter}, {Index: quarter, Scale: 2}, {Index: threeQuarters}} {
-			at.Base = next
-			f.Prefetch(at)
-			at.Base = foldAt
-			f.Each(perQuarter, func(j int) { use(V(i*perQuarter+j), at.Plus(j*f.Width)) })
-		}
-	})
-}
-
-// startRow folds into the total all of a row but whole accumulators, which are left from foldAt on.
-func (f folder) startRow() {
+// fourRows folds four rows of whole accumulators into one result. It leaves fetching ahead to the processor.
+func (f folder) fourRows() {
+	const threeStrides, perRow = foldRows, depth / 4
 	f.clear(foldTotal)
-	f.If(foldTail, NE, Imm(0), func() { f.loadTail(foldTotal, Mem{Base: foldSrc, Index: foldCols}) })
 	f.Set(foldAt, foldSrc)
-	f.AndInt(foldLeft, foldCols, Imm(depth*f.Width-1))
-	f.Countdown(foldLeft, f.Width, func() {
-		f.take(foldTotal, At(foldAt, 0))
-		f.AddInt(foldAt, foldAt, Imm(f.Width))
+	f.AddInt(foldColumn, foldSrc, foldCols)
+	f.Lea(threeStrides, Mem{Base: foldStride, Index: foldStride, Scale: 2})
+	f.finishRow(perRow*f.Width, func(use func(acc V, at Mem)) {
+		for i, at := range []Mem{{}, {Index: foldStride}, {Index: foldStride, Scale: 2}, {Index: threeStrides}} {
+			at.Base = foldAt
+			f.Each(perRow, func(j int) { use(V(i*perRow+j), at.Plus(j*f.Width)) })
+		}
 	})
 }
 
