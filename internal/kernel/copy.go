@@ -82,19 +82,22 @@ func copyByBlocks(dst Floats, dstStride int, src Floats, at int, from Strides, r
 	}
 }
 
-// gatherStrided copies n strided elements. Its caller has checked the bounds, which would
-// otherwise take most of its time.
+// gatherStrided copies n strided elements, the quarters side by side, as in reduceByQuarters.
+// Its caller has checked the bounds, which would otherwise take most of its time.
 func gatherStrided[T Float](to unsafe.Pointer, dstStride int, from unsafe.Pointer, srcStride, n int) {
 	dstStride, srcStride = dstStride*int(PrecisionOf[T]()), srcStride*int(PrecisionOf[T]())
-	move := func(i int) { *(*T)(unsafe.Add(to, i*dstStride)) = *(*T)(unsafe.Add(from, i*srcStride)) }
-	for ; n > 4; n -= 4 {
-		move(0)
-		move(1)
-		move(2)
-		move(3)
-		to, from = unsafe.Add(to, 4*dstStride), unsafe.Add(from, 4*srcStride)
+	move := func(dst, src int) { *(*T)(unsafe.Add(to, dst)) = *(*T)(unsafe.Add(from, src)) }
+	quarter := n / 4
+	for i := 4 * quarter; i < n; i++ {
+		move(i*dstStride, i*srcStride)
 	}
-	for i := range n {
-		move(i)
+	dstQuarter, srcQuarter := quarter*dstStride, quarter*srcStride
+	dstLast, srcLast := 3*dstQuarter, 3*srcQuarter
+	for range quarter {
+		move(0, 0)
+		move(dstQuarter, srcQuarter)
+		move(2*dstQuarter, 2*srcQuarter)
+		move(dstLast, srcLast)
+		to, from = unsafe.Add(to, dstStride), unsafe.Add(from, srcStride)
 	}
 }
