@@ -82,7 +82,7 @@ func copyByBlocks(dst Floats, dstStride int, src Floats, at int, from Strides, r
 	}
 }
 
-// gatherStrided copies n strided elements, the quarters side by side, as in reduceByQuarters.
+// gatherStrided copies n strided elements, the quarters side by side, as in reduceLongRow.
 // Its caller has checked the bounds, which would otherwise take most of its time.
 func gatherStrided[T Float](to unsafe.Pointer, dstStride int, from unsafe.Pointer, srcStride, n int) {
 	dstStride, srcStride = dstStride*int(PrecisionOf[T]()), srcStride*int(PrecisionOf[T]())

@@ -5,14 +5,14 @@ import (
 	"unsafe"
 )
 
-// folds are the reduction kernels of one instruction set. If ahead is 1, those for long rows prefetch.
+// folds are the reduction kernels of one instruction set. If ahead is 1, longRows prefetches.
 // Only AVX2 has fourRows, which folds four rows into one result.
 type folds struct {
 	shortRows, longRows, fourRows, columns func(dst, src unsafe.Pointer, rows, cols, stride, op, ahead int)
 }
 
 // foldNumbers are the numbers by which the kernels know their ops.
-var foldNumbers = [...]uint8{Add: 0, Mul: 1, Max: 2, Min: 3, Square: 4}
+var foldNumbers = [...]int{Add: 0, Mul: 1, Max: 2, Min: 3, Square: 4}
 
 var foldTable [2][isaCount]folds // by precision
 
@@ -39,13 +39,9 @@ func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 	switch {
 	case cols == 1 && op != Square:
 		dst.CopyFrom(src.Upto(rows))
-	case cols > longest && activeFolds(src.precision).fourRows != nil:
-		for row := range rows {
-			reduceByQuarters(op, dst.From(row), src.From(row*cols), cols, longest)
-		}
 	case cols > longest:
 		for row := range rows {
-			reduceByHalves(op, dst.From(row), src.From(row*cols), cols, longest)
+			reduceLongRow(op, dst.From(row), src.From(row*cols), cols, longest)
 		}
 	case active == isaGo:
 		for row := range rows {
@@ -61,40 +57,42 @@ func ReduceRows(op Op, dst, src Floats, rows, cols int) {
 			ahead = 1
 		}
 		for row := 0; row < rows; row += band {
-			kernel(dst.at(row), src.at(row*cols), min(band, rows-row), cols, cols, int(foldNumbers[op]), ahead)
+			kernel(dst.at(row), src.at(row*cols), min(band, rows-row), cols, cols, foldNumbers[op], ahead)
 		}
 	}
 }
 
-// reduceByHalves folds a very long row into dst[0].
-func reduceByHalves(op Op, dst, row Floats, n, longest int) {
-	half := (n/2 + longest - 1) &^ (longest - 1)
-	ReduceRows(op, dst, row, 1, half)
-	first := dst.At(0)
-	ReduceRows(op, dst, row.From(half), 1, n-half)
-	dst.Set(0, op.Join().At(first, dst.At(0)))
-}
-
-// reduceByQuarters folds a very long row into dst[0]. It reads the quarters side by side,
-// since memory feeds four distant streams faster than one.
-func reduceByQuarters(op Op, dst, row Floats, n, longest int) {
+// reduceLongRow folds a row that is too long for one call into dst[0]. Where it can, it reads the
+// quarters side by side, since memory feeds four distant streams faster than one.
+func reduceLongRow(op Op, dst, row Floats, n, longest int) {
+	fourRows := activeFolds(row.precision).fourRows
+	if fourRows == nil {
+		reduceByHalves(op, dst, row, n, longest, func(part Floats, cols int) { ReduceRows(op, dst, part, 1, cols) })
+		return
+	}
 	quarter := (n / 4) &^ (depth*row.precision.lanes() - 1)
-	total := foldFourRows(op, dst, row, quarter, quarter, longest/4)
+	reduceByHalves(op, dst, row, quarter, longest/4, func(part Floats, cols int) {
+		fourRows(dst.at(0), part.at(0), 4, cols, quarter, foldNumbers[op], 0)
+	})
 	if rest := n - 4*quarter; rest > 0 {
+		quarters := dst.At(0)
 		ReduceRows(op, dst, row.From(4*quarter), 1, rest)
-		total = op.Join().At(total, dst.At(0))
+		dst.Set(0, op.Join().At(quarters, dst.At(0)))
 	}
-	dst.Set(0, total)
 }
 
-// foldFourRows halves four rows until they are short enough for one call. It overwrites spare[0].
-func foldFourRows(op Op, spare, src Floats, cols, stride, longest int) float64 {
-	if cols <= longest {
-		activeFolds(src.precision).fourRows(spare.at(0), src.at(0), 4, cols, stride, int(foldNumbers[op]), 0)
-		return spare.At(0)
+// reduceByHalves halves a row until its parts are short enough for fold, and joins the results in dst[0],
+// where fold leaves them.
+func reduceByHalves(op Op, dst, row Floats, n, longest int, fold func(part Floats, cols int)) {
+	if n <= longest {
+		fold(row, n)
+		return
 	}
-	half := roundUp(cols/2, longest)
-	return op.Join().At(foldFourRows(op, spare, src, half, stride, longest), foldFourRows(op, spare, src.From(half), cols-half, stride, longest))
+	half := roundUp(n/2, longest)
+	reduceByHalves(op, dst, row, half, longest, fold)
+	first := dst.At(0)
+	reduceByHalves(op, dst, row.From(half), n-half, longest, fold)
+	dst.Set(0, op.Join().At(first, dst.At(0)))
 }
 
 // Join returns the op that combines two results of a reduction by op.
@@ -157,7 +155,7 @@ func reduceByParts(op Op, dst, src Floats, rows, stride int, partials Floats) {
 		src, rows, stride = partials, parts, width
 	}
 	if active != isaGo {
-		activeFolds(src.precision).columns(dst.at(0), src.at(0), rows, dst.n, stride, int(foldNumbers[op]), 0)
+		activeFolds(src.precision).columns(dst.at(0), src.at(0), rows, dst.n, stride, foldNumbers[op], 0)
 		return
 	}
 	dst.CopyFrom(src)
